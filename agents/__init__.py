@@ -1,0 +1,1 @@
+"""The team: souls, their graphs, tools, evidence, sandbox and models."""

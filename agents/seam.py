@@ -1,0 +1,235 @@
+"""All that the chat side and the agents know of each other. It imports nothing heavy."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, Protocol
+
+
+class SetupError(Exception):
+    """The operator has something to put right. The text names the cause and the fix."""
+
+
+@dataclass(frozen=True)
+class Check:
+    """One line of `threadcrew doctor`. A check that failed says how to fix it in `detail`."""
+
+    name: str
+    ok: bool
+    detail: str
+
+
+@dataclass(frozen=True)
+class Person:
+    id: str
+    """`platform:id`, such as `slack:U024BE7LH`."""
+    name: str
+    admin: bool = False
+    groups: frozenset[str] = frozenset()
+    timezone: str = "UTC"
+
+
+@dataclass(frozen=True)
+class Said:
+    """One line of a thread's conversation."""
+
+    id: str
+    role: Literal["person", "team", "summary"]
+    name: str
+    text: str
+    images: tuple[str, ...] = ()
+    """Workspace paths of the pictures that came with it."""
+
+
+# The ledger. Only the runtime writes it.
+
+
+@dataclass(frozen=True)
+class Source:
+    """A search result or a page that was retrieved."""
+
+    key: str
+    """The URL in the form in which URLs are compared."""
+    url: str
+    title: str
+    text: str
+    retrieved_at: float
+
+
+@dataclass(frozen=True)
+class Run:
+    """A command that ran in the sandbox."""
+
+    turn: str
+    job: str
+    """The piece of work that ran it: one soul on one task."""
+    command: str
+    exit_code: int
+    output: str
+    seconds: float
+    files: Sequence[str] = ()
+    """Workspace paths that it created or changed."""
+    code: Mapping[str, str] = field(default_factory=dict)
+    """The text, at the time, of each workspace file that the command named or reached from there."""
+
+
+@dataclass(frozen=True)
+class Output:
+    """What an operator's own tool returned."""
+
+    tool: str
+    text: str
+
+
+class Ledger(Protocol):
+    async def add(self, *entries: Source | Run | Output) -> None: ...
+
+    async def sources(self, keys: Collection[str]) -> Sequence[Source]:
+        """Everything retrieved in this thread under these keys, oldest first."""
+
+    async def runs(self) -> Sequence[Run]:
+        """The thread's latest commands, oldest first."""
+
+    async def given(self) -> Sequence[str]:
+        """What people wrote in this thread, and each `Output`."""
+
+
+class Files(Protocol):
+    """The lasting copy of a thread's workspace. Paths are relative, such as `out/chart.png`."""
+
+    async def listing(self) -> Mapping[str, str]:
+        """Each path with its version: the SHA-256 of its content, in hex, and `+x` if it is executable."""
+
+    async def read(self, path: str) -> bytes: ...
+
+    async def save(self, changes: Mapping[str, bytes | None], executable: Collection[str] = ()) -> None:
+        """Store all of these at once. `None` removes a file."""
+
+
+class Notes(Protocol):
+    """Small texts that the team keeps for a thread from one turn to the next."""
+
+    async def get(self, key: str) -> str | None: ...
+
+    async def put(self, key: str, text: str) -> None: ...
+
+
+class Conversation(Protocol):
+    async def history(self) -> Sequence[Said]:
+        """What was said before this turn: the summary, if there is one, then each later line."""
+
+    async def condense(self, through: str, summary: str) -> None:
+        """Let `summary` stand for the history up to and including the line with this id."""
+
+    async def steering(self) -> Sequence[Said]:
+        """Claim what the requester wrote since the turn began, and return all of it."""
+
+
+@dataclass(frozen=True)
+class Usage:
+    """One finished model call."""
+
+    soul: str
+    model: str
+    input_tokens: int
+    output_tokens: int
+    cost: float | None
+    """US dollars, where the provider says."""
+
+
+class OverBudget(Exception):
+    """A cap was reached. The text tells the person which."""
+
+
+class Budget(Protocol):
+    async def check(self) -> None:
+        """Raise `OverBudget` unless another model call may start."""
+
+    async def spend(self, usage: Usage) -> None: ...
+
+
+class Schedules(Protocol):
+    async def add(self, cron: str, timezone: str, request: str) -> str:
+        """Repeat a request in this thread, and describe the schedule. Raises `ValueError` on bad input."""
+
+
+# What the team says.
+
+
+@dataclass(frozen=True)
+class Progress:
+    """What one piece of work is doing now. It may be lost."""
+
+    job: str
+    soul: str
+    text: str
+    done: bool = False
+
+
+@dataclass(frozen=True)
+class Preview:
+    """The answer so far, while it needs no evidence check."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Step:
+    """A finished tool call or delegation, for the thread's record."""
+
+    soul: str
+    tool: str
+    seconds: float
+    ok: bool
+
+
+Event = Progress | Preview | Step
+
+
+@dataclass(frozen=True)
+class Answer:
+    text: str
+    """Markdown, checked against the ledger, with its sources and receipts."""
+    said: str
+    """The same without the runtime's additions: what later turns remember."""
+    passages: str = ""
+    """Markdown that shows the passage behind each citation."""
+
+
+@dataclass(frozen=True)
+class Question:
+    """The turn waits for its requester."""
+
+    id: str
+    text: str
+    options: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Failure:
+    text: str
+
+
+Outcome = Answer | Question | Failure
+
+
+@dataclass(frozen=True)
+class Turn:
+    thread_id: str
+    id: str
+    person: Person
+    channel: str
+    """`platform:workspace:channel`."""
+    request: Sequence[Said]
+    conversation: Conversation
+    ledger: Ledger
+    files: Files
+    notes: Notes
+    budget: Budget
+    report: Callable[[Event], None]
+    private: bool = True
+    """A DM or a private channel: what is said here appears nowhere else."""
+    soul: str | None = None
+    """The soul that the person asked for, as `/code` does."""
+    replies: Mapping[str, str] = field(default_factory=dict)
+    """The person's reply to the open question, by the question's id."""
+    schedules: Schedules | None = None

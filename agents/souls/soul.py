@@ -1,0 +1,46 @@
+"""A soul: the keys of a SOUL.md file's front matter, and its body."""
+
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, Field
+
+LEAD = "orchestrator"
+SPECIALISTS = "specialists"
+"""In `tools`, stands for every other soul that is neither internal nor a lead."""
+
+
+class Soul(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    name: str
+    folder: Path
+    prompt: str
+
+    description: str
+    internal: bool = False
+    """Only souls that name it can use it, and "help" leaves it out."""
+    channels: tuple[str, ...] = ()
+    """Ids of the channels in which it leads, in place of the orchestrator."""
+    allow: tuple[str, ...] = ()
+    """Who may use it: `admins`, or ids of people, user groups and roles. Empty means everyone."""
+
+    model: str | None = None
+    fallbacks: tuple[str, ...] = ()
+    temperature: float | None = Field(None, ge=0, le=2)
+    max_steps: int = Field(20, ge=1, le=200)
+    timeout: float = Field(1800, gt=0)
+    """Seconds for one task."""
+
+    tools: tuple[str, ...] = ()
+    needs_approval: tuple[str, ...] = ()
+    admin_only: tuple[str, ...] = ()
+    mcp: dict[str, Any] = {}
+
+    pattern: str | None = None
+    members: tuple[str, ...] = ()
+    options: dict[str, Any] = {}
+    """The pattern's own settings."""
+
+    examples: tuple[str, ...] = ()
+    """Requests that should reach it. `threadcrew eval` tries them."""

@@ -1,0 +1,103 @@
+"""A thread's storage in memory, so that the graph also runs with no chat side, as under `langgraph dev`."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+from hashlib import sha256
+
+from agents.seam import Output, Person, Run, Said, Source, Turn, Usage
+
+
+@dataclass
+class MemoryLedger:
+    entries: list[Source | Run | Output] = field(default_factory=list)
+
+    async def add(self, *entries: Source | Run | Output) -> None:
+        self.entries += entries
+
+    async def sources(self, keys: Collection[str]) -> Sequence[Source]:
+        return [entry for entry in self.entries if isinstance(entry, Source) and entry.key in keys]
+
+    async def runs(self) -> Sequence[Run]:
+        return [entry for entry in self.entries if isinstance(entry, Run)]
+
+    async def given(self) -> Sequence[str]:
+        return [entry.text for entry in self.entries if isinstance(entry, Output)]
+
+
+@dataclass
+class MemoryFiles:
+    files: dict[str, tuple[str, bytes]] = field(default_factory=dict)
+
+    async def listing(self) -> Mapping[str, str]:
+        return {path: version for path, (version, _) in self.files.items()}
+
+    async def read(self, path: str) -> bytes:
+        return self.files[path][1]
+
+    async def save(self, changes: Mapping[str, bytes | None], executable: Collection[str] = ()) -> None:
+        for path, content in changes.items():
+            if content is None:
+                self.files.pop(path, None)
+            else:
+                self.files[path] = sha256(content).hexdigest() + "+x" * (path in executable), content
+
+
+@dataclass
+class MemoryNotes:
+    notes: dict[str, str] = field(default_factory=dict)
+
+    async def get(self, key: str) -> str | None:
+        return self.notes.get(key)
+
+    async def put(self, key: str, text: str) -> None:
+        self.notes[key] = text
+
+
+@dataclass
+class MemoryConversation:
+    earlier: list[Said] = field(default_factory=list)
+    later: list[Said] = field(default_factory=list)
+
+    async def history(self) -> Sequence[Said]:
+        return self.earlier
+
+    async def condense(self, through: str, summary: str) -> None:
+        cut = [line.id for line in self.earlier].index(through) + 1
+        self.earlier[:cut] = [Said(through, "summary", "", summary)]
+
+    async def steering(self) -> Sequence[Said]:
+        return self.later
+
+
+@dataclass
+class Tally:
+    """A budget with no cap."""
+
+    calls: list[Usage] = field(default_factory=list)
+
+    async def check(self) -> None:
+        return
+
+    async def spend(self, usage: Usage) -> None:
+        self.calls.append(usage)
+
+
+def standalone_turn(thread_id: str, *request: str) -> Turn:
+    person = Person("local:you", "You", admin=True)
+    return Turn(
+        thread_id=thread_id,
+        id=thread_id,
+        person=person,
+        channel="local:local:local",
+        request=[Said(f"request-{n}", "person", person.name, text) for n, text in enumerate(request)],
+        conversation=MemoryConversation(),
+        ledger=MemoryLedger([Output("person", text) for text in request]),
+        files=MemoryFiles(),
+        notes=MemoryNotes(),
+        budget=Tally(),
+        report=lambda _event: None,
+    )
+
+
+studio_turn = lru_cache(maxsize=64)(standalone_turn)

@@ -1,0 +1,1 @@
+"""The tools that souls can name."""

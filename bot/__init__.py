@@ -1,0 +1,1 @@
+"""The chat side: command line, platforms, inbox, engine and outbox."""

@@ -1,0 +1,1 @@
+"""One adapter for each place where people talk to the team."""

@@ -1,0 +1,166 @@
+"""What every platform adapter takes and gives."""
+
+from collections.abc import AsyncIterator, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from agents.seam import Check
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where a conversation lives."""
+
+    platform: str
+    workspace: str
+    channel: str
+    thread: str
+    """Empty for the main conversation of a DM."""
+    direct: bool = False
+    private: bool = True
+    """False only where the channel is known to be open to the whole workspace."""
+
+    @property
+    def key(self) -> str:
+        return f"{self.channel_key}:{self.thread}"
+
+    @property
+    def channel_key(self) -> str:
+        return f"{self.platform}:{self.workspace}:{self.channel}"
+
+
+@dataclass(frozen=True)
+class Attachment:
+    name: str
+    size: int
+    locator: str
+    """Whatever the adapter needs to download it, also a day later."""
+
+
+@dataclass(frozen=True)
+class Message:
+    """Something that was said, typed as a command or pressed."""
+
+    id: str
+    """The same each time the platform delivers it, and unique in its channel."""
+    place: Place
+    author: str
+    text: str
+    """Plain Markdown: the bot's mention is gone and the platform's escapes are undone."""
+    sent_at: float
+    """By the platform's clock. It orders a thread."""
+    author_name: str = ""
+    from_bot: bool = False
+    outsider: bool = False
+    """The event itself shows that the author belongs to another organisation."""
+    mentions_bot: bool = False
+    """Also true of a slash command and a button."""
+    mentions_others: bool = False
+    attachments: tuple[Attachment, ...] = ()
+    quoted: str = ""
+    """The message that it replies to, as `name: text`."""
+    soul: str | None = None
+    """The soul that a slash command names."""
+    button: str = ""
+    """The value of the button that was pressed."""
+
+
+@dataclass(frozen=True)
+class Profile:
+    name: str
+    groups: frozenset[str] = frozenset()
+    """Ids of the person's Slack user groups or Discord roles."""
+    workspaces: frozenset[str] = frozenset()
+    """Ids of the bot's workspaces or servers that the person belongs to. Empty for a stranger."""
+    timezone: str | None = None
+
+
+@dataclass(frozen=True)
+class Button:
+    label: str
+    value: str
+    """At most 80 ASCII characters. It comes back as `Message.button`."""
+
+
+@dataclass(frozen=True)
+class Part:
+    """One post: a text from `Platform.render`, or a file."""
+
+    key: str
+    """24 hex digits that stand for this post alone."""
+    text: str = ""
+    buttons: tuple[Button, ...] = ()
+    """At most 10."""
+    file_name: str = ""
+    file: bytes = b""
+
+
+class Passing(Exception):
+    """A fault that will pass: a rate limit, a 5xx, a broken connection. The call may have landed."""
+
+    def __init__(self, reason: str, retry_after: float | None = None) -> None:
+        super().__init__(reason)
+        self.retry_after = retry_after
+
+
+class Lasting(Exception):
+    """A fault that a retry will not cure. The text names the cause and the fix."""
+
+
+class Listener(Protocol):
+    async def hear(self, message: Message) -> str | None:
+        """Store a message; acknowledge it only after this returns. Hearing one twice is harmless.
+
+        A text that comes back is for the author's eyes, as when a button is not theirs to press.
+        """
+
+    async def deleted(self, platform: str, channel: str, message_id: str) -> None: ...
+
+    def reconnected(self) -> None:
+        """The socket is open, for the first time or again: events may have been missed."""
+
+
+class Platform(Protocol):
+    """Each call makes one attempt and raises `Passing` or `Lasting`. The caller retries."""
+
+    name: str
+    file_limit: int
+
+    @property
+    def connected(self) -> bool: ...
+
+    async def open(self) -> None:
+        """Sign in, so that the calls below work. A refused token raises `SetupError`."""
+
+    async def listen(self, listener: Listener) -> None:
+        """Pass on events until cancelled, and reopen a socket that closed or went quiet."""
+
+    async def close(self) -> None: ...
+
+    async def diagnose(self) -> Sequence[Check]:
+        """Really try each token and permission. Works without `open`."""
+
+    async def profile(self, place: Place, person: str) -> Profile: ...
+
+    async def history(self, place: Place, before: Message, since: float) -> Sequence[Message]:
+        """What others said in the thread between `since` and `before`, its root included, oldest first."""
+
+    def missed(self, since: float, known: Sequence[Place]) -> AsyncIterator[Message]:
+        """What was said after `since` in the bot's channels and DMs and in the `known` threads."""
+
+    async def download(self, attachment: Attachment, limit: int) -> bytes: ...
+
+    def render(self, markdown: str) -> Sequence[str]:
+        """The texts of the posts that show this Markdown. None of them can ping."""
+
+    async def post(self, place: Place, part: Part) -> str:
+        """Post a part, opening the thread if need be, and return the post's id."""
+
+    async def find(self, place: Place, part: Part, since: float) -> str | None:
+        """The id of this part's post, if an attempt made after `since` landed."""
+
+    async def edit(self, place: Place, post: str, part: Part) -> None:
+        """Replace a post's text and buttons."""
+
+    async def busy(self, place: Place, message: Message, on: bool) -> None:
+        """Show or clear the platform's own sign that the bot is at work on a message."""

@@ -1,0 +1,1 @@
+"""The built-in souls. Data only: this file lets the runtime find the folder."""
