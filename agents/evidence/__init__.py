@@ -1,0 +1,1 @@
+"""Plain code that holds an answer against the thread's ledger."""
