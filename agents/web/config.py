@@ -1,0 +1,11 @@
+"""The settings of the web tools."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class WebConfig:
+    tavily_key: str | None = field(default=None, repr=False)
+    tavily_url: str | None = None
+    fetch_allow: tuple[str, ...] = ()
+    """Private hosts that `read_page` may reach, each as `host` or `host:port`."""
