@@ -1,0 +1,64 @@
+"""Markdown as Slack's mrkdwn. Post it with `parse="none"` and unfurling off."""
+
+import html
+import re
+from collections.abc import Callable, Iterable
+
+from bot.render.blocks import Line
+from bot.render.dialect import Dialect, unlinked
+from bot.render.spans import Span, bold
+from bot.render.split import messages
+
+LIMIT = 3000
+BULLETS = "•◦▪"
+
+# mrkdwn has no backslash escape. A soft hyphen, which is not shown, keeps a mark from opening.
+_SHY = "\u00ad"
+_OPENING_MARK = re.compile(r"(?<![^\W_])[*_~](?=\S)")
+# Nothing hides a backtick, so it becomes the accent that looks like it.
+_ACCENT = "\u02cb"
+
+
+def render(markdown: str) -> list[str]:
+    return messages(markdown, _SLACK)
+
+
+def _escaped(text: str) -> str:
+    return html.escape(text, quote=False)
+
+
+def _inert(text: str) -> str:
+    return _escaped(unlinked(text)).replace("`", _ACCENT)
+
+
+def _text(text: str) -> str:
+    paired = {mark for mark in "*_~" if text.count(mark) > 1}
+    return _OPENING_MARK.sub(lambda mark: _SHY * (mark[0] in paired) + mark[0], _inert(text))
+
+
+def _link(label: str, url: str) -> str:
+    return f"<{_escaped(url)}|{_escaped(label).replace('`', _ACCENT)}>" if label else f"<{_escaped(url)}>"
+
+
+def _line(line: Line, draw: Callable[[Iterable[Span]], str]) -> str:
+    text = draw(bold(line.spans) if line.heading else line.spans)
+    if text.startswith("&gt;"):
+        text = _SHY + text
+    if line.marker:
+        marker = BULLETS[(line.depth - 1) % len(BULLETS)] if line.marker == "-" else line.marker
+        text = f"{'    ' * (line.depth - 1)}{marker} {text}"
+    else:
+        text = "    " * line.depth + text
+    return f"> {text}" if line.quoted else text
+
+
+_SLACK = Dialect(
+    limit=LIMIT,
+    marks={"strong": "*", "em": "_", "s": "~"},
+    text=_text,
+    code=lambda code: f"`{_inert(code)}`",
+    link=_link,
+    line=_line,
+    fence=lambda _language, code: f"```\n{_escaped(code)}\n```",
+    marks_need_space=True,
+)

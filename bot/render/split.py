@@ -1,0 +1,107 @@
+"""Messages that fit. Text is cut before it is drawn, so no cut falls inside a link, an escape or a mark."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from typing import TypeVar
+
+import regex
+
+from bot.render.blocks import Code, Line, Prose
+from bot.render.dialect import Dialect, size
+from bot.render.layout import layout
+from bot.render.spans import Span, spelled_out
+
+T = TypeVar("T")
+
+LONGEST_WORD = 100
+"""In code points. This many fit in a message whatever escapes they need."""
+HEADROOM = 150
+"""What a block that has to be cut leaves free, so that its heading can stay with it."""
+
+
+def messages(markdown: str, dialect: Dialect) -> list[str]:
+    parts: list[list[str]] = []
+    used, after_heading = dialect.limit, False
+    for block in layout(markdown):
+        pieces = _code(block, dialect) if isinstance(block, Code) else _prose(block, dialect)
+        for number, piece in enumerate(filter(str.strip, pieces)):
+            if number or used + 2 + size(piece) > dialect.limit:
+                keep = (
+                    after_heading and len(parts[-1]) > 1 and size(parts[-1][-1] + piece) + 2 <= dialect.limit
+                )
+                parts.append([parts[-1].pop()] if keep else [])
+                used = size(parts[-1][0]) if keep else -2
+            parts[-1].append(piece)
+            used += 2 + size(piece)
+            after_heading = isinstance(block, Prose) and block.lines[-1].heading > 0
+    return ["\n\n".join(part) for part in parts]
+
+
+def words(text: str) -> Iterator[str]:
+    """The smallest pieces that a cut may part: words, or the graphemes of a very long word."""
+    for word in regex.findall(r"[^ ]+ ?| ", text):
+        if len(word) <= LONGEST_WORD:
+            yield word
+            continue
+        for grapheme in regex.findall(r"\X", word):
+            yield from grapheme if len(grapheme) > LONGEST_WORD else [grapheme]
+
+
+def _prose(block: Prose, dialect: Dialect) -> Iterator[str]:
+    def cut(line: Line) -> Iterator[str]:
+        atoms = [atom for span in line.spans for atom in _atoms(span, dialect)]
+        later = replace(line, marker="")
+
+        def draw(run: Sequence[Span]) -> str:
+            return dialect.draw_line(line if run[0] is atoms[0] else later, run)
+
+        return _fill(atoms, draw, dialect.limit)
+
+    lines = []
+    for line in block.lines:
+        drawn = dialect.draw_line(line, line.spans)
+        lines += [drawn] if size(drawn) <= dialect.limit else cut(line)
+    return _fill(lines, lambda run: "\n".join(run).strip("\n"), dialect.limit)
+
+
+def _atoms(span: Span, dialect: Dialect) -> Iterator[Span]:
+    if (span.url or span.code) and size(dialect.draw_line(Line(()), [span])) <= dialect.limit - HEADROOM:
+        yield span
+    elif span.url:
+        # A URL that no message can hold is shown as code: a piece of it must not be a link.
+        target = span._replace(text="") if span.text else Span(span.url, code=True)
+        for piece in spelled_out(span.text, target):
+            yield from _atoms(piece, dialect)
+    else:
+        yield from (Span(word, span.styles, span.code) for word in words(span.text))
+
+
+def _code(block: Code, dialect: Dialect) -> Iterator[str]:
+    def draw(run: Sequence[str]) -> str:
+        code = "".join(run).removesuffix("\n")
+        return dialect.draw_code(block.language, [*block.header, code]) if code.strip() else ""
+
+    pieces = []
+    for line in block.lines:
+        short = len(line) <= LONGEST_WORD or (line.strip() and size(draw([line])) <= dialect.limit)
+        pieces += [f"{line}\n"] if short else [*words(line), "\n"]
+    return _fill(pieces, draw, dialect.limit)
+
+
+def _fill(items: Sequence[T], draw: Callable[[Sequence[T]], str], limit: int) -> Iterator[str]:
+    """Draw the items in runs, each as long as fits. One item alone always does."""
+    if items and size(whole := draw(items)) <= limit:
+        yield whole
+        return
+    start = 0
+    while start < len(items):
+        room = limit if start else limit - HEADROOM
+        end, step, growing = start + 1, 1, True
+        while step:
+            if end + step <= len(items) and size(draw(items[start : end + step])) <= room:
+                end += step
+            else:
+                growing = False
+            step = step * 2 if growing else step // 2
+        yield draw(items[start:end])
+        start = end
