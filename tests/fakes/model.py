@@ -152,7 +152,7 @@ class FakeModel(LoopbackServer):
         if not ollama and http.path != "/v1/chat/completions":
             return web.json_response({"error": {"message": "No such path.", "code": 404}}, status=404)
         sent = await http.content.read()
-        request = Request(json.loads(sent), dict(http.headers))
+        request = Request(json.loads(sent), http.headers)
         self.count += 1
         if self.record:
             self.requests.append(request)
@@ -226,7 +226,8 @@ class FakeModel(LoopbackServer):
 
         def event(delta, finish=None, **more):
             choices = [{"index": 0, "delta": {"role": "assistant", **delta}, "finish_reason": finish}]
-            return f"data: {json.dumps(head | {'object': 'chat.completion.chunk', 'choices': choices} | more)}\n\n"
+            chunk = head | {"object": "chat.completion.chunk", "choices": choices} | more
+            return f"data: {json.dumps(chunk)}\n\n"
 
         deltas = [reply.extra] if reply.extra else []
         deltas += [{"content": piece} for piece in pieces(reply.text)]

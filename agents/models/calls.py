@@ -1,0 +1,131 @@
+"""Tool calls as small models really write them, made into calls that the tools and the provider accept."""
+
+import json
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from difflib import get_close_matches
+from secrets import token_hex
+from typing import Any
+
+from json_repair import repair_json
+from langchain_core.messages import ToolCall
+
+from agents.models.text import storable
+
+LONGEST_REPAIR = 50_000
+"""Characters of bad JSON. Repair is pure Python and runs on the event loop."""
+UNREADABLE = "The arguments were not valid JSON. Call the tool again."
+CUT_SHORT = "The arguments were cut off. Call the tool again with less text, in several calls if need be."
+_ARGUMENT_KEYS = ("arguments", "parameters", "args")
+
+
+@dataclass(frozen=True)
+class Written:
+    """A call as it came."""
+
+    name: str
+    arguments: Any
+    id: str | None = None
+    cut: bool = False
+
+
+def calls_in_block(block: str) -> list[Written]:
+    """The calls in a `<tool_call>` block. One that cannot be read still counts, so the model hears of it."""
+    name = re.search(r"""["']name["']: ?["']([\w.-]+)""", block)
+    return _calls(_read(block)) or [Written(name[1] if name else "", block, cut=_is_cut(block))]
+
+
+def calls_as_text(text: str, tools: Mapping[str, Any]) -> list[Written]:
+    """The calls in a reply that is nothing but their JSON, bare or in a fence."""
+    body = text.removeprefix("[TOOL_CALLS]").removeprefix("```json").strip("` \n")
+    if not body.startswith(("{", "[")) or not body.endswith(("}", "]")) or "name" not in body:
+        return []
+    calls = _calls(_read(body))
+    return calls if all(_known_as(call.name, tools) for call in calls) else []
+
+
+def mended(calls: Sequence[Written], tools: Mapping[str, Any], used_ids: Iterable[str]) -> list[ToolCall]:
+    """`tools` maps each name to the JSON schema of its arguments."""
+    used = {"", *used_ids}
+    result = []
+    for call in calls:
+        # Mistral takes only ids of nine letters and digits.
+        call_id = token_hex(5)[:9] if call.id is None or call.id in used else call.id
+        used.add(call_id)
+        name = _known_as(call.name, tools) or re.sub(r"[^A-Za-z0-9_-]", "_", call.name)[:64] or "unnamed"
+        schema = tools.get(name, {})
+        arguments = None if call.cut else _arguments(call.arguments)
+        if arguments is None:
+            cut = call.cut or (isinstance(call.arguments, str) and _is_cut(call.arguments))
+            arguments = {"error": CUT_SHORT if cut else UNREADABLE}
+            if name in tools and set(schema.get("required", ())) <= {"error"}:
+                # This tool would run on its defaults. Under a name that no tool has, it is refused.
+                name = f"{name[:40]}_with_bad_arguments"
+        fields = schema.get("properties", {})
+        arguments = {key: _fitted(value, fields.get(key)) for key, value in arguments.items()}
+        result.append(ToolCall(name=name, args=arguments, id=call_id, type="tool_call"))
+    return result
+
+
+def _calls(value: Any) -> list[Written]:
+    calls = []
+    for item in value if isinstance(value, list) else [value]:
+        call = item.get("function", item) if isinstance(item, dict) else None
+        if not isinstance(call, dict) or not isinstance(call.get("name"), str):
+            return []
+        if not call.keys() <= {"name", "id", "type", *_ARGUMENT_KEYS}:
+            return []
+        calls.append(Written(call["name"], next((call[key] for key in _ARGUMENT_KEYS if key in call), {})))
+    return calls
+
+
+def _known_as(name: str, tools: Mapping[str, Any]) -> str | None:
+    if name in tools:
+        return name
+    plain = {_letters(tool): tool for tool in tools}
+    wanted = _letters(name.rpartition(".")[2][:100])
+    close = [wanted] if wanted in plain else get_close_matches(wanted, plain, n=2, cutoff=0.85)
+    return plain[close[0]] if len(close) == 1 else None
+
+
+def _letters(name: str) -> str:
+    return re.sub(r"[\W_]", "", name).lower()
+
+
+def _arguments(value: Any) -> dict[str, Any] | None:
+    # Twice, because some models encode the JSON twice.
+    for _ in range(2):
+        if isinstance(value, str):
+            value = _read(value) if value.strip() else {}
+    return {} if value is None else value if isinstance(value, dict) else None
+
+
+def _read(text: str) -> Any:
+    """The value in JSON that may be bad, or `...` if it is past repair."""
+    try:
+        try:
+            return json.loads(text, strict=False)
+        except ValueError:
+            if len(text) > LONGEST_REPAIR or _is_cut(text):
+                return ...
+            return repair_json(text, return_objects=True, skip_json_loads=True) or ...
+    except (ValueError, RecursionError):
+        return ...
+
+
+def _is_cut(text: str) -> bool:
+    """Repair would close the string and pass off half a file or command as whole."""
+    try:
+        json.loads(text, strict=False)
+    except (ValueError, RecursionError) as error:
+        ends_well = text.rstrip().endswith(("}", "]", '"', "'", "`"))
+        return str(error).startswith("Unterminated string") or ("{" in text and not ends_well)
+    return False
+
+
+def _fitted(value: Any, field: Any) -> Any:
+    """langchain-ollama parses every argument that looks like JSON, such as the content of a .json file."""
+    if isinstance(value, dict | list) and isinstance(field, dict) and field.get("type") == "string":
+        value = json.dumps(value, ensure_ascii=False)
+    return storable(value) if isinstance(value, str) else value

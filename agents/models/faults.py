@@ -1,0 +1,84 @@
+"""What went wrong with one attempt: whether it may pass, and what to tell the person."""
+
+import json
+import re
+from enum import Enum
+from typing import Any
+
+from agents.models.config import KEY_SETTINGS, URL_SETTINGS
+
+
+class Kind(Enum):
+    """Each value ends the sentence "The model NAME ..."."""
+
+    BUSY = "is over its rate limit. Please ask again in a few minutes."
+    DOWN = "keeps failing at its provider. Please ask again later."
+    SLOW = "timed out. Please ask again later."
+    UNREACHABLE = "cannot be reached. Please ask again later. If it lasts, check the server and {url}."
+    BROKEN = "kept breaking off or garbling its reply. Please ask again later. If it lasts, check {url}."
+    EMPTY = "kept giving an empty reply. Please ask again in other words."
+    KEY = "refused the API key. Check {key}."
+    FORBIDDEN = "denied access. Check what {key} may use, or ask in other words."
+    CREDIT = "has no credit left. Top up the account behind {key}."
+    UNKNOWN = "was not found. Check THREADCREW_MODEL or the soul's model, and {url}."
+    NO_TOOLS = "cannot call tools. Choose another in THREADCREW_MODEL or the soul's model."
+    TOO_LONG = 'cannot take this much text. Ask for less at once, or start afresh with "new".'
+    FILTERED = "declined to answer: its provider's content filter stopped it."
+    REFUSED = "refused the request. `threadcrew doctor` tests the model."
+
+
+RETRY_WINDOW = {Kind.BUSY: 75, Kind.DOWN: 40, Kind.SLOW: 40, Kind.UNREACHABLE: 40, Kind.BROKEN: 40}
+"""Seconds for which each passing fault is retried. A rate limit outlasts the usual one-minute quota."""
+
+_BY_STATUS = {
+    401: Kind.KEY,
+    402: Kind.CREDIT,
+    403: Kind.FORBIDDEN,
+    404: Kind.UNKNOWN,
+    408: Kind.SLOW,
+    409: Kind.DOWN,
+    413: Kind.TOO_LONG,
+}
+_NO_CREDIT = re.compile(r"insufficient[_ ](?:quota|credit|balance)|credit balance")
+_BY_WORDING = {
+    Kind.CREDIT: _NO_CREDIT,
+    Kind.TOO_LONG: re.compile(
+        r"context[_ ](?:length|window|size)|(?:prompt|input) (?:is )?too long|too many tokens"
+        r"|maximum number of tokens"
+    ),
+    Kind.NO_TOOLS: re.compile(r"support tool(?:s| use| call)"),
+    Kind.UNKNOWN: re.compile(r"not a valid model|model_not_found|(?:unknown|invalid) model"),
+}
+
+
+class Fault(Exception):
+    def __init__(
+        self, kind: Kind, status: int | None = None, detail: str = "", retry_after: float | None = None
+    ) -> None:
+        super().__init__(f"{kind.name} {status or ''}".strip())
+        self.kind, self.status, self.retry_after = kind, status, retry_after
+        self.detail = detail
+        """The provider's own words. They can quote a key or a prompt, so no thread or log gets them."""
+
+    def explain(self, name: str) -> str:
+        provider = name.partition(":")[0]
+        advice = self.kind.value.format(key=KEY_SETTINGS[provider], url=URL_SETTINGS[provider])
+        return f"The model `{name}` {advice}" + (f" (HTTP {self.status})" if self.status else "")
+
+
+def refusal(status: int, detail: str, retry_after: float | None = None) -> Fault:
+    """The fault that an error status and its body stand for."""
+    detail = detail[:4000]
+    words = detail.lower()
+    if status == 429:
+        kind = Kind.CREDIT if _NO_CREDIT.search(words) else Kind.BUSY
+    else:
+        usual = _BY_STATUS.get(status, Kind.DOWN if status >= 500 else Kind.REFUSED)
+        kind = next((kind for kind, wording in _BY_WORDING.items() if wording.search(words)), usual)
+    return Fault(kind, status, detail, retry_after)
+
+
+def reported(error: Any) -> Fault:
+    """The fault in an `error` field, which gateways send with status 200 once the reply has begun."""
+    code = error.get("code") if isinstance(error, dict) else None
+    return refusal(code if isinstance(code, int) and code >= 400 else 502, json.dumps(error))

@@ -1,0 +1,115 @@
+"""What holds on every provider, streamed or not."""
+
+import asyncio
+
+import pytest
+from langchain_core.messages import HumanMessage, ToolMessage
+
+from agents.models.config import KEY_SETTINGS, PROVIDERS
+from agents.models.errors import ModelFailed, TooLong
+from agents.models.request import IMAGE_NOTE
+from agents.models.text import CUT_OFF
+from tests.fakes.model import BreakOff, Fail, Raw, Reply, call
+
+pytestmark = [
+    pytest.mark.parametrize("provider", PROVIDERS),
+    pytest.mark.parametrize("stream", [False, True], ids=["whole", "streamed"]),
+]
+
+
+async def test_an_answer_comes_back_and_is_paid_for(soul, model, provider, stream):
+    model.tokens = 120, 7
+    soul.hears("Hello, Ada. " * 9 + "Bye.")
+    reply = await soul.ask(temperature=0.5)
+
+    assert reply.content == "Hello, Ada. " * 9 + "Bye."
+    [request], [usage] = model.requests, soul.turn.budget.calls
+    assert (request.model, request.system, request.asked) == ("main", "Be brief.", "Hi")
+    assert request.body.get("options", request.body)["temperature"] == 0.5
+    assert request.headers["authorization"] == f"Bearer {soul.key}"
+    assert request.body["stream"] is stream
+    assert (usage.soul, usage.model) == ("researcher", f"{provider}:main")
+    assert (usage.input_tokens, usage.output_tokens) == (120, 7)
+    assert all(reply.content.startswith(preview) for preview in soul.previews)
+    assert len(set(soul.previews)) >= 2 if stream else not soul.previews
+
+
+async def test_tokens_are_estimated_where_the_server_counts_none(soul, model):
+    model.tokens = False
+    soul.hears("word " * 80)
+    await soul.ask(HumanMessage("text " * 800), tools=())
+    [usage] = soul.turn.budget.calls
+    assert 900 < usage.input_tokens < 1100 and 90 < usage.output_tokens < 120 and usage.cost is None
+
+
+@pytest.mark.parametrize("streams", [True, False])
+async def test_two_calls_and_their_results_make_the_round_trip(soul, model, streams):
+    model.streams = streams
+    soul.hears(
+        [call("web_search", query="a"), call("write_file", file_path="b", content='{"n": 1}')], "Done."
+    )
+    first = await soul.ask()
+    assert [made["args"] for made in first.tool_calls] == [
+        {"query": "a"},
+        {"file_path": "b", "content": '{"n": 1}'},
+    ]
+
+    results = [ToolMessage(made["name"], tool_call_id=made["id"]) for made in first.tool_calls]
+    assert (await soul.ask(HumanMessage("Hi"), first, *results)).content == "Done."
+    assert [request.results for request in model.requests] == [[], ["web_search", "write_file"]]
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        Fail(429, retry_after=0),
+        Fail(503),
+        BreakOff("The first half of an answer, long enough to come in pieces"),
+        Raw("<html>Bad gateway</html>", content_type="text/html"),
+        Raw({"error": {"code": 502, "message": "Upstream error"}}),
+        Raw({"choices": []}),
+        Raw('data: {"choices": [{"delta": {"content": "Half"}}]}\n\n', content_type="text/event-stream"),
+        Reply("Half", finish="error"),
+        "",
+        "<think>Hmm.</think>",
+    ],
+    ids=lambda fault: repr(fault)[:30],
+)
+async def test_a_passing_fault_costs_only_time(soul, model, fault):
+    soul.hears(fault, fault, "The whole answer.")
+    assert (await soul.ask()).content == "The whole answer."
+    assert model.count == 3
+
+
+async def test_a_model_that_hangs_is_asked_again(soul, model):
+    soul.configure(timeout=0.3)
+    model.script = lambda _: asyncio.Event().wait() if model.count == 1 else "At last."
+    assert (await soul.ask()).content == "At last."
+
+
+async def test_a_bad_key_is_reported_once_and_not_shown(soul, model, provider, caplog):
+    soul.hears(Fail(401, message=f"Incorrect key {soul.key}"))
+    with pytest.raises(ModelFailed, match=KEY_SETTINGS[provider]) as failure:
+        await soul.ask()
+    assert model.count == 1
+    assert soul.key not in str(failure.value) + caplog.text
+
+
+async def test_an_overflow_is_told_apart(soul):
+    soul.hears(Fail(400, message="This model's maximum context length is 8192 tokens."))
+    with pytest.raises(TooLong):
+        await soul.ask()
+
+
+async def test_a_reply_cut_by_the_length_limit_says_so_outside_its_code(soul):
+    soul.hears(Reply("Here:\n```python\nprint(", finish="length"))
+    assert (await soul.ask()).content == f"Here:\n```python\nprint(\n```\n\n{CUT_OFF}"
+
+
+async def test_a_model_that_refuses_pictures_gets_a_note_instead(soul, model):
+    soul.hears(Fail(404, message="No endpoints found that support image input"), "I cannot see it.")
+    picture = {"type": "image", "base64": "aGVsbG8=", "mime_type": "image/png"}
+    await soul.ask(HumanMessage([{"type": "text", "text": "What is this?"}, picture]))
+    first, second = model.requests
+    assert "aGVsbG8=" in str(first.body) and "aGVsbG8=" not in str(second.body)
+    assert second.asked == f"What is this?\n{IMAGE_NOTE}"
