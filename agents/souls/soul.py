@@ -5,6 +5,8 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from agents.souls.server import Server
+
 LEAD = "orchestrator"
 SPECIALISTS = "specialists"
 """In `tools`, stands for every other soul that is neither internal nor a lead."""
@@ -29,13 +31,13 @@ class Soul(BaseModel):
     fallbacks: tuple[str, ...] = ()
     temperature: float | None = Field(None, ge=0, le=2)
     max_steps: int = Field(20, ge=1, le=200)
-    timeout: float = Field(1800, gt=0)
+    timeout: float = Field(1800, gt=0, allow_inf_nan=False)
     """Seconds for one task."""
 
     tools: tuple[str, ...] = ()
     needs_approval: tuple[str, ...] = ()
     admin_only: tuple[str, ...] = ()
-    mcp: dict[str, Any] = {}
+    mcp: dict[str, Server] = {}
 
     pattern: str | None = None
     members: tuple[str, ...] = ()

@@ -41,10 +41,7 @@ def _link(label: str, url: str) -> str:
 def _line(line: Line, draw: Callable[[Iterable[Span]], str]) -> str:
     native = 0 < line.heading <= 3 and not line.depth
     text = draw(bold(line.spans) if line.heading and not native else line.spans)
-    if native:
-        text = text and f"{'#' * line.heading} {text}"
-    else:
-        text = _LINE_MARK.sub(r"\g<0>\\", text)
+    text = f"{'#' * line.heading} {text}" if native and text else _LINE_MARK.sub(r"\g<0>\\", text)
     text = f"{'   ' * (line.depth - 1)}{line.marker} {text}" if line.marker else "   " * line.depth + text
     # A bare `>` is not a quote, and the space after it would be trimmed.
     return f"> {text.rstrip() or GAP}" if line.quoted else text

@@ -45,7 +45,8 @@ def lines_of(inline: Token) -> list[list[Span]]:
 def merged(spans: Iterable[Span]) -> list[Span]:
     result: list[Span] = []
     for (styles, code, url), run in groupby((s for s in spans if s.text or s.url), lambda span: span[1:]):
-        result += run if url else [Span("".join(span.text for span in run), styles, code)]
+        alike = list(run)
+        result += alike if url else [Span("".join(span.text for span in alike), styles, code)]
     return result
 
 

@@ -1,0 +1,85 @@
+"""One SOUL.md as a Soul. A bad value is reported and left out, so that the later checks still run."""
+
+import re
+from collections.abc import Collection
+from typing import Any
+
+from pydantic import ValidationError
+
+from agents.souls.document import Document, Where
+from agents.souls.problems import unknown
+from agents.souls.server import Server
+from agents.souls.soul import Soul
+
+KEYS = [key for key in Soul.model_fields if key not in ("name", "folder", "prompt")]
+_LISTS = ("channels", "allow", "fallbacks", "tools", "needs_approval", "admin_only", "members")
+_EXPECTED = {
+    "string_type": "must be text; put it in quotes if it is a number or holds `: `",
+    "tuple_type": "must be a list, such as [a, b]",
+    "list_type": "must be a list, such as [a, b]",
+    "dict_type": "must be indented lines of `name: value`",
+    "model_type": "must be indented lines of `name: value`",
+    "bool_parsing": "must be true or false",
+    "int_parsing": "must be a whole number",
+    "float_parsing": "must be a number such as 0.5 or 90, with no unit",
+    "missing": "is missing",
+}
+
+
+def read_soul(document: Document) -> Soul:
+    folder = document.path.parent
+    values = dict(document.values)
+    if values.pop("name", folder.name) != folder.name:
+        document.complain(("name",), f"the folder gives the soul its name, `{folder.name}`; remove `name`")
+    values = known_keys(document, (), values, KEYS, "key")
+    for key in _LISTS:
+        if isinstance(values.get(key), str):
+            values[key] = re.findall(r"[^\s,;]+", values[key])
+    if isinstance(values.get("examples"), str):
+        values["examples"] = [values["examples"]]
+    if isinstance(description := values.get("description", ""), str):
+        values["description"] = description.strip()
+        if not values["description"]:
+            document.complain(
+                ("description",), "`description` is missing; say in a sentence what to use it for"
+            )
+    if not document.body and "pattern" not in values:
+        document.problems.add(
+            document.path,
+            document.body_line,
+            "the body is missing; write the soul's instructions below this line",
+        )
+
+    fixed = {"name": folder.name, "folder": folder.resolve(), "prompt": document.body}
+    try:
+        return Soul.model_validate(values | fixed)
+    except ValidationError as error:
+        explain(document, (), error)
+        bad = {detail["loc"][0] for detail in error.errors()}
+        good = {key: value for key, value in values.items() if key not in bad}
+        return Soul.model_validate({"description": ""} | good | fixed)
+
+
+def known_keys(
+    document: Document, where: Where, values: dict[str, Any], keys: Collection[str], kind: str
+) -> dict[str, Any]:
+    for key in values.keys() - keys:
+        document.complain((*where, key), unknown(kind, key, keys))
+    return {key: value for key, value in values.items() if key in keys}
+
+
+def explain(document: Document, inside: Where, error: ValidationError) -> None:
+    for detail in error.errors():
+        where = (*inside, *detail["loc"])
+        name = ".".join(part for part in where if isinstance(part, str))
+        if detail["type"] == "extra_forbidden":
+            in_server = where[0] == "mcp"
+            text = (
+                unknown("key", str(where[-1]), Server.model_fields) if in_server else f"unknown key `{name}`"
+            )
+        elif detail["type"] == "value_error":
+            text = f"`{name}`: {detail['ctx']['error']}"
+        else:
+            subject = f"an item of `{name}`" if isinstance(where[-1], int) else f"`{name}`"
+            text = f"{subject} {_EXPECTED.get(detail['type'], detail['msg'].removeprefix('Input '))}"
+        document.complain(where, text)

@@ -1,0 +1,37 @@
+"""The team: the built-in souls, overridden and added to by the user's folder."""
+
+from pathlib import Path
+
+from agents.souls import references
+from agents.souls.document import read_document, subfolders
+from agents.souls.fields import read_soul
+from agents.souls.problems import Problems
+from agents.souls.soul import Soul
+from agents.souls.vocabulary import Vocabulary
+
+# Not `import souls`, which may find the user's own ./souls in the working directory.
+BUILT_IN = Path(__file__).parents[2] / "souls"
+FILE = "SOUL.md"
+
+
+def load_souls(folder: Path | None, vocabulary: Vocabulary) -> dict[str, Soul]:
+    """Raises one `SetupError` that lists every problem. A folder that does not exist adds nothing."""
+    problems = Problems()
+    folders = subfolders(BUILT_IN, FILE, problems)
+    if folder and folder.resolve() != BUILT_IN.resolve():
+        folders |= subfolders(folder, FILE, problems)
+
+    documents = {
+        name: found for name, path in folders.items() if (found := read_document(path, FILE, problems))
+    }
+    souls = {name: read_soul(document) for name, document in documents.items()}
+    for name, document in documents.items():
+        if fault := references.name_fault(name, vocabulary):
+            document.complain((), f"rename the folder: {fault}")
+        references.check_tools(document, souls[name], souls, folders, vocabulary)
+        references.check_models(document, souls[name], vocabulary)
+        references.check_pattern(document, souls[name], folders, vocabulary)
+    references.check_channels(documents, souls)
+    references.check_cycles(documents, souls)
+    problems.raise_any()
+    return souls

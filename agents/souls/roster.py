@@ -1,0 +1,50 @@
+"""Who can hand work to whom."""
+
+from collections.abc import Mapping
+
+from agents.souls.soul import LEAD, SPECIALISTS, Soul
+
+
+def delegates(soul: Soul, souls: Mapping[str, Soul]) -> list[str]:
+    """The souls that this one has as tools."""
+    names: list[str] = []
+    for tool in soul.tools:
+        if tool == SPECIALISTS:
+            names += sorted(_specialists(souls) - _leading_to(soul.name, souls))
+        elif tool in souls:
+            names.append(tool)
+    return list(dict.fromkeys(names))
+
+
+def mermaid(souls: Mapping[str, Soul]) -> str:
+    """Solid arrows lead to souls used as tools, dotted ones to a group's members."""
+    # A name such as `end` or `graph` is a keyword in Mermaid, so nodes have numbers.
+    node = {name: f"n{number}" for number, name in enumerate(souls)}
+    lines = ["flowchart TD"]
+    for name, soul in souls.items():
+        shape = f'[["{name} ({soul.pattern})"]]' if soul.pattern else f'["{name}"]'
+        lines.append(f"    {node[name]}{shape}")
+    for name, soul in souls.items():
+        lines += [f"    {node[name]} --> {node[other]}" for other in delegates(soul, souls)]
+        lines += [f"    {node[name]} -.-> {node[member]}" for member in dict.fromkeys(soul.members)]
+    return "\n".join(lines)
+
+
+def _specialists(souls: Mapping[str, Soul]) -> set[str]:
+    return {name for name, soul in souls.items() if not (soul.internal or soul.channels or name == LEAD)}
+
+
+def _leading_to(target: str, souls: Mapping[str, Soul]) -> set[str]:
+    """The target, and every soul from which work could reach it."""
+    callers: dict[str, list[str]] = {}
+    for name, soul in souls.items():
+        for called in (*soul.tools, *soul.members):
+            callers.setdefault(called, []).append(name)
+    specialists = _specialists(souls)
+    found, waiting = {target}, [target]
+    while waiting:
+        name = waiting.pop()
+        new = {*callers.pop(name, ()), *(callers.pop(SPECIALISTS, ()) if name in specialists else ())} - found
+        found |= new
+        waiting += new
+    return found

@@ -1,0 +1,63 @@
+"""The souls' MCP servers. One that is down takes away its own tools and nothing else."""
+
+import asyncio
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from langchain_core.tools import BaseTool
+
+from agents.seam import Check
+from agents.souls.soul import Soul
+
+if TYPE_CHECKING:
+    from agents.tools.mcp_connection import Connection
+
+
+@dataclass(frozen=True)
+class Patience:
+    """In seconds."""
+
+    start: float = 10
+    """How long start-up waits. A slower server joins when it is ready."""
+    connect: float = 60
+    """`npx` and `uvx` may have to download the server first."""
+    ping: float = 10
+    first_retry: float = 1
+    longest_retry: float = 60
+
+
+class Servers:
+    def __init__(self, environ: Mapping[str, str], patience: Patience | None = None) -> None:
+        self._environ = environ
+        self._patience = patience or Patience()
+        self._connections: dict[tuple[str, str], Connection] = {}
+
+    async def start(self, souls: Mapping[str, Soul]) -> None:
+        wanted = [(soul, name) for soul in souls.values() for name in soul.mcp]
+        if not wanted:
+            return
+        from agents.tools.mcp_connection import Connection
+
+        for soul, name in wanted:
+            self._connections[soul.name, name] = Connection(soul, name, self._environ, self._patience)
+        with suppress(TimeoutError):
+            async with asyncio.timeout(self._patience.start):
+                for connection in self._connections.values():
+                    await connection.tried.wait()
+
+    def tools(self, soul: Soul) -> dict[str, list[BaseTool]]:
+        """By server, for those that are up now."""
+        connections = {name: self._connections.get((soul.name, name)) for name in soul.mcp}
+        return {name: list(found.tools) for name, found in connections.items() if found and found.tools}
+
+    def checks(self) -> list[Check]:
+        return [
+            Check(f"MCP server {name} of {soul}", bool(connection.tools), connection.detail)
+            for (soul, name), connection in self._connections.items()
+        ]
+
+    async def close(self) -> None:
+        await asyncio.gather(*(connection.close() for connection in self._connections.values()))
+        self._connections.clear()
