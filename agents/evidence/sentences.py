@@ -1,0 +1,126 @@
+"""An answer's sentences, each with the links that it rests on."""
+
+import re
+from bisect import bisect_left
+from dataclasses import dataclass, field
+
+from agents.evidence.links import Link
+from agents.evidence.markdown import Block, Document, Edit, edited, filled
+from agents.evidence.references import References
+
+LINK = "\ue001"
+QUOTATION = re.compile(
+    r'“([^“”]{1,1500})”|(?<![\w"])"(?=\S)([^"]{1,1500})"|«([^«»]{1,1500})»|„([^„“]{1,1500})“'
+    r"|(?<![\w'’])['‘](?=[^\W\d])((?:[^'‘’]|(?<=\w)['’](?=\w)){1,400})['’](?!\w)"
+)
+MARK = re.compile(
+    r"[(\[][*_⚠️ ]{0,5}unverified|unverified(?![ -]\w)|(?:is|are|was|were|remains?|as|still) unverified"
+    r"|unverified (?:figure|number|claim|link|quot|code|snippet|output|result|source|estimate)",
+    re.IGNORECASE,
+)
+_END = re.compile(
+    rf"(?<![.!?])(?:[.!?]++|[。！？])[\"”’)*_]*+"
+    rf"(?:[ ,;]*+(?:\([^()]{{0,80}}?{LINK}[^()]{{0,400}}\)|\([uU]nverified[^()]*+\)|{LINK}++))*+"
+    r"(?:(?<=[。！？])|\s++(?![a-z]))"
+)
+_ABBREVIATION = re.compile(
+    r"(?:\b(?:[A-Z]|Mrs?|Ms|Dr|Prof|St|Inc|Ltd|Co|No|Fig|vs?|ca?|pp?|al|e\.g|i\.e|approx|est"
+    r"|Jan|Feb|Mar|Apr|Jun|Jul|Aug|Sept?|Oct|Nov|Dec)|^\W*\d{1,2})$"
+)
+_POINTER = re.compile(r"(?i)\b(?:sources?|see|also|via|from|and|per|ref|link|more|details|read|at)\b|[\W_]")
+
+
+@dataclass
+class Sentence:
+    start: int
+    end: int
+    text: str
+    """As in the answer, with `CODE` for code and `LINK` for all of a link but its label."""
+    block: Block
+    links: list[Link]
+    nearby: list[Link] = field(default_factory=list)
+    """For a sentence with no link: those that close its paragraph, or introduce its list."""
+
+    @property
+    def marked(self) -> bool:
+        return bool(MARK.search(self.text))
+
+    def marking(self, reason: str) -> Edit:
+        at = self.start + len(self.text.rstrip(" \n|").rstrip(".:"))
+        return at, at, f" (unverified: {reason})"
+
+
+def sentences(document: Document, references: References) -> list[Sentence]:
+    links = references.cited
+    prose = edited(
+        filled(document.prose, references.ranges, " "),
+        [(link.start, link.end, _masked(link, document.prose)) for link in links],
+    )
+    unbroken = filled(prose, [(link.start, link.end) for link in links if link.form == "named"], "W")
+    unbroken = edited(unbroken, [(k.end - 1, k.end, LINK) for k in links if k.form == "named"])
+    starts = [link.start for link in links]
+    found: list[Sentence] = []
+    previous: list[Sentence] = []
+    introduction: list[Link] = []
+    for block in document.blocks:
+        own: list[Sentence] = []
+        for start, end in _split(unbroken, block):
+            cited = links[bisect_left(starts, start) : bisect_left(starts, end)]
+            rest = filled(prose[start:end], [(link.start - start, link.end - start) for link in cited], " ")
+            points_back = bool(cited) and not _POINTER.sub("", rest)
+            if points_back and own:
+                last = own.pop()
+                start, cited = last.start, last.links + cited
+            elif points_back and (not block.nested or re.match(r"(?i)\W*source|[—–]", rest)):
+                _cover(previous, cited)
+            own.append(Sentence(start, end, prose[start:end], block, cited))
+        if not own:
+            continue
+        if own[-1].links and _ends_with_link(own[-1], prose):
+            _cover(own, [link for sentence in own for link in sentence.links])
+        if block.nested:
+            _cover(own, introduction)
+        else:
+            introduction = own[-1].links if own[-1].text.rstrip("*_").endswith(":") else []
+        found += own
+        previous = own
+    if not links:
+        _cover(found, references.listed)
+    return found
+
+
+def _cover(covered: list[Sentence], links: list[Link]) -> None:
+    for sentence in covered:
+        if not sentence.links and not sentence.nearby:
+            sentence.nearby = links
+
+
+def _ends_with_link(sentence: Sentence, prose: str) -> bool:
+    return not re.search(
+        r"\w", re.sub(r"\(unverified[^()]*\)", "", prose[sentence.links[-1].end : sentence.end])
+    )
+
+
+def _masked(link: Link, prose: str) -> str:
+    source = prose[link.start : link.end]
+    at = source.rfind(link.label) if source.startswith("<") else source.find(link.label)
+    if link.form != "named" or link.shows_address or at < 0:
+        return LINK * len(source)
+    return (LINK * at + link.label).ljust(len(source), LINK)
+
+
+def _split(prose: str, block: Block) -> list[tuple[int, int]]:
+    text = prose[block.start : block.end]
+    inside = [(match.start() + 1, match.end() - 2) for match in QUOTATION.finditer(text)]
+    text = filled(text, inside, "W")
+    cuts = [
+        match.end()
+        for match in _END.finditer(text)
+        if not block.row
+        and (LINK in match[0] or not _ABBREVIATION.search(text[max(0, match.start() - 8) : match.start()]))
+    ]
+    return [
+        (block.start + start, block.start + start + len(text[start:end].rstrip()))
+        for start, end in zip([0, *cuts], [*cuts, len(text)], strict=True)
+        if text[start:end].strip()
+    ]
