@@ -45,6 +45,10 @@ class Fail:
     retry_after: float | str | None = None
     message: str = "The scripted model failed."
 
+    def response(self, body):
+        headers = {} if self.retry_after is None else {"Retry-After": str(self.retry_after)}
+        return web.json_response(body, status=self.status, headers=headers)
+
 
 @dataclass
 class BreakOff:
@@ -60,6 +64,10 @@ class Raw:
     body: dict | str
     status: int = 200
     content_type: str = "application/json"
+
+    def response(self):
+        body = self.body if isinstance(self.body, str) else json.dumps(self.body)
+        return web.Response(text=body, status=self.status, content_type=self.content_type)
 
 
 def text_of(message):
@@ -160,12 +168,10 @@ class FakeModel(LoopbackServer):
         reply = Fail(400, message=fault) if fault else await self._play(request)
 
         if isinstance(reply, Raw):
-            body = reply.body if isinstance(reply.body, str) else json.dumps(reply.body)
-            return web.Response(text=body, status=reply.status, content_type=reply.content_type)
+            return reply.response()
         if isinstance(reply, Fail):
             error = reply.message if ollama else {"message": reply.message, "code": reply.status}
-            headers = {} if reply.retry_after is None else {"Retry-After": str(reply.retry_after)}
-            return web.json_response({"error": error}, status=reply.status, headers=headers)
+            return reply.response({"error": error})
 
         broken = isinstance(reply, BreakOff)
         if broken:
