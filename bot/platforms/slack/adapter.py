@@ -1,0 +1,85 @@
+"""Slack as a `Platform`."""
+
+from collections.abc import AsyncIterator, Sequence
+
+from agents.seam import Check, SetupError
+from bot.platforms.interface import Attachment, Listener, Message, Part, Passing, Place, Profile
+from bot.platforms.slack import checks, files
+from bot.platforms.slack.api import Api
+from bot.platforms.slack.archive import Archive
+from bot.platforms.slack.connection import Connection
+from bot.platforms.slack.directory import Directory
+from bot.platforms.slack.events import Events
+from bot.platforms.slack.messages import Identity
+from bot.platforms.slack.posts import Posts
+from bot.render.slack import render
+
+
+class Slack:
+    name = "slack"
+    file_limit = 50 * 2**20
+    """Slack takes 1 GB, but a file is held in memory and has to go up within one call's time."""
+
+    def __init__(self, bot_token: str, app_token: str, api_url: str | None = None) -> None:
+        self._bot_token = bot_token.strip()
+        self._app_token = app_token.strip()
+        self._api_url = api_url
+        self._connection = Connection(self._app_token)
+        self._opened = False
+
+    @property
+    def connected(self) -> bool:
+        return self._connection.up
+
+    async def open(self) -> None:
+        self._api = Api(self._bot_token, self._api_url)
+        self._opened = True
+        try:
+            me = await self._api.sign_in()
+        except (SetupError, Passing):
+            await self.close()
+            raise
+        self._me = Identity(me["user_id"], me.get("bot_id"), me["team_id"], me.get("enterprise_id"))
+        self._directory = Directory(self._api, self._me)
+        self._archive = Archive(self._api, self._me, self._directory)
+        self._posts = Posts(self._api, self._me, self._archive)
+
+    async def listen(self, listener: Listener) -> None:
+        app = Events(self._me, self._directory, self._posts, listener).app(self._api.web)
+        await self._connection.keep(self._api, app, listener.reconnected)
+
+    async def close(self) -> None:
+        if self._opened:
+            await self._api.session.close()
+
+    async def diagnose(self) -> Sequence[Check]:
+        api = Api(self._bot_token, self._api_url)
+        async with api.session:
+            return await checks.diagnose(api, self._app_token)
+
+    async def profile(self, place: Place, person: str) -> Profile:
+        return await self._directory.profile(person)
+
+    async def history(self, place: Place, before: Message, since: float) -> Sequence[Message]:
+        return await self._archive.history(place, before, since)
+
+    def missed(self, since: float, known: Sequence[Place]) -> AsyncIterator[Message]:
+        return self._archive.missed(since, known)
+
+    async def download(self, attachment: Attachment, limit: int) -> bytes:
+        return await files.download(self._api, attachment, limit)
+
+    def render(self, markdown: str) -> Sequence[str]:
+        return render(markdown)
+
+    async def post(self, place: Place, part: Part) -> str:
+        return await self._posts.post(place, part)
+
+    async def find(self, place: Place, part: Part, since: float) -> str | None:
+        return await self._posts.find(place, part, since)
+
+    async def edit(self, place: Place, post: str, part: Part) -> None:
+        await self._posts.edit(place, post, part)
+
+    async def busy(self, place: Place, message: Message, on: bool) -> None:
+        await self._posts.busy(place, message, on)

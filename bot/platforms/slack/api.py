@@ -1,0 +1,158 @@
+"""Slack's Web API: one attempt for each call, and every fault as `Passing` or `Lasting`."""
+
+import logging
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+import aiohttp
+from slack_sdk.errors import SlackApiError, SlackRequestError
+from slack_sdk.web.async_client import AsyncWebClient
+from slack_sdk.web.async_slack_response import AsyncSlackResponse
+from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type, stop_after_attempt
+
+from agents.seam import SetupError
+from bot.platforms.interface import Lasting, Passing
+
+log = logging.getLogger(__name__)
+Json = dict[str, Any]
+T = TypeVar("T")
+
+BOT_TOKEN_FIX = "Set SLACK_BOT_TOKEN to the Bot User OAuth Token (xoxb-…) under OAuth & Permissions."
+APP_TOKEN_FIX = (
+    "Set SLACK_APP_TOKEN to an app-level token (xapp-…) with the scope connections:write, "
+    "made under Basic Information, and turn Socket Mode on."
+)
+PASSING = {"ratelimited", "rate_limited", "internal_error", "fatal_error", "service_unavailable"}
+PASSING |= {"request_timeout", "team_added_to_org"}
+FIXES = {
+    "channel_not_found": "The channel is gone, or the bot is not in it. Invite it with /invite.",
+    "not_in_channel": "Invite the bot to the channel with /invite.",
+    "is_archived": "The channel is archived.",
+    "restricted_action": "A workspace setting forbids the bot to post there. Ask an admin.",
+    **dict.fromkeys(("invalid_auth", "not_authed", "token_revoked", "account_inactive"), BOT_TOKEN_FIX),
+}
+
+
+class Refused(Lasting):
+    def __init__(self, method: str, code: str, fix: str) -> None:
+        super().__init__(f"Slack refused {method} ({code}). {fix}".strip())
+        self.code = code
+
+
+def scope_fix(scope: str) -> str:
+    return f"Add the scope {scope} under OAuth & Permissions and reinstall the app."
+
+
+@contextmanager
+def faults(method: str) -> Iterator[None]:
+    try:
+        yield
+    except SlackApiError as error:
+        raise _fault(method, error.response) from None
+    except (aiohttp.ClientError, TimeoutError, SlackRequestError) as error:
+        raise Passing(f"Slack did not answer {method} ({type(error).__name__})") from None
+
+
+def _fault(method: str, response: object) -> Passing | Lasting:
+    if not isinstance(response, AsyncSlackResponse):
+        return Passing(f"Slack's answer to {method} broke off")
+    status = response.status_code
+    body = response.data if isinstance(response.data, dict) else {}
+    code = body.get("error") or f"HTTP {status}"
+    if status == 429 or status >= 500 or code in PASSING or code == "HTTP 200":
+        wait = response.headers.get("Retry-After", "")
+        return Passing(f"Slack put off {method} ({code})", float(wait) if wait.isdecimal() else None)
+    fix = scope_fix(body.get("needed", "it needs")) if code == "missing_scope" else FIXES.get(code, "")
+    return Refused(method, code, fix)
+
+
+async def patiently(attempt: Callable[[], Awaitable[T]]) -> T:
+    """Wait out rate limits and passing faults, for work that no caller can resume halfway."""
+
+    def wait(state: RetryCallState) -> float:
+        fault = state.outcome.exception() if state.outcome else None
+        return getattr(fault, "retry_after", None) or 0.1 * 2.0**state.attempt_number
+
+    retry = retry_if_exception_type(Passing)
+    async for trial in AsyncRetrying(retry=retry, wait=wait, stop=stop_after_attempt(8), reraise=True):
+        with trial:
+            result = await attempt()
+    return result
+
+
+def sdk_logger() -> logging.Logger:
+    """Below this level the SDK logs what people wrote."""
+    logger = logging.getLogger("bot.platforms.slack.sdk")
+    logger.setLevel(logging.ERROR)
+    return logger
+
+
+class Api:
+    def __init__(self, token: str, url: str | None) -> None:
+        self.session = aiohttp.ClientSession(
+            timeout=aiohttp.ClientTimeout(total=120, sock_connect=15, sock_read=30),
+            cookie_jar=aiohttp.DummyCookieJar(),
+        )
+        # The SDK's default handler repeats a call whose connection broke, which can post twice.
+        self.web = AsyncWebClient(
+            token,
+            url or AsyncWebClient.BASE_URL,
+            session=self.session,
+            retry_handlers=[],
+            logger=sdk_logger(),
+        )
+        self._reported: set[tuple[str, str]] = set()
+
+    async def read(self, method: str, **params: Any) -> Json:
+        with faults(method):
+            return _body(await self.web.api_call(method, params=_given(params)))
+
+    async def write(self, method: str, **body: Any) -> Json:
+        with faults(method):
+            return _body(await self.web.api_call(method, json=_given(body)))
+
+    async def pages(
+        self, method: str, key: str, *, wait: bool = False, **params: Any
+    ) -> AsyncIterator[list[Json]]:
+        params["limit"] = 200
+        while True:
+            page = await (
+                patiently(lambda: self.read(method, **params)) if wait else self.read(method, **params)
+            )
+            yield page.get(key, [])
+            params["cursor"] = page.get("response_metadata", {}).get("next_cursor")
+            if not params["cursor"]:
+                return
+
+    @contextmanager
+    def optional(self, what: str) -> Iterator[None]:
+        """Carry on without something that Slack refuses, and say so once."""
+        try:
+            yield
+        except Refused as refusal:
+            if (what, refusal.code) not in self._reported:
+                self._reported.add((what, refusal.code))
+                log.warning("Going on without %s. %s", what, refusal)
+
+    async def sign_in(self) -> AsyncSlackResponse:
+        try:
+            with faults("auth.test"):
+                return await self.web.auth_test()
+        except Refused as refusal:
+            raise SetupError(f"Slack refused SLACK_BOT_TOKEN ({refusal.code}). {BOT_TOKEN_FIX}") from None
+
+    async def socket_url(self, app_token: str) -> str:
+        try:
+            with faults("apps.connections.open"):
+                return str((await self.web.apps_connections_open(app_token=app_token))["url"])
+        except Refused as refusal:
+            raise SetupError(f"Slack refused SLACK_APP_TOKEN ({refusal.code}). {APP_TOKEN_FIX}") from None
+
+
+def _given(arguments: Json) -> Json:
+    return {name: value for name, value in arguments.items() if value is not None}
+
+
+def _body(response: AsyncSlackResponse) -> Json:
+    return response.data if isinstance(response.data, dict) else {}

@@ -1,0 +1,184 @@
+"""What the bot writes: posts, files, edits, and the sign that it is at work."""
+
+import hashlib
+import time
+
+from bot.platforms.interface import Lasting, Message, Part, Place
+from bot.platforms.slack.api import Api, Json, Refused, faults, patiently
+from bot.platforms.slack.archive import Archive
+from bot.platforms.slack.messages import ASKED, QUESTION, Identity, metadata
+from bot.platforms.slack.text import escape, plain
+
+PART = "threadcrew_part"
+ACTION = "threadcrew:"
+LABEL_LIMIT = 75
+CLOCK_SKEW = 60
+REDELIVERY_SECONDS = 600
+INERT: Json = {"parse": "none", "link_names": False}
+NO_UNFURLS: Json = {"unfurl_links": False, "unfurl_media": False}
+ABOUT_ONE_THREAD = {
+    "channel_not_found",
+    "not_in_channel",
+    "is_archived",
+    "thread_not_found",
+    "invalid_thread_ts",
+}
+
+
+class Posts:
+    def __init__(self, api: Api, me: Identity, archive: Archive) -> None:
+        self._api = api
+        self._me = me
+        self._archive = archive
+        self._native_status = True
+
+    async def post(self, place: Place, part: Part) -> str:
+        if part.file_name:
+            return await self._upload(place, part)
+        posted = await self._api.write(
+            "chat.postMessage",
+            channel=place.channel,
+            thread_ts=place.thread or None,
+            text=part.text,
+            blocks=_blocks(part) or None,
+            metadata={"event_type": PART, "event_payload": {"key": part.key}},
+            **INERT,
+            **NO_UNFURLS,
+        )
+        return str(posted["ts"])
+
+    async def _upload(self, place: Place, part: Part) -> str:
+        if not part.file:
+            raise Lasting(f"{part.file_name} is empty, and Slack takes no empty files.")
+        with faults("files.upload"):
+            shared = await self._api.web.files_upload_v2(
+                channel=place.channel,
+                thread_ts=place.thread or None,
+                filename=part.file_name,
+                title=_title(part),
+                file=part.file,
+                initial_comment=part.text or None,
+            )
+        return str(shared["files"][0]["id"])
+
+    async def find(self, place: Place, part: Part, since: float) -> str | None:
+        async for page in self._archive.pages(place.channel, place.thread, since - CLOCK_SKEW):
+            for raw in filter(self._me.wrote, page):
+                if metadata(raw, PART).get("key") == part.key:
+                    return str(raw["ts"])
+                for file in raw.get("files") or ():
+                    if file.get("title", "").endswith(_mark(part)):
+                        return str(file["id"])
+        return None
+
+    async def edit(self, place: Place, post: str, part: Part) -> None:
+        await self._api.write(
+            "chat.update", channel=place.channel, ts=post, text=part.text, blocks=_blocks(part), **INERT
+        )
+
+    async def whisper(self, message: Message, text: str) -> None:
+        place = message.place
+        # A whisper in a thread that has no replies yet is shown nowhere.
+        thread = place.thread if place.thread != message.id else ""
+        with self._api.optional("a note for one person"):
+            await self._api.write(
+                "chat.postEphemeral",
+                channel=place.channel,
+                thread_ts=thread or None,
+                user=message.author,
+                text=escape(text),
+                **INERT,
+            )
+
+    async def busy(self, place: Place, message: Message, on: bool) -> None:
+        if self._native_status and place.thread:
+            with self._api.optional("the native status"):
+                try:
+                    await self._api.write(
+                        "agents.sessions.setStatus",
+                        channel_id=place.channel,
+                        thread_ts=place.thread,
+                        status="processing" if on else "active",
+                    )
+                except Refused as refusal:
+                    self._native_status = refusal.code in ABOUT_ONE_THREAD
+                    raise
+                return
+        with self._api.optional("reactions"):
+            method = "reactions.add" if on else "reactions.remove"
+            try:
+                await self._api.read(method, channel=place.channel, timestamp=message.id, name="eyes")
+            except Refused as refusal:
+                if refusal.code not in ("already_reacted", "no_reaction", "message_not_found"):
+                    raise
+
+    async def question(self, command: Json) -> Json:
+        """The one root message that stands for a `/crew` command, however often it is delivered."""
+        channel, name = command["channel_id"], command.get("user_name") or command["user_id"]
+        key = hashlib.sha256(command["trigger_id"].encode()).hexdigest()[:24]
+        text = escape(name + ASKED + (plain(command.get("text") or "", self._me.user, {}) or "help"))
+        label = {
+            "event_type": QUESTION,
+            "event_payload": {"key": key, "author": command["user_id"], "name": name},
+        }
+
+        async def earliest() -> Json | None:
+            roots = []
+            with self._api.optional("a channel's history"):
+                async for page in self._archive.pages(channel, "", time.time() - REDELIVERY_SECONDS):
+                    roots += [
+                        raw
+                        for raw in page
+                        if self._me.wrote(raw) and metadata(raw, QUESTION).get("key") == key
+                    ]
+            return min(roots, key=lambda raw: float(raw["ts"]), default=None)
+
+        async def post_once() -> tuple[Json, bool]:
+            if root := await earliest():
+                return root, False
+            posted = await self._api.write(
+                "chat.postMessage", channel=channel, text=text, metadata=label, **INERT, **NO_UNFURLS
+            )
+            return {"ts": posted["ts"], "user": self._me.user, "text": text, "metadata": label}, True
+
+        root, ours = await patiently(post_once)
+        # Two workers can be given the same command at once. The earlier post stands.
+        if ours and (first := await patiently(earliest)) and first["ts"] != root["ts"]:
+            with self._api.optional("removing a repeated question"):
+                await patiently(lambda: self._api.write("chat.delete", channel=channel, ts=root["ts"]))
+            return first
+        return root
+
+
+def _mark(part: Part) -> str:
+    """A shared file takes no metadata, so its title tells it from an earlier one of the same name."""
+    return f"({hashlib.sha256(part.key.encode()).hexdigest()[:6]})"
+
+
+def _title(part: Part) -> str:
+    return f"{part.file_name[:200]} {_mark(part)}"
+
+
+def _blocks(part: Part) -> list[Json]:
+    if not part.buttons:
+        return []
+    buttons = [
+        {
+            "type": "button",
+            "action_id": f"{ACTION}{index}",
+            "value": button.value,
+            "text": {"type": "plain_text", "text": _label(button.label)},
+        }
+        for index, button in enumerate(part.buttons)
+    ]
+    # Without `verbatim`, Slack turns a bare @here in a section into a ping.
+    section = {
+        "type": "section",
+        "expand": True,
+        "text": {"type": "mrkdwn", "text": part.text, "verbatim": True},
+    }
+    return [*([section] if part.text else []), {"type": "actions", "elements": buttons}]
+
+
+def _label(label: str) -> str:
+    return label if len(label) <= LABEL_LIMIT else label[: LABEL_LIMIT - 1] + "…"

@@ -1,0 +1,3 @@
+from tests.fakes.slack.workspace import FakeSlack
+
+__all__ = ["FakeSlack"]

@@ -1,0 +1,269 @@
+"""Slack's Web API, with its scopes and limits."""
+
+import json
+import math
+import re
+
+from aiohttp import web
+
+from tests.platforms.driver import Call
+
+BOT_TOKEN, APP_TOKEN = "xoxb-fake-bot-token", "xapp-fake-app-token"
+SCOPES = (
+    "app_mentions:read assistant:write channels:history channels:read chat:write commands "
+    "files:read files:write groups:history groups:read im:history im:read mpim:history mpim:read "
+    "reactions:write usergroups:read users:read"
+)
+# Each method's kind, its scope, and its calls a minute.
+METHODS = {
+    "auth.test": ("auth", None, 600),
+    "apps.connections.open": ("connect", "connections:write", 600),
+    "chat.postMessage": ("post", "chat:write", 600),
+    "chat.update": ("edit", "chat:write", 50),
+    "chat.delete": ("delete", "chat:write", 50),
+    "chat.postEphemeral": ("notice", "chat:write", 100),
+    "conversations.history": ("history", None, 50),
+    "conversations.replies": ("history", None, 50),
+    "conversations.info": ("channels", "channels:read", 50),
+    "users.conversations": ("channels", "channels:read", 50),
+    "users.info": ("profile", "users:read", 100),
+    "usergroups.list": ("profile", "usergroups:read", 20),
+    "reactions.add": ("busy", "reactions:write", 50),
+    "reactions.remove": ("busy", "reactions:write", 20),
+    "agents.sessions.setStatus": ("busy", "assistant:write", 600),
+    "files.getUploadURLExternal": ("upload-start", "files:write", 100),
+    "files.completeUploadExternal": ("upload", "files:write", 100),
+    "files.info": ("download", "files:read", 100),
+}
+
+
+class Refusal(Exception):
+    def __init__(self, error, **more):
+        self.body = {"ok": False, "error": error, **more}
+
+
+def on(value):
+    return value in (True, "1", "true")
+
+
+def too_many(seconds):
+    headers = {"Retry-After": str(math.ceil(seconds))}
+    return web.json_response({"ok": False, "error": "ratelimited"}, status=429, headers=headers)
+
+
+class WebApi:
+    def __init__(self, chat):
+        self.chat = chat
+
+    async def handle(self, request):
+        method = request.match_info["method"]
+        body = await request.json() if request.content_type == "application/json" else await request.post()
+        params = {**request.query, **body}
+        call = Call(METHODS.get(method, ("unknown",))[0], method, params)
+        token = request.headers.get("Authorization", "").removeprefix("Bearer ")
+        return await self.chat.serve(request, call, lambda: self._answer(method, token, params))
+
+    def _answer(self, method, token, params):
+        chat = self.chat
+        try:
+            if method not in METHODS or method in chat.withheld:
+                raise Refusal("unknown_method")
+            if chat.token_revoked or token != (APP_TOKEN if method == "apps.connections.open" else BOT_TOKEN):
+                raise Refusal("invalid_auth")
+            _, scope, per_minute = METHODS[method]
+            self._need(scope)
+            # One post a second in each channel, with short bursts.
+            wait = chat.throttle(params["channel"], 3, 3) if method == "chat.postMessage" else 0
+            if wait := wait or chat.throttle(method, per_minute, 60):
+                return too_many(wait)
+            body = {"ok": True, **(getattr(self, method.replace(".", "_"))(params) or {})}
+        except Refusal as refusal:
+            body = refusal.body
+        granted = ",".join(scope for scope in SCOPES.split() if scope not in chat.withheld)
+        return web.json_response(body, headers={"x-oauth-scopes": granted})
+
+    def _need(self, scope):
+        if scope in self.chat.withheld:
+            raise Refusal("missing_scope", needed=scope)
+
+    def _channel(self, id):
+        channel = self.chat.channel_by_id(id)
+        if not channel or channel.gone:
+            raise Refusal("channel_not_found")
+        return channel
+
+    def _post(self, channel, ts):
+        post = self.chat.messages.get((self._channel(channel).id, ts))
+        if not post:
+            raise Refusal("message_not_found")
+        return post
+
+    def _page(self, key, items, params):
+        start, size = int(params.get("cursor") or 0), min(int(params.get("limit", 100)), self.chat.page_size)
+        more = start + size < len(items)
+        cursor = {"next_cursor": str(start + size) if more else ""}
+        return {key: items[start : start + size], "has_more": more, "response_metadata": cursor}
+
+    def _content(self, params, limit):
+        text, blocks = params.get("text") or "", params.get("blocks") or []
+        if not text and not blocks:
+            raise Refusal("no_text")
+        if len(text) > limit:
+            raise Refusal("msg_too_long")
+        for block in blocks:
+            buttons = block.get("elements", [])
+            if (
+                (block["type"] == "section" and not 0 < len(block["text"]["text"]) <= 3000)
+                or len(buttons) > 25
+                or len({button["action_id"] for button in buttons}) < len(buttons)
+                or not all(0 < len(button["text"]["text"]) <= 75 for button in buttons)
+            ):
+                raise Refusal("invalid_blocks")
+        return {key: params[key] for key in ("text", "blocks", "metadata") if key in params}
+
+    def _pings(self, params):
+        sections = [block["text"] for block in params.get("blocks") or [] if block["type"] == "section"]
+        texts = [(params.get("text") or "", on(params.get("link_names")) or params.get("parse") == "full")]
+        texts += [(section["text"], not section.get("verbatim")) for section in sections]
+        pings = [ping for text, _ in texts for ping in re.findall(r"<(?:@|!(?!date))[^<>]+>", text)]
+        return pings + [ping for text, parsed in texts if parsed for ping in re.findall(r"(?<!\w)@\w+", text)]
+
+    def auth_test(self, params):
+        chat = self.chat
+        return {
+            "user": "threadcrew",
+            "user_id": chat.bot_id,
+            "bot_id": "BCREW",
+            "team": "Fake",
+            "team_id": chat.workspace,
+        }
+
+    def apps_connections_open(self, params):
+        return {"url": self.chat.socket_mode.address()}
+
+    def chat_postMessage(self, params):
+        channel = self._channel(params["channel"])
+        post = self.chat.add_own(channel, params.get("thread_ts"), self._content(params, 40_000))
+        post.pings = self._pings(params)
+        post.unfurls = "http" in post.raw and (
+            on(params.get("unfurl_links")) or on(params.get("unfurl_media", True))
+        )
+        return {"channel": channel.id, "ts": post.id, "message": post.wire}
+
+    def chat_update(self, params):
+        post = self._post(params["channel"], params["ts"])
+        if post.author != self.chat.bot_id:
+            raise Refusal("cant_update_message")
+        self.chat.change(post, self._content(params, 4000))
+        post.pings += self._pings(params)
+        return {"channel": params["channel"], "ts": post.id}
+
+    def chat_delete(self, params):
+        self.chat.remove(self._post(params["channel"], params["ts"]))
+
+    def chat_postEphemeral(self, params):
+        self._channel(params["channel"])
+        self.chat.notices.append(self.chat.shown(params["text"]))
+
+    def _messages(self, channel, posts, params):
+        self._need(
+            "im:history" if channel.direct else "groups:history" if channel.private else "channels:history"
+        )
+        oldest, latest = float(params.get("oldest", 0)), float(params.get("latest", "inf"))
+        posts = [post for post in posts if oldest < float(post.id) < latest or post.id == params.get("ts")]
+        page = self._page("messages", [post.wire for post in posts], params)
+        if not on(params.get("include_all_metadata")):
+            page["messages"] = [
+                {k: v for k, v in wire.items() if k != "metadata"} for wire in page["messages"]
+            ]
+        return page
+
+    def conversations_history(self, params):
+        channel = self._channel(params["channel"])
+        return self._messages(channel, self.chat.roots[channel.id][::-1], params)
+
+    def conversations_replies(self, params):
+        channel = self._channel(params["channel"])
+        if not (root := self.chat.messages.get((channel.id, params["ts"]))):
+            raise Refusal("thread_not_found")
+        return self._messages(channel, [root, *self.chat.replies(root)], params)
+
+    def _described(self, channel):
+        if channel.direct:
+            return {"id": channel.id, "is_im": True}
+        return {"id": channel.id, "name": channel.name, "is_private": channel.private, "is_member": True}
+
+    def conversations_info(self, params):
+        return {"channel": self._described(self._channel(params["channel"]))}
+
+    def users_conversations(self, params):
+        kinds = params.get("types", "public_channel").split(",")
+        channels = [
+            self._described(channel)
+            for channel in self.chat.channels.values()
+            if not channel.gone
+            and ("im" if channel.direct else "private_channel" if channel.private else "public_channel")
+            in kinds
+        ]
+        return self._page("channels", channels, params)
+
+    def users_info(self, params):
+        if not (person := self.chat.person_by_id(params["user"])):
+            raise Refusal("user_not_found")
+        user = {
+            "id": person.id,
+            "name": person.name,
+            "team_id": self.chat.team_of(person),
+            "tz": person.timezone,
+        }
+        return {"user": {**user, "profile": {"display_name": person.name}}}
+
+    def usergroups_list(self, params):
+        groups = {}
+        for person in self.chat.people.values():
+            for group in person.groups:
+                groups.setdefault(self.chat.group_id(group), []).append(person.id)
+        listed = on(params.get("include_users"))
+        return {
+            "usergroups": [{"id": id, **({"users": users} if listed else {})} for id, users in groups.items()]
+        }
+
+    def reactions_add(self, params):
+        post = self._post(params["channel"], params["timestamp"])
+        if post.wire.get("reactions"):
+            raise Refusal("already_reacted")
+        post.wire["reactions"] = [{"name": params["name"], "users": [self.chat.bot_id], "count": 1}]
+        self.chat.busy.add(post.thread)
+
+    def reactions_remove(self, params):
+        post = self._post(params["channel"], params["timestamp"])
+        if not post.wire.pop("reactions", None):
+            raise Refusal("no_reaction")
+        self.chat.busy.discard(post.thread)
+
+    def agents_sessions_setStatus(self, params):
+        if not self.chat.native_status:
+            raise Refusal("feature_disabled")
+        thread = self.chat.thread(self._channel(params["channel_id"]), params["thread_ts"])
+        (self.chat.busy.add if params["status"] == "processing" else self.chat.busy.discard)(thread)
+
+    def files_getUploadURLExternal(self, params):
+        if not int(params["length"]):
+            raise Refusal("invalid_arguments")
+        id = self.chat.keep_file(params["filename"], None)["id"]
+        return {"file_id": id, "upload_url": f"{self.chat.url}/upload/{id}"}
+
+    def files_completeUploadExternal(self, params):
+        channel, files = self._channel(params["channel_id"]), []
+        for given in json.loads(params["files"]):
+            file, content = self.chat.files[given["id"]]
+            if content is None:
+                raise Refusal("file_not_found")
+            files.append({**file, "size": len(content), "title": given.get("title") or file["name"]})
+        self.chat.add_own(
+            channel, params.get("thread_ts"), {"text": params.get("initial_comment", ""), "files": files}
+        )
+        return {"files": [{"id": file["id"], "title": file["title"]} for file in files]}
+
+    def files_info(self, params):
+        return {"file": self.chat.files[params["file"]][0]}

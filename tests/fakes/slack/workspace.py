@@ -1,0 +1,279 @@
+"""A Slack workspace on loopback: its messages, and what people can do in it."""
+
+import re
+import time
+from collections import defaultdict
+
+from aiohttp import web
+
+from tests.fakes.slack.socket_mode import SocketMode
+from tests.fakes.slack.web_api import APP_TOKEN, BOT_TOKEN, WebApi, too_many
+from tests.platforms.driver import Call, Chat, Post, Thread
+
+
+def escaped(typed):
+    """As Slack's client sends it: tags stay, and other brackets are escaped."""
+    pieces = re.split(r"(<(?:[@#!]|https?://)[^<>]+>)", typed)
+    pieces[::2] = [
+        piece.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;") for piece in pieces[::2]
+    ]
+    return "".join(pieces)
+
+
+class FakeSlack(Chat):
+    name = "slack"
+    bot_id = "UCREW"
+    workspace = "TFAKE"
+
+    def __init__(self, *, rate_limits=False, native_status=False):
+        super().__init__(rate_limits=rate_limits)
+        self.native_status = native_status
+        self.ack_seconds = 3
+        self.page_size = 200
+        self.messages = {}
+        self.roots = defaultdict(list)
+        self.files = {}
+        self.socket_mode = SocketMode(self)
+        self._clock = 0
+
+    @property
+    def env(self):
+        return {
+            "SLACK_BOT_TOKEN": BOT_TOKEN,
+            "SLACK_APP_TOKEN": APP_TOKEN,
+            "SLACK_API_URL": f"{self.url}/api/",
+        }
+
+    @property
+    def settled(self):
+        """Every event has its acknowledgement."""
+        return not self.socket_mode.unacknowledged
+
+    # What people do
+
+    async def say(
+        self, text, *, by="ada", thread=None, channel=None, mention=False, dm=False, files=None, bot=False,
+        reply_to=None, duplicate=False, wire=None,
+    ):  # fmt: skip
+        """A bot's text goes in an attachment, as an alert's does. `wire` overrides fields of the message."""
+        where = self.where(by, thread, channel, dm)
+        text = (f"<@{self.bot_id}> " if mention else "") + escaped(text)
+        if bot:
+            fields = {"subtype": "bot_message", "bot_id": f"B{by.upper()}", "username": by}
+            fields |= {"text": "", "attachments": [{"text": text}]}
+        else:
+            fields = {"user": self.user_id(by), "team": self.team_of(self.person(by)), "text": text}
+        if files:
+            fields |= {"subtype": "file_share", "files": [self.keep_file(*file) for file in files.items()]}
+        if reply_to:
+            author = self.person_by_id(reply_to.author)
+            shared = {"author_name": author.name if author else "threadcrew", "text": reply_to.raw}
+            fields["attachments"] = [{"is_share": True, **shared}]
+        post = self._add(where, thread and thread.id, fields | (wire or {}))
+        if not self.dropped():
+            for _ in range(1 + duplicate):
+                if f"<@{self.bot_id}>" in post.raw and not where.direct:
+                    self.emit({**post.wire, "type": "app_mention", "channel": where.id})
+                self._announce(where, post.wire)
+        return post
+
+    async def command(self, name, text="", *, by="ada", thread=None, channel=None, dm=False, duplicate=False):
+        """Every name stands for /crew, which carries no thread. Returns the root that the bot posts."""
+        where = self.where(by, thread, channel, dm)
+        payload = {
+            "command": "/crew",
+            "text": escaped(text),
+            "trigger_id": self._ts(),
+            "team_id": self.workspace,
+        }
+        payload |= {"channel_id": where.id, "user_id": self.user_id(by), "user_name": by}
+        start, notices = float(payload["trigger_id"]), len(self.notices)
+        for _ in range(1 + duplicate):
+            self.socket_mode.send("slash_commands", payload)
+
+        def root():
+            fresh = (post for post in self.roots[where.id] if post.echo and float(post.id) > start)
+            return next((post for post in fresh if post.text.startswith(by) and text[:20] in post.text), None)
+
+        await self.until(lambda: root() or len(self.notices) > notices)
+        return root()
+
+    async def press(self, post, label, *, by="ada", duplicate=False):
+        buttons = [button for block in post.wire["blocks"] for button in block.get("elements", [])]
+        payload = {
+            "type": "block_actions",
+            "team": {"id": self.workspace},
+            "user": {"id": self.user_id(by), "name": by, "team_id": self.team_of(self.person(by))},
+            "channel": {"id": post.thread.channel},
+            "message": post.wire,
+            "actions": [{**buttons[post.buttons.index(label)], "block_id": "b", "action_ts": self._ts()}],
+        }
+        for _ in range(1 + duplicate):
+            self.socket_mode.send("interactive", payload)
+
+    async def press_native_stop(self, thread, *, by="ada"):
+        event = {"type": "agent_session_stopped", "channel": thread.channel, "thread_ts": thread.id}
+        self.emit({**event, "user": self.user_id(by)})
+
+    async def edit(self, message, text, *, mention=False):
+        text = (f"<@{self.bot_id}> " if mention else "") + escaped(text)
+        self.change(message, {"text": text, "edited": {"user": message.author, "ts": self._ts()}})
+        if mention:
+            self.emit({**message.wire, "type": "app_mention", "channel": message.thread.channel})
+
+    async def delete(self, message):
+        self.remove(message)
+
+    # Messages
+
+    def new_id(self, kind, name):
+        prefix = {"person": "U", "channel": "C", "dm": "D", "group": "S"}[kind]
+        return prefix + re.sub(r"\W", "", name).upper()
+
+    def group_id(self, name):
+        return self.new_id("group", name)
+
+    def team_of(self, person):
+        return "TELSEWHERE" if person.outsider else self.workspace
+
+    def shown(self, raw):
+        text = re.sub(r"<(\w+:[^<>|]+)\|([^<>]*)>", r"\2 (\1)", raw)
+        text = re.sub(r"<(\w+:[^<>|]+)>", r"\1", text)
+        return re.sub(
+            "[\u200b\u2060]", "", text.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
+        )
+
+    def thread(self, channel, ts):
+        return Thread(channel.id, ts)
+
+    def replies(self, root):
+        return [post for post in self.threads[Thread(root.thread.channel, root.id)] if post is not root]
+
+    def _ts(self):
+        self._clock = max(self._clock + 1, time.time_ns() // 1000)
+        return f"{self._clock // 10**6}.{self._clock % 10**6:06}"
+
+    def _add(self, channel, thread_ts, fields):
+        ts = self._ts()
+        root = self.messages.get((channel.id, thread_ts))
+        thread = Thread(channel.id, thread_ts if root else "" if channel.direct else ts)
+        post = Post(
+            ts,
+            thread,
+            fields.get("user") or fields["bot_id"],
+            "",
+            "",
+            {"type": "message", "ts": ts, **fields},
+        )
+        if root:
+            post.wire["thread_ts"] = thread_ts
+            root.wire |= {
+                "thread_ts": thread_ts,
+                "latest_reply": ts,
+                "reply_count": root.wire.get("reply_count", 0) + 1,
+            }
+        else:
+            self.roots[channel.id].append(post)
+        self.messages[channel.id, ts] = post
+        self.threads[thread].append(post)
+        self._show(post)
+        return post
+
+    def add_own(self, channel, thread_ts, fields):
+        post = self._add(channel, thread_ts, {"user": self.bot_id, "bot_id": "BCREW", **fields})
+        post.echo = fields.get("metadata", {}).get("event_type") == "threadcrew_question"
+        self._announce(channel, post.wire)
+        return post
+
+    def _show(self, post):
+        post.raw = post.wire.get("text", "")
+        post.text = self.shown(post.raw)
+        actions = [block for block in post.wire.get("blocks", []) if block["type"] == "actions"]
+        post.buttons = [button["text"]["text"] for block in actions for button in block["elements"]]
+        post.files = {
+            self.files[f["id"]][0]["name"]: self.files[f["id"]][1] for f in post.wire.get("files", [])
+        }
+        self.changed()
+
+    def change(self, post, fields):
+        previous = dict(post.wire)
+        post.edits.append(post.text)
+        post.wire |= fields
+        self._show(post)
+        event = {"subtype": "message_changed", "message": post.wire, "previous_message": previous}
+        self._announce(self.channel_by_id(post.thread.channel), {**event, "ts": self._ts()})
+
+    def remove(self, post):
+        channel = self.channel_by_id(post.thread.channel)
+        if self.replies(post):
+            self.change(
+                post, {"subtype": "tombstone", "user": "USLACKBOT", "text": "This message was deleted."}
+            )
+            return
+        del self.messages[channel.id, post.id]
+        self.threads[post.thread].remove(post)
+        if post in self.roots[channel.id]:
+            self.roots[channel.id].remove(post)
+        event = {"subtype": "message_deleted", "deleted_ts": post.id, "previous_message": post.wire}
+        self._announce(channel, {**event, "ts": self._ts()})
+
+    def _announce(self, channel, fields):
+        kind = "im" if channel.direct else "group" if channel.private else "channel"
+        self.emit({**fields, "type": "message", "channel": channel.id, "channel_type": kind})
+
+    def emit(self, event):
+        event = {"event_ts": event.get("ts") or self._ts(), **event}
+        body = {
+            "type": "event_callback",
+            "team_id": self.workspace,
+            "event_id": f"Ev{self._ts()}",
+            "event": event,
+        }
+        self.socket_mode.send("events_api", body)
+
+    # Files
+
+    def keep_file(self, name, content):
+        id = f"F{len(self.files) + 1:08}"
+        file = {
+            "id": id,
+            "name": name,
+            "size": len(content or b""),
+            "url_private_download": f"{self.url}/files/{id}",
+        }
+        self.files[id] = file, content
+        return file
+
+    async def _upload(self, request):
+        id, content = request.match_info["id"], await request.read()
+
+        def keep():
+            self.files[id] = self.files[id][0], content
+            return web.Response(text=f"OK - {len(content)}")
+
+        return await self.serve(request, Call("upload-bytes", "upload", {"file": id}), keep)
+
+    async def _download(self, request):
+        def give():
+            if request.headers.get("Authorization") != f"Bearer {BOT_TOKEN}" or "files:read" in self.withheld:
+                return web.Response(text="<!DOCTYPE html><title>Sign in</title>", content_type="text/html")
+            file, content = self.files[request.match_info["id"]]
+            kind = "text/html" if file["name"].endswith(".html") else "application/octet-stream"
+            return web.Response(body=content, content_type=kind)
+
+        return await self.serve(request, Call("download", "download", dict(request.match_info)), give)
+
+    # The wire
+
+    def routes(self):
+        return [
+            web.route("*", "/api/{method}", WebApi(self).handle),
+            web.get("/link", self.socket_mode.accept),
+            web.post("/upload/{id}", self._upload),
+            web.get("/files/{id}", self._download),
+        ]
+
+    def failure(self, fault):
+        return (
+            too_many(fault.retry_after) if fault.status == 429 else web.Response(status=fault.status or 500)
+        )

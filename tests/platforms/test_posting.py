@@ -1,0 +1,110 @@
+"""The contract of every adapter: what it writes."""
+
+import time
+
+import pytest
+
+from bot.platforms.interface import Button, Lasting, Passing
+from tests.platforms.worker import part
+
+
+async def test_an_answer_lands_in_the_thread_and_neither_pings_nor_unfurls(chat, bot):
+    post, question = await bot.is_asked()
+    [text] = bot.platform.render(f"@everyone @here <!channel> {chat.tag('bob')} see https://example.com/a")
+    id = await bot.platform.post(question.place, part(text, buttons=(Button("Stop", "stop"),)))
+    [answer] = chat.posts(post.thread)
+    assert (answer.id, answer.pings, answer.unfurls, answer.buttons) == (id, [], False, ["Stop"])
+    assert "https://example.com/a" in answer.text
+
+
+async def test_a_dm_is_answered_in_the_dm(chat, bot):
+    post = await chat.say("hi", dm=True)
+    await bot.platform.post((await bot.hears(post)).place, part("Hello"))
+    assert [answer.text for answer in chat.posts(post.thread)] == ["Hello"]
+
+
+async def test_every_part_of_a_long_answer_is_accepted(chat, bot):
+    post, question = await bot.is_asked()
+    for text in bot.platform.render(
+        "\n\n".join(f"Line {number} <&> " + "word " * 40 for number in range(60))
+    ):
+        await bot.platform.post(question.place, part(text, buttons=(Button("x" * 200, "long"),) * 10))
+    shown = "\n".join(answer.text for answer in chat.posts(post.thread))
+    assert all(f"Line {number} <&>" in shown for number in range(60))
+
+
+async def test_an_edit_replaces_text_and_buttons_and_the_post_is_still_found(chat, bot):
+    post, question = await bot.is_asked()
+    status = part("Working", buttons=(Button("Stop", "stop"),))
+    id = await bot.platform.post(question.place, status)
+    await bot.platform.edit(question.place, id, part("Done"))
+    [shown] = chat.posts(post.thread)
+    assert (shown.text, shown.buttons, shown.edits) == ("Done", [], ["Working"])
+    assert await bot.platform.find(question.place, status, post.at) == id
+
+
+@pytest.mark.parametrize("status", [0, 503])
+@pytest.mark.parametrize("dm", [False, True])
+@pytest.mark.parametrize("kind", ["post", "upload"])
+async def test_a_post_whose_response_was_lost_is_found_by_another_worker(chat, start, kind, dm, status):
+    bot = await start()
+    post, question = await bot.is_asked(dm=dm)
+    content = {"text": "Same"} if kind == "post" else {"file_name": "a b.csv", "file": b"1,2"}
+    earlier, lost, unsent = part(**content), part(**content), part(**content)
+    earlier_id = await bot.platform.post(question.place, earlier)
+    since = time.time()
+    chat.fail(kind, after=True, status=status)
+    with pytest.raises(Passing):
+        await bot.platform.post(question.place, lost)
+    other = await start()
+    assert await other.platform.find(question.place, lost, since) not in (None, earlier_id)
+    assert await other.platform.find(question.place, unsent, since) is None
+    assert len(chat.posts(post.thread)) == 2
+
+
+async def test_nothing_is_found_before_the_first_post(bot):
+    post, question = await bot.is_asked()
+    assert await bot.platform.find(question.place, part("Hi"), post.at) is None
+
+
+async def test_a_file_arrives_whole(chat, bot):
+    post, question = await bot.is_asked()
+    await bot.platform.post(question.place, part(file_name="chart.png", file=bytes(range(256))))
+    assert [answer.files for answer in chat.posts(post.thread)] == [{"chart.png": bytes(range(256))}]
+
+
+async def test_a_rate_limit_says_how_long_to_wait(chat, bot):
+    _, question = await bot.is_asked()
+    chat.fail("post", status=429, retry_after=45)
+    with pytest.raises(Passing) as fault:
+        await bot.platform.post(question.place, part("Hi"))
+    assert fault.value.retry_after == 45
+
+
+async def test_a_channel_that_is_gone_is_a_lasting_fault(chat, bot):
+    _, question = await bot.is_asked()
+    chat.remove_channel()
+    with pytest.raises(Lasting, match="gone"):
+        await bot.platform.post(question.place, part("Hi"))
+
+
+async def test_a_revoked_token_is_a_lasting_fault_that_names_the_setting(chat, bot):
+    _, question = await bot.is_asked()
+    chat.revoke_token()
+    with pytest.raises(Lasting, match="_BOT_TOKEN"):
+        await bot.platform.post(question.place, part("Hi"))
+
+
+async def test_the_sign_of_work_comes_and_goes(chat, bot):
+    post, question = await bot.is_asked()
+    for on in (True, True, False, False):
+        await bot.platform.busy(question.place, question, on)
+        assert chat.busy == ({post.thread} if on else set())
+
+
+async def test_a_sign_of_work_that_is_not_allowed_is_logged_once(chat, bot, caplog):
+    _, question = await bot.is_asked()
+    chat.withhold("reactions:write", "add_reactions")
+    for _ in range(3):
+        await bot.platform.busy(question.place, question, True)
+    assert caplog.text.count("without reactions") == 1
