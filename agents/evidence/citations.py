@@ -127,15 +127,15 @@ def _quotations(sentence: Sentence) -> list[str]:
         for match in QUOTATION.finditer(text)
         if match[0][1:-1].strip(LINK)
     ]
-    if not found and sentence.block.quoted and not re.match(r"[*_\[⚠]|\w+:|[—–]", text):
+    if not found and sentence.block.quoted and len(words(text)) > 4 and not re.match(r"[*_\[⚠]|\w+:|[—–]", text):
         found = [re.split(rf"\s[—–]\s*(?=[A-Z{LINK}])|{LINK}", text)[0].replace(">", "")]
     return [quoted for quoted in found if _is_speech(quoted)]
 
 
 def _is_speech(quoted: str) -> bool:
-    """One word in quotes is a term, and a few capitalised words are a name."""
-    long_words = [word for word in quoted.split() if len(word) > 3]
-    name = len(long_words) <= 4 and all(word[0].isupper() for word in long_words) and bool(long_words)
+    """One word in quotes is a term, and capitalised words are a name or a title."""
+    long_words = re.findall(r"[^\W\d][\w'’]{4,}", quoted)
+    name = sum(word[0].isupper() for word in quoted.split()) > 1 and all(word[0].isupper() for word in long_words) and not re.search(r"\b(?:I|[Ww]e|is|are|was|will|has|have)\b", quoted)
     return len(words(quoted)) > 1 and not name
 
 
@@ -169,6 +169,6 @@ def _is_idiom(word: str, after: str, direct: bool) -> bool:
     if word in ("zero", "one", "first", "second"):
         return True
     counts_points = re.match(
-        r"-party|,| (?:main |key )?(?:source|reason|thing|point|way|option|caveat)", after
+        r"-party|,| quarter| (?:main |key )?(?:source|reason|thing|point|way|option|caveat)", after
     )
     return bool(counts_points) or (not direct and word in ("two", "three", "third"))

@@ -40,7 +40,7 @@ async def stale_files(runs: Sequence[Run], files: Files) -> dict[str, str]:
     listing = await files.listing() if latest else {}
     stale = {}
     for path, run in latest.items():
-        if path in listing and path not in run.files and not _DATA_FILE.search(path):
+        if path in listing and not _DATA_FILE.search(path):
             text = (await files.read(path)).decode(errors="replace")
             if _lines(text) != _lines(run.code[path]):
                 stale[path] = text

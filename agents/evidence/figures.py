@@ -67,6 +67,8 @@ class Figure:
     digits: str = ""
     """Empty when it is spelt in words."""
     days: tuple[Date, ...] = ()
+    partner: float | None = None
+    """The other end of a range or a score."""
 
 
 def figures(text: str) -> list[Figure]:
@@ -121,6 +123,8 @@ def _range(low: Figure, high: Figure, scale: float) -> tuple[Figure, Figure]:
     """In "3–5 million" and "2019–20", one end says for both what the other leaves out."""
     if low.kind == "year" and len(high.digits) == 2 and not high.unit:
         return low, replace(high, values=(*high.values, low.values[0] // 100 * 100 + high.values[0]))
+    if low.kind == high.kind == "number":
+        low, high = replace(low, partner=high.values[0] / scale), replace(high, partner=low.values[0])
     if scale > 1 and low.kind == "number" and low.values[0] * scale < high.values[0]:
         low = replace(low, values=(low.values[0] * scale, *low.values))
     return low, high

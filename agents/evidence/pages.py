@@ -5,7 +5,8 @@ import re
 import unicodedata
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from functools import cached_property
+from functools import cached_property, lru_cache
+from itertools import groupby
 
 from agents.evidence.dates import Date
 from agents.evidence.figures import Figure, bounds, figures, same
@@ -25,6 +26,12 @@ _RIVAL = 0.5
 """A figure's passage must match the sentence this well, as a share of the best one with a rival figure."""
 _CLEAR = 0.3
 """And the rival's passage must hold this share of what the sentence says."""
+_CERTAIN = 0.6
+"""Or this share, when nothing else ties the rival to the sentence's figure."""
+_EVERYWHERE = 200
+"""A word in more passages than this does not tell them apart."""
+_NEIGHBOUR = 0.35
+"""What a word counts for in the passage before or after."""
 
 
 def words(text: str) -> list[str]:
@@ -56,18 +63,27 @@ class Page:
             return None
         scores = self._scores(sentence[: claim.start] + " " + sentence[claim.end :])
         best = max(places, key=lambda place: scores[self._index(place.start)])
-        stated = [
-            (other, bounds(other, sentence)) for other in figures(sentence) if other.start != claim.start
-        ]
-        needed = max(_CLEAR, scores[self._index(best.start)] / _RIVAL)
-        if places[0].start >= _HEAD and any(
-            scores[self._index(found.start)] > needed
-            and _rivals(claim, found)
-            and not any(_agree(other, ranges, found) for other, ranges in stated)
-            for found in self._figures
-        ):
+        if self._paired_otherwise(claim, places, sentence):
             return None
+        needed = max(_CLEAR, scores[self._index(best.start)] / _RIVAL)
+        if claim.kind != "number" and places[0].start < _HEAD and scores[self._index(best.start)] < _CLEAR:
+            needed = max(needed, _CERTAIN)
+        others = [other for other in _stated(sentence) if other[0].start != claim.start]
+        for index in (index for index, score in list(scores.items()) if score > needed):
+            for found in self._by_passage.get(index, ()):
+                if not _rivals(claim, found) or any(_agree(other, ranges, found) for other, ranges in others):
+                    continue
+                counts_the_same = _beside(claim, sentence) & _beside(found, self.text)
+                if claim.kind != "number" or claim.unit or counts_the_same or scores[index] > _CERTAIN:
+                    return None
         return self._passage(best.start)
+
+    def _paired_otherwise(self, claim: Figure, places: list[Figure], sentence: str) -> bool:
+        """The sentence has 1–4 where the page has 5–4."""
+        if claim.partner is None or not re.search(r"\d[–-]\d", sentence[max(0, claim.start - 2) : claim.end + 2]):
+            return False
+        partners = [found for found in self._figures if found.partner == claim.partner and _rivals(claim, found)]
+        return bool(partners) and not any(place.partner == claim.partner for place in places)
 
     def quotation(self, quoted: str) -> str | None:
         """The passage with these words in this order. An ellipsis or [brackets] may stand for a gap."""
@@ -88,7 +104,7 @@ class Page:
 
     def _places(self, claim: Figure, sentence: str) -> list[Figure]:
         ranges = bounds(claim, sentence)
-        places = [found for found in self._figures if _agree(claim, ranges, found)]
+        places = [found for found in self._candidates(claim, ranges) if _agree(claim, ranges, found)]
         if claim.kind != "date":
             return places
         years = {day.year for day in claim.days} - {0}
@@ -99,16 +115,28 @@ class Page:
         by_month = not claim.days[0].day
         return (places or dated * by_month) if dated else []
 
+    def _candidates(self, claim: Figure, ranges: list[tuple[float, float]]) -> list[Figure]:
+        if claim.kind == "version":
+            return self._figures
+        values, others = self._by_value
+        near = {
+            index
+            for low, high in ranges
+            for _, index in values[bisect_left(values, (low, 0)) : bisect_right(values, (high, math.inf))]
+        }
+        return [self._figures[index] for index in sorted(near | others)]
+
     def _scores(self, sentence: str) -> defaultdict[int, float]:
         """For each passage, the share of the sentence's words that it holds. Rare words weigh more."""
         scores, count = defaultdict[int, float](float), len(self._starts)
         holders = [self._holders.get(stem, set()) for stem in sorted(_stems(sentence))]
+        holders = [passages for passages in holders if len(passages) <= _EVERYWHERE]
         weights = [math.log(1 + count / (len(passages) or 2)) for passages in holders]
         total = sum(weights)
         for passages, weight in zip(holders, weights, strict=True):
             for index in {index + step for index in passages for step in (-1, 0, 1)}:
                 if 0 <= index < count - 1:
-                    scores[index] += weight / total * (1 if index in passages else 0.5)
+                    scores[index] += weight / total * (1 if index in passages else _NEIGHBOUR)
         return scores
 
     def _index(self, position: int) -> int:
@@ -131,6 +159,17 @@ class Page:
         return figures(self.text)
 
     @cached_property
+    def _by_value(self) -> tuple[list[tuple[float, int]], set[int]]:
+        """The figures in order of value, and those that have none: dates and versions."""
+        values = sorted((value, index) for index, found in enumerate(self._figures) for value in found.values)
+        return values, {index for index, found in enumerate(self._figures) if found.kind in ("date", "version")}
+
+    @cached_property
+    def _by_passage(self) -> dict[int, list[Figure]]:
+        grouped = groupby(self._figures, lambda found: self._index(found.start))
+        return {index: list(found) for index, found in grouped}
+
+    @cached_property
     def _holders(self) -> dict[str, set[int]]:
         holders = defaultdict[str, set[int]](set)
         for index, passage in enumerate(self._passages):
@@ -145,6 +184,16 @@ class Page:
         for part in parts[:-1]:
             starts.append(starts[-1] + len(part))
         return "".join(parts), starts
+
+
+@lru_cache(maxsize=8)
+def _stated(sentence: str) -> list[tuple[Figure, list[tuple[float, float]]]]:
+    return [(figure, bounds(figure, sentence)) for figure in figures(sentence)]
+
+
+def _beside(figure: Figure, text: str) -> set[str]:
+    before, after = text[max(0, figure.start - 40) : figure.start], text[figure.end : figure.end + 40]
+    return _stems(" ".join(words(before)[-2:] + words(after)[:2]))
 
 
 def _agree(claim: Figure, ranges: list[tuple[float, float]], found: Figure) -> bool:
@@ -162,4 +211,5 @@ def _rivals(claim: Figure, found: Figure) -> bool:
     """Whether one could stand in the other's place."""
     if claim.kind == "year":
         return found.kind == "year" or any(day.year for day in found.days)
-    return (claim.kind, claim.unit) == (found.kind, found.unit) and (not found.values or found.values[0] != 1)
+    idiom = not found.digits and found.values == (1,)
+    return (claim.kind, claim.unit) == (found.kind, found.unit) and not idiom

@@ -48,7 +48,7 @@ _SUPPOSED = re.compile(
     re.IGNORECASE,
 )
 _DENIED = re.compile(
-    r"n['’]t\b|\b(?:not|never|no|none|neither|cannot|unable|should|would|will|can|could|may|might|must|to"
+    r"n['’]t\b|\b(?:not|never|no|none|neither|cannot|unable|shall|should|would|will|can|could|may|might|must|to"
     r"|expect\w*|want|needs?|only|before|means?)\b",
     re.IGNORECASE,
 )
@@ -90,7 +90,7 @@ def claims(document: Document, sentences: Sequence[Sentence]) -> list[Claim]:
             continue
         text = document.text[sentence.start : sentence.end]
         text = filled(text, [match.span() for match in QUOTATION.finditer(sentence.text)], CODE)
-        text = " ".join(text.replace("*", "").split())
+        text = " ".join(re.sub(r"\*|\(unverified[^()]*\)", "", text).split())
         success = next((match for match in _SUCCESS.finditer(text) if _asserted(match, text)), None)
         attempt = _ATTEMPT.search(text)
         if match := success or (attempt if attempt and _asserted(attempt, text) else None):

@@ -52,7 +52,7 @@ class Sources:
                 for link in following
             )
             if numbered and key and first.form != "number" and not repeats:
-                posted += f" \\[{self.numbers[key]}\\]"
+                posted += f" [{self.numbers[key]}]" + " " * self.text.startswith("(", first.end)
             # After "!" a link would be an image.
             gap = " " * (
                 self.text[first.start - 1 : first.start] in ("!", "]") and posted.startswith(("[", "("))
