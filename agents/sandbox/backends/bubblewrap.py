@@ -1,0 +1,77 @@
+"""Linux namespaces through bubblewrap: the command sees a machine with only its workspace and programs."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from agents.sandbox.backends import system
+from agents.sandbox.backends.interface import Unavailable
+from agents.sandbox.backends.local import Local, Plan
+from agents.sandbox.backends.syscalls import syscall_filter
+from agents.sandbox.config import MB, SandboxConfig
+from agents.sandbox.workspace import Workspace
+
+PACKAGES = "/opt/packages"
+FILTER_DESCRIPTOR = 20
+ISOLATION = (
+    *("--unshare-ipc", "--unshare-pid", "--unshare-net", "--unshare-uts", "--unshare-cgroup-try"),
+    *("--hostname", "sandbox", "--die-with-parent", "--cap-drop", "ALL"),
+)
+KERNEL_FOLDERS = (
+    *("--proc", "/proc", "--remount-ro", "/proc", "--dev", "/dev"),
+    *("--perms", "1777", "--size", str(16 * MB), "--tmpfs", "/dev/shm", "--remount-ro", "/dev"),
+)
+
+
+class Bubblewrap(Local):
+    summary = "no network, no host files, no host processes"
+    advice = "There is no network, so nothing can be downloaded or installed."
+    guards_this_host = True
+
+    def __init__(self, config: SandboxConfig, packages: Path | None) -> None:
+        super().__init__(config, packages)
+        self._bwrap = system.program("bwrap")
+        self._setpriv = system.program("setpriv") if self.new_owner() else ""
+        self._programs = _mounts(system.readable_paths(config.home))
+        if packages:
+            self._programs += ["--dir", "/opt", "--ro-bind", str(packages), PACKAGES]
+        self._filter: Plan = {}
+        # The namespaces confine; the filter only narrows what is left of the kernel.
+        with suppress(Unavailable):
+            self._filter = {"filter": syscall_filter(namespaces=True), "filter_descriptor": FILTER_DESCRIPTOR}
+
+    def new_owner(self) -> int | None:
+        return system.spare_user()
+
+    def plan(self, command: str, workspace: Workspace) -> Plan:
+        if workspace.owner is None:
+            user, launcher = ["--unshare-user"], []
+        else:
+            user = ["--cap-add", "CAP_SETUID", "--cap-add", "CAP_SETGID"]
+            launcher = [*system.become(self._setpriv, workspace.owner), "--inh-caps=-all"]
+        argv = [
+            *(self._bwrap, *ISOLATION, *user, *KERNEL_FOLDERS),
+            *(["--seccomp", str(FILTER_DESCRIPTOR)] if self._filter else []),
+            *("--bind", str(workspace.root), "/workspace", "--bind", str(workspace.tmp), "/tmp"),
+            *(*self._programs, "--remount-ro", "/", "--chdir", "/workspace"),
+            *(*launcher, *self.shell(command, self.config.processes)),
+        ]
+        return {
+            "argv": argv,
+            "environment": system.environment("/tmp", self.packages and PACKAGES),
+        } | self._filter
+
+
+def _mounts(paths: list[Path]) -> list[str]:
+    # A Python under /tmp or /workspace gets a mount of its own at the top. Otherwise a command could
+    # put a link in the place of a folder that the next command's mounts pass through.
+    covers = {str(Path(*path.parts[:3])) for path in paths if path.parts[1] in ("tmp", "workspace")}
+    covers -= set(map(str, paths))
+    arguments = [argument for cover in covers for argument in ("--tmpfs", cover)]
+    for parent in sorted({parent for path in paths for parent in path.parents[:-1]}):
+        arguments += ["--dir", str(parent)]
+    for path in paths:
+        if path.is_symlink() and path.is_dir() and path.resolve() in paths:
+            arguments += ["--symlink", str(path.resolve()), str(path)]
+        else:
+            arguments += ["--ro-bind-try", str(path), str(path)]
+    return arguments + [argument for cover in covers for argument in ("--remount-ro", cover)]

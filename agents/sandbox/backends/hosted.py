@@ -1,0 +1,149 @@
+"""LangSmith's hosted sandboxes: one machine for each thread, which mirrors the local workspace."""
+
+import asyncio
+import json
+import logging
+import os
+import shlex
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from agents.sandbox.backends.interface import KILLED, TIMED_OUT, Capture, Finished, Unavailable
+from agents.sandbox.config import MAX_FILES, MB, SandboxConfig
+from agents.sandbox.waiting import on_disk, to_the_end
+from agents.sandbox.workspace import Workspace, storable
+
+if TYPE_CHECKING:
+    from langsmith.sandbox import AsyncSandbox
+
+log = logging.getLogger(__name__)
+
+ROOT = "/workspace"
+PLAN = "/tmp/.threadcrew-plan"
+NO_NETWORK = {"access_control": {"deny_list": ["~.*", "0.0.0.0/0", "::/0"]}}
+ENVIRONMENT = "MPLBACKEND=Agg PYTHONUNBUFFERED=1 PYTHONDONTWRITEBYTECODE=1"
+LIST = """
+import hashlib, json, pathlib, sys
+root = pathlib.Path(sys.argv[1])
+(root / "out").mkdir(parents=True, exist_ok=True)
+found = {}
+for path in root.rglob("*"):
+    if path.is_symlink():
+        path.unlink()
+    elif path.is_file():
+        version = hashlib.sha256(path.read_bytes()).hexdigest() + "+x" * bool(path.stat().st_mode & 0o100)
+        found[str(path.relative_to(root))] = version, path.stat().st_size
+print(json.dumps(found))
+"""
+
+
+class LangSmith:
+    summary = "hosted; workspace files go to LangSmith, and only its image's packages are there"
+    advice = "There is no network, so nothing can be downloaded or installed."
+    guards_this_host = False
+
+    def __init__(self, config: SandboxConfig, packages: Path | None) -> None:
+        if not os.environ.get("LANGSMITH_API_KEY"):
+            raise Unavailable("LANGSMITH_API_KEY is not set")
+        from langsmith import sandbox
+
+        self._config, self._sdk = config, sandbox
+        self._client = sandbox.AsyncSandboxClient()
+        self._machines: dict[Workspace, AsyncSandbox] = {}
+
+    def new_owner(self) -> int | None:
+        return None
+
+    async def run(self, command: str, workspace: Workspace, seconds: int) -> Finished:
+        try:
+            machine = await self._machine(workspace)
+            await _upload(machine, workspace)
+            finished = await self._execute(machine, command, seconds)
+            stopped = finished.stopped or await self._download(machine, workspace)
+        except (self._sdk.SandboxClientError, ValueError) as error:
+            await self.release(workspace)
+            raise Unavailable(f"LangSmith: {error}") from error
+        except asyncio.CancelledError:
+            await to_the_end(self.release(workspace))
+            raise
+        if stopped:
+            await self.release(workspace)
+            return Finished(TIMED_OUT if finished.stopped else KILLED, finished.output, stopped)
+        return finished
+
+    async def release(self, workspace: Workspace) -> None:
+        if machine := self._machines.pop(workspace, None):
+            try:
+                await self._client.delete_sandbox(machine.name)
+            except self._sdk.SandboxClientError as error:
+                log.warning("A hosted sandbox was left to expire: %s", type(error).__name__)
+
+    async def close(self) -> None:
+        await asyncio.gather(*map(self.release, list(self._machines)))
+        await self._client.aclose()
+
+    async def _machine(self, workspace: Workspace) -> "AsyncSandbox":
+        if workspace in self._machines:
+            with suppress(self._sdk.SandboxClientError):
+                await self._machines[workspace].run("true")
+                return self._machines[workspace]
+            await self.release(workspace)
+        self._machines[workspace] = await self._client.create_sandbox(
+            timeout=120,
+            idle_ttl_seconds=600,
+            delete_after_stop_seconds=60,
+            mem_bytes=self._config.memory_mb * MB,
+            proxy_config=NO_NETWORK,
+        )
+        return self._machines[workspace]
+
+    async def _execute(self, machine: "AsyncSandbox", command: str, seconds: int) -> Finished:
+        limits = f"ulimit -c 0 -f {self._config.disk_mb * 1024} -u {self._config.processes}"
+        script = f"cd {ROOT}; {limits}; export {ENVIRONMENT}; exec bash -c {shlex.quote(command)} 2>&1"
+        capture = Capture()
+        try:
+            handle = await machine.run(script, timeout=seconds, kill_on_disconnect=True, wait=False)
+            async for chunk in handle:
+                capture.add(chunk.data.encode())
+            return Finished((await handle.result).exit_code, capture.text())
+        except self._sdk.CommandTimeoutError:
+            return Finished(TIMED_OUT, capture.text(), f"more than {seconds} s")
+
+    async def _download(self, machine: "AsyncSandbox", workspace: Workspace) -> str:
+        """Returns the limit that the files are over, if any."""
+        remote = {path: entry for path, entry in (await _listing(machine)).items() if storable(path)}
+        if len(remote) > MAX_FILES or sum(size for _, size in remote.values()) > self._config.disk_mb * MB:
+            return f"more than {self._config.disk_mb} MB of disk or {MAX_FILES} files"
+        versions = {path: version for path, (version, _) in remote.items()}
+        await on_disk(workspace.keep_only, versions)
+        for path, version in versions.items():
+            if workspace.versions.get(path) != version:
+                await on_disk(
+                    workspace.put, path, await machine.read(f"{ROOT}/{path}"), version.endswith("+x")
+                )
+        return ""
+
+
+async def _listing(machine: "AsyncSandbox") -> dict[str, tuple[str, int]]:
+    result = await machine.run(shlex.join(["python3", "-I", "-c", LIST, ROOT]))
+    return {path: (version, size) for path, (version, size) in json.loads(result.stdout).items()}
+
+
+async def _upload(machine: "AsyncSandbox", workspace: Workspace) -> None:
+    remote = {path: version for path, (version, _) in (await _listing(machine)).items()}
+    steps = [["rm", "-f", "--", path] for path in remote.keys() - workspace.versions.keys()]
+    for number, (path, version) in enumerate(workspace.versions.items()):
+        if remote.get(path) != version:
+            staged = f"{PLAN}-{number}"
+            await machine.write(staged, await on_disk((workspace.root / path).read_bytes))
+            mode = "755" if version.endswith("+x") else "644"
+            steps += [
+                ["rm", "-rf", "--", path],
+                ["install", "-D", "-m", mode, "--", staged, path],
+                ["rm", staged],
+            ]
+    if steps:
+        await machine.write(PLAN, "\n".join(map(shlex.join, steps)))
+        if (await machine.run(f"cd {ROOT} && sh -e {PLAN}")).exit_code:
+            raise Unavailable("the workspace could not be copied to LangSmith")

@@ -1,0 +1,60 @@
+"""What a backend owes the workshop."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+from agents.sandbox.config import MAX_OUTPUT_BYTES
+from agents.sandbox.workspace import Workspace
+
+TIMED_OUT = 124
+KILLED = 137
+
+
+class Unavailable(Exception):
+    """The backend cannot run commands. The text says why."""
+
+
+@dataclass(frozen=True)
+class Finished:
+    exit_code: int
+    output: str
+    stopped: str = ""
+    """The limit that ended it, such as `more than 120 s`."""
+
+
+class Backend(Protocol):
+    summary: str
+    """For the operator: what it holds."""
+    advice: str
+    """For the coder: what differs from an ordinary machine."""
+    guards_this_host: bool
+    """Commands run here and must not reach this host's files and ports."""
+
+    def new_owner(self) -> int | None:
+        """A user id for a new workspace's commands, or None for the bot's own."""
+
+    async def run(self, command: str, workspace: Workspace, seconds: int) -> Finished:
+        """When this returns or is cancelled, none of the command's processes is left."""
+
+    async def release(self, workspace: Workspace) -> None: ...
+
+    async def close(self) -> None: ...
+
+
+class Capture:
+    """The start and the end of an output of any length."""
+
+    def __init__(self) -> None:
+        self._kept = bytearray()
+        self._cut = 0
+
+    def add(self, data: bytes) -> None:
+        self._kept += data
+        if (excess := len(self._kept) - MAX_OUTPUT_BYTES) > 0:
+            del self._kept[MAX_OUTPUT_BYTES // 2 : MAX_OUTPUT_BYTES // 2 + excess]
+            self._cut += excess
+
+    def text(self) -> str:
+        middle = MAX_OUTPUT_BYTES // 2
+        mark = f"\n[… {self._cut} bytes were cut …]\n".encode() if self._cut else b""
+        return (self._kept[:middle] + mark + self._kept[middle:]).decode(errors="replace")

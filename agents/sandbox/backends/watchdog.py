@@ -1,0 +1,55 @@
+"""Totals over all of a command's processes, which the kernel does not limit without cgroups."""
+
+import os
+import stat
+import sys
+from contextlib import suppress
+
+import psutil
+
+from agents.sandbox.config import MB, SandboxConfig
+from agents.sandbox.workspace import Workspace, WorkspaceFull
+
+
+def limit_passed(supervisor: int, workspace: Workspace, config: SandboxConfig) -> str:
+    """The limit that the command is over now, or an empty text."""
+    try:
+        processes = psutil.Process(supervisor).children(recursive=True)
+    except psutil.Error:
+        return ""
+    threads = resident = 0
+    for process in processes:
+        with suppress(psutil.Error):
+            threads += process.num_threads()
+            resident += process.memory_info().rss
+    if threads > config.processes:
+        return f"more than {config.processes} processes and threads"
+    # Resident sizes count shared pages once for each process. The exact figure is slow, so it comes second.
+    if resident > config.memory_mb * MB and sum(map(_own_memory, processes)) > config.memory_mb * MB:
+        return f"more than {config.memory_mb} MB of memory"
+    try:
+        workspace.check_size(_unlinked_bytes(processes))
+    except WorkspaceFull as full:
+        return str(full)
+    return ""
+
+
+def _own_memory(process: psutil.Process) -> int:
+    with suppress(psutil.AccessDenied, psutil.NoSuchProcess):
+        memory = process.memory_full_info()
+        return int(getattr(memory, "pss", memory.rss))
+    with suppress(psutil.Error):
+        return process.memory_info().rss
+    return 0
+
+
+def _unlinked_bytes(processes: list[psutil.Process]) -> int:
+    """Files that are open and have no name: removed ones, and those held in memory."""
+    sizes: dict[tuple[int, int], int] = {}
+    for process in processes if sys.platform == "linux" else ():
+        with suppress(OSError), os.scandir(f"/proc/{process.pid}/fd") as descriptors:
+            for descriptor in descriptors:
+                status = descriptor.stat()
+                if stat.S_ISREG(status.st_mode) and not status.st_nlink:
+                    sizes[status.st_dev, status.st_ino] = status.st_blocks * 512
+    return sum(sizes.values())

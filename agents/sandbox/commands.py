@@ -1,0 +1,41 @@
+"""Runs one command for a turn, saves what it changed and writes its receipt."""
+
+import time
+from dataclasses import replace
+
+from agents.context import current_job
+from agents.sandbox.backends.interface import KILLED, Backend
+from agents.sandbox.reach import code_reached
+from agents.sandbox.waiting import on_disk
+from agents.sandbox.workspace import Workspace, WorkspaceFull
+from agents.seam import Run, Turn
+
+RECEIPT_CHARACTERS = 16_000
+
+
+async def run_command(command: str, backend: Backend, workspace: Workspace, turn: Turn, seconds: int) -> Run:
+    before = workspace.versions
+    code = await on_disk(code_reached, command, workspace.root, before)
+    started = time.monotonic()
+    finished = await backend.run(command, workspace, seconds)
+    took = time.monotonic() - started
+    changed: list[str] = []
+    if not finished.stopped:
+        try:
+            changed = await workspace.push(turn.files, before)
+        except WorkspaceFull as full:
+            finished = replace(finished, exit_code=KILLED, stopped=str(full))
+    # Postgres stores no NUL in text.
+    output = finished.output.replace("\0", "\ufffd")
+    if finished.stopped:
+        await on_disk(workspace.clear)
+        output += f"\n[Stopped: the command used {finished.stopped}. Its changes to files were undone.]"
+    elif workspace.dropped:
+        names = ", ".join(map(ascii, workspace.dropped[:5]))
+        output += f"\n[Removed, as only plain files with plain names are kept: {names}]"
+    if changed:
+        after = await on_disk(code_reached, command, workspace.root, workspace.versions)
+        code = after | {path: text for path, text in code.items() if path not in workspace.versions}
+    run = Run(turn.id, current_job().id, command, finished.exit_code, output, took, changed, code)
+    await turn.ledger.add(replace(run, output=output[-RECEIPT_CHARACTERS:]))
+    return run

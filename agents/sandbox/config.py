@@ -1,0 +1,23 @@
+"""The operator's choices for the sandbox, and the limits that are fixed."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+MB = 1024 * 1024
+MAX_FILES = 10_000
+MAX_OUTPUT_BYTES = MB
+MAX_COMMAND_BYTES = 100_000
+"""Linux refuses an argument over 128 KiB."""
+
+
+@dataclass(frozen=True)
+class SandboxConfig:
+    home: Path
+    backend: str | None = None
+    """THREADCREW_SANDBOX. Unset, the first backend that passes its probe."""
+    packages: tuple[str, ...] = ()
+    """THREADCREW_SANDBOX_PACKAGES: requirements such as `scipy` or `sympy>=1.13`."""
+    seconds: int = 120
+    memory_mb: int = 2048
+    processes: int = 128
+    disk_mb: int = 256

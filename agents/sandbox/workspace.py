@@ -1,0 +1,163 @@
+"""A thread's local folder, kept in line with its lasting copy.
+
+`scan` leaves only plain files and folders behind, and no process of a command outlives it.
+That is why the host may open paths here by name while no command runs.
+"""
+
+import hashlib
+import os
+import stat
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from agents.sandbox.config import MAX_FILES, MB
+from agents.sandbox.folders import remove
+from agents.sandbox.waiting import on_disk
+from agents.seam import Files
+
+MAX_PATH_BYTES = 512
+CLOCK_TICK_NS = 2_000_000_000
+"""A file this fresh can change again and keep its time stamp, so its hash is not remembered."""
+
+
+class WorkspaceFull(Exception):
+    """The text names the limit."""
+
+
+def storable(path: str) -> bool:
+    parts = path.split("/")
+    return (
+        not any(character < " " or "\ud800" <= character <= "\udfff" for character in path)
+        and len(path.encode()) <= MAX_PATH_BYTES
+        and all(part not in ("", ".", "..") and len(part.encode()) <= 255 for part in parts)
+    )
+
+
+class Workspace:
+    def __init__(self, folder: Path, disk_mb: int, owner: int | None = None) -> None:
+        self.folder = folder
+        self.root = folder / "workspace"
+        self.tmp = folder / "tmp"
+        self.owner = owner
+        """The user id that commands run as, where the bot is root."""
+        self.versions: dict[str, str] = {}
+        """What the last scan found, in the form of `Files.listing`."""
+        self.dropped: list[str] = []
+        """What the last scan removed because it cannot be stored."""
+        self._disk_mb = disk_mb
+        self._size = 0
+        self._allowed_bytes = disk_mb * MB
+        self._hashes: dict[str, tuple[tuple[int, ...], str]] = {}
+
+    async def pull(self, files: Files) -> None:
+        """Make the folder equal to the lasting copy. Changes that were never saved are undone."""
+        stored = {path: version for path, version in (await files.listing()).items() if storable(path)}
+        await on_disk(self.scan)
+        if stored != self.versions:
+            await on_disk(self.keep_only, stored)
+            for path, version in stored.items():
+                if self.versions.get(path) != version:
+                    await on_disk(self.put, path, await files.read(path), version.endswith("+x"))
+            await on_disk(self.scan)
+        # Attachments can fill a workspace past its limit; a command must still be able to remove them.
+        self._allowed_bytes = max(self._disk_mb * MB, self._size + MB * (self._size > self._disk_mb * MB))
+
+    async def push(self, files: Files, before: Mapping[str, str]) -> list[str]:
+        """Save what differs from `before`, and return the paths that are new or changed."""
+        await on_disk(self.check_size)
+        await on_disk(self.scan)
+        changed = sorted(path for path, version in self.versions.items() if before.get(path) != version)
+        changes: dict[str, bytes | None] = dict.fromkeys(before.keys() - self.versions.keys())
+        if changed:
+            changes |= await on_disk(lambda: {path: (self.root / path).read_bytes() for path in changed})
+        if changes:
+            await files.save(changes, [path for path in changed if self.versions[path].endswith("+x")])
+        return changed
+
+    def check_size(self, unlinked_bytes: int = 0) -> None:
+        """Raise `WorkspaceFull` past the limit. It opens no file, so it is safe while a command runs."""
+        size = unlinked_bytes
+        try:
+            for count, status in enumerate(_statuses(self.root, self.tmp), start=1):
+                if not stat.S_ISDIR(status.st_mode):
+                    size += max(status.st_size, status.st_blocks * 512 - 4096)
+                if count > MAX_FILES:
+                    raise WorkspaceFull(f"more than {MAX_FILES} files")
+        except OSError as error:
+            raise WorkspaceFull("a folder that is locked or too deep to be measured") from error
+        if size > self._allowed_bytes:
+            raise WorkspaceFull(f"more than {self._disk_mb} MB of disk")
+
+    def clear(self) -> None:
+        remove(self.folder)
+
+    def keep_only(self, paths: Mapping[str, str]) -> None:
+        for path in self.versions.keys() - paths.keys():
+            (self.root / path).unlink(missing_ok=True)
+
+    def put(self, path: str, content: bytes, executable: bool) -> None:
+        target = self.root / path
+        # The lasting copy can hold both `a` and `a/b`; a folder cannot.
+        with suppress(FileExistsError, NotADirectoryError):
+            target.parent.mkdir(parents=True, exist_ok=True)
+            remove(target)
+            target.write_bytes(content)
+            target.chmod(0o755 if executable else 0o644)
+
+    def scan(self) -> None:
+        """Bring `versions` up to date, reading only the files that changed."""
+        self.folder.mkdir(parents=True, exist_ok=True)
+        for folder in (self.root, self.tmp):
+            folder.mkdir(exist_ok=True)
+            self._tame(str(folder), folder.lstat(), 0o755)
+        with suppress(FileExistsError):
+            (self.root / "out").mkdir()
+        known, self._hashes = self._hashes, {}
+        self.versions, self.dropped, self._size = {}, [], 0
+        settled = time.time_ns() - CLOCK_TICK_NS
+        for path, status in self._plain_files():
+            stamp = (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+            old_stamp, digest = known.get(path, ((), ""))
+            if stamp != old_stamp:
+                with (self.root / path).open("rb") as file:
+                    digest = hashlib.file_digest(file, "sha256").hexdigest()
+            if status.st_ctime_ns < settled:
+                self._hashes[path] = stamp, digest
+            self.versions[path] = digest + "+x" * bool(status.st_mode & stat.S_IXUSR)
+            self._size += status.st_size
+
+    def _plain_files(self) -> Iterator[tuple[str, os.stat_result]]:
+        folders = [""]
+        while folders:
+            folder = folders.pop()
+            for entry in list(os.scandir(self.root / folder)):
+                path, status = folder + entry.name, entry.stat(follow_symlinks=False)
+                is_folder = stat.S_ISDIR(status.st_mode)
+                if not (storable(path) and (is_folder or stat.S_ISREG(status.st_mode))):
+                    remove(Path(entry.path))
+                    self.dropped.append(path)
+                    continue
+                self._tame(entry.path, status, 0o755 if is_folder or status.st_mode & stat.S_IXUSR else 0o644)
+                if is_folder:
+                    folders.append(path + "/")
+                else:
+                    yield path, status
+
+    def _tame(self, path: str, status: os.stat_result, mode: int) -> None:
+        if self.owner is not None and status.st_uid != self.owner:
+            os.lchown(path, self.owner, self.owner)
+        if stat.S_IMODE(status.st_mode) != mode:
+            Path(path).chmod(mode)
+
+
+def _statuses(*roots: Path) -> Iterator[os.stat_result]:
+    folders = [str(root) for root in roots]
+    while folders:
+        with suppress(FileNotFoundError, NotADirectoryError), os.scandir(folders.pop()) as entries:
+            for entry in entries:
+                with suppress(FileNotFoundError):
+                    yield entry.stat(follow_symlinks=False)
+                    if entry.is_dir(follow_symlinks=False):
+                        folders.append(entry.path)
