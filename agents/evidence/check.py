@@ -6,12 +6,13 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from agents.evidence import code, literal, receipts, runs
+from agents.evidence import code, receipts, runs
 from agents.evidence.citations import Evidence, Fault, claim_fault
-from agents.evidence.markdown import Document, Edit, edited, parse
-from agents.evidence.references import references
-from agents.evidence.sentences import sentences
 from agents.evidence.sources import Sources
+from agents.evidence.text import literal
+from agents.evidence.text.markdown import Document, Edit, edited, parse
+from agents.evidence.text.references import references
+from agents.evidence.text.sentences import sentences
 from agents.seam import Answer, Run, Source, Turn
 
 _FORGED = "(unverified: a receipt for a run that is not on record was removed)"

@@ -6,12 +6,13 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
 
-from agents.evidence import links, literal
-from agents.evidence.figures import Figure, figures
-from agents.evidence.links import Link
-from agents.evidence.markdown import CODE, Edit, filled
-from agents.evidence.pages import Page, words
-from agents.evidence.sentences import LINK, QUOTATION, Sentence
+from agents.evidence.lookup.figures import Figure, figures
+from agents.evidence.lookup.pages import Page
+from agents.evidence.lookup.passages import words
+from agents.evidence.text import links, literal
+from agents.evidence.text.links import Link
+from agents.evidence.text.markdown import CODE, Edit, filled
+from agents.evidence.text.sentences import LINK, QUOTATION, Sentence
 from agents.seam import Run, Source
 
 _NO_CLAIM_BEFORE = re.compile(
@@ -92,14 +93,14 @@ def claim_fault(sentence: Sentence, evidence: Evidence) -> Fault | None:
         return False
 
     for quoted in _quotations(sentence):
-        if not note((key, page.quotation(quoted)) for key, page in pages):
-            if evidence.own.quotation(quoted) is None:
-                missing.append(f"the quotation “{literal.shortened(quoted.replace(CODE, ''), 200)}”")
+        found = note((key, page.quotation(quoted)) for key, page in pages)
+        if not found and evidence.own.quotation(quoted) is None:
+            missing.append(f"the quotation “{literal.shortened(quoted.replace(CODE, ''), 200)}”")
     misquoted = len(missing)
     for claim in _claims(text, direct=bool(sentence.links)):
-        if not note((key, page.figure(claim, text)) for key, page in pages):
-            if not evidence.own.holds(claim, text):
-                missing.append(literal.shortened(text[claim.start : claim.end], 40))
+        found = note((key, page.figure(claim, text)) for key, page in pages)
+        if not found and not evidence.own.holds(claim, text):
+            missing.append(literal.shortened(text[claim.start : claim.end], 40))
     if not missing:
         if not backed and sentence.links:
             for key in keys:
@@ -127,7 +128,12 @@ def _quotations(sentence: Sentence) -> list[str]:
         for match in QUOTATION.finditer(text)
         if match[0][1:-1].strip(LINK)
     ]
-    if not found and sentence.block.quoted and len(words(text)) > 4 and not re.match(r"[*_\[⚠]|\w+:|[—–]", text):
+    if (
+        not found
+        and sentence.block.quoted
+        and len(words(text)) > 4
+        and not re.match(r"[*_\[⚠]|\w+:|[—–]", text)
+    ):
         found = [re.split(rf"\s[—–]\s*(?=[A-Z{LINK}])|{LINK}", text)[0].replace(">", "")]
     return [quoted for quoted in found if _is_speech(quoted)]
 
@@ -135,7 +141,11 @@ def _quotations(sentence: Sentence) -> list[str]:
 def _is_speech(quoted: str) -> bool:
     """One word in quotes is a term, and capitalised words are a name or a title."""
     long_words = re.findall(r"[^\W\d][\w'’]{4,}", quoted)
-    name = sum(word[0].isupper() for word in quoted.split()) > 1 and all(word[0].isupper() for word in long_words) and not re.search(r"\b(?:I|[Ww]e|is|are|was|will|has|have)\b", quoted)
+    name = (
+        sum(word[0].isupper() for word in quoted.split()) > 1
+        and all(word[0].isupper() for word in long_words)
+        and not re.search(r"\b(?:I|[Ww]e|is|are|was|will|has|have)\b", quoted)
+    )
     return len(words(quoted)) > 1 and not name
 
 
@@ -143,14 +153,16 @@ def _claims(text: str, *, direct: bool) -> Iterator[Figure]:
     now = datetime.now(UTC)
     todays = [now + timedelta(hours=hours) for hours in (-12, 14)]
     for figure in figures(text):
-        before, after = text[max(0, figure.start - 30) : figure.start], text[figure.end : figure.end + 12]
+        before, after = text[max(0, figure.start - 30) : figure.start], text[figure.end : figure.end + 20]
         if any(_is_today(figure, today, bool(_NOW.search(before))) for today in todays):
             continue
         if figure.kind == "number" and not figure.unit:
             listed = re.match(r"[.)](?:\W|$).|[*_ ]*\|", after) and len(figure.digits) in (1, 2)
-            if _NO_CLAIM_BEFORE.search(before) or (listed and _LIST_NUMBER.search(text, 0, figure.start)):
+            if _NO_CLAIM_BEFORE.search(before) or (listed and _LIST_NUMBER.search(before)):
                 continue
-            if not figure.digits and _is_idiom(text[figure.start : figure.end].lower(), after, direct):
+            if not figure.digits and _is_idiom(
+                before, text[figure.start : figure.end].lower(), after, direct
+            ):
                 continue
         yield figure
 
@@ -164,9 +176,9 @@ def _is_today(figure: Figure, today: datetime, said_so: bool) -> bool:
     )
 
 
-def _is_idiom(word: str, after: str, direct: bool) -> bool:
+def _is_idiom(before: str, word: str, after: str, direct: bool) -> bool:
     """Small numbers in words often count the author's own points: "one of", "first", "two reasons"."""
-    if word in ("zero", "one", "first", "second"):
+    if word in ("zero", "one", "first", "second") or re.search(r"(?i)\b(?:other|these|those) $", before):
         return True
     counts_points = re.match(
         r"-party|,| quarter| (?:main |key )?(?:source|reason|thing|point|way|option|caveat)", after

@@ -4,11 +4,11 @@ import re
 from collections.abc import Collection, Iterable, Sequence
 from textwrap import dedent
 
-from agents.evidence import literal
 from agents.evidence.citations import Evidence, Fault
-from agents.evidence.markdown import Document, Listing
 from agents.evidence.runs import inert
-from agents.evidence.sentences import MARK
+from agents.evidence.text import literal
+from agents.evidence.text.markdown import Document, Listing
+from agents.evidence.text.sentences import MARK
 from agents.seam import Files, Run
 
 _SHELL = re.compile(r"(?:ba|z|fi)?sh|shell(?:-?session)?|console|terminal|powershell|ps1|cmd|bat")

@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from agents.evidence import literal
-from agents.evidence.markdown import CODE, Document
+from agents.evidence.text import literal
+from agents.evidence.text.markdown import CODE, Document
 from agents.seam import Run
 
 _SHOWN, _COMMAND, _FILES, _TAIL_LINES, _TAIL = 4, 160, 8, 10, 600
@@ -42,9 +42,9 @@ def imitations(document: Document) -> list[Imitation]:
     outputs = {listing.start: listing for listing in document.listings if listing.language in ("", "text")}
     for line in re.finditer(".+", document.prose):
         start, end = line.span()
-        if _HEADING.fullmatch(line[0]) and re.search(_EXIT, document.text[end : end + 1500]):
-            found.append(Imitation(start, end))
-        elif _EARLIER.fullmatch(line[0]):
+        if (
+            _HEADING.fullmatch(line[0]) and re.search(_EXIT, document.text[end : end + 1500])
+        ) or _EARLIER.fullmatch(line[0]):
             found.append(Imitation(start, end))
         elif receipt := _RECEIPT.fullmatch(line[0]):
             output = outputs.get(end + 1)

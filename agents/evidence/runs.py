@@ -4,10 +4,10 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from agents.evidence import literal
 from agents.evidence.citations import Fault
-from agents.evidence.markdown import CODE, Document, filled
-from agents.evidence.sentences import QUOTATION, Sentence
+from agents.evidence.text import literal
+from agents.evidence.text.markdown import CODE, Document, filled
+from agents.evidence.text.sentences import QUOTATION, Sentence
 from agents.seam import Run
 
 _WELL = (

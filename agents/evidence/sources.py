@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import groupby
 
-from agents.evidence import literal
 from agents.evidence.citations import Evidence, Fault
-from agents.evidence.links import Link
-from agents.evidence.markdown import Edit
-from agents.evidence.references import References
+from agents.evidence.text import literal
+from agents.evidence.text.links import Link
+from agents.evidence.text.markdown import Edit
+from agents.evidence.text.references import References
 
 _LOCAL = re.compile(r"(?:localhost|127\.0\.0\.1|0\.0\.0\.0)(?::\d+)?")
 _MARK_FOLLOWS = re.compile(r"[ *_]*[(\[]unverified", re.IGNORECASE)

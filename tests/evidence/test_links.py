@@ -11,7 +11,11 @@ from agents.evidence.urls import url_key
 from agents.seam import Source
 from agents.standalone import standalone_turn
 
-MARS, VENUS, INVENTED = "https://space.example/mars", "https://space.example/venus", "https://made-up.example/x"
+MARS, VENUS, INVENTED = (
+    "https://space.example/mars",
+    "https://space.example/venus",
+    "https://made-up.example/x",
+)
 FORMS = [
     "See [the page](URL).",
     'See [the page](<URL> "title").',
@@ -162,8 +166,30 @@ async def test_sources_stand_outside_a_block_that_was_never_closed(thread):
     assert "<strong>Sources</strong>" in rendered(answer.text)
 
 
-PIECES = [*"[]()<>!|`*\\ \n\t", "\n\n", "```", "> ", "- ", "1. ", "    ", "[1]", "[1]: ", "Sources:\n", "word", ". "]
-PIECES += [MARS, INVENTED, f"[a]({INVENTED})", f"[a]({MARS})", f"]({INVENTED})", "|-|-|\n", "42", "unverified"]
+PIECES = [
+    *"[]()<>!|`*\\ \n\t",
+    "\n\n",
+    "```",
+    "> ",
+    "- ",
+    "1. ",
+    "    ",
+    "[1]",
+    "[1]: ",
+    "Sources:\n",
+    "word",
+    ". ",
+]
+PIECES += [
+    MARS,
+    INVENTED,
+    f"[a]({INVENTED})",
+    f"[a]({MARS})",
+    f"]({INVENTED})",
+    "|-|-|\n",
+    "42",
+    "unverified",
+]
 
 
 @settings(derandomize=True, deadline=None, database=None, max_examples=600)

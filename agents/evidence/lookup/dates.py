@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from datetime import date
 from typing import NamedTuple
 
 _MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()  # noqa: SIM905
@@ -49,3 +50,17 @@ def dates(text: str) -> Iterator[tuple[int, int, list[Date]]]:
             readings += [Date(year, month, int(parts["e"]))] if "e" in parts else []
         if readings:
             yield match.start(), match.end() - match[0].endswith("."), readings
+
+
+def implied(claim: Date, dateline: Date, passage: str) -> bool:
+    """Whether a weekday or a bare month in a passage of that date can mean the claim's."""
+    if not claim.day:
+        months_apart = abs((claim.year - dateline.year) * 12 + claim.month - dateline.month)
+        named = re.findall(rf"\b({_MONTH})(?!,? ?\d)", passage, re.IGNORECASE)
+        return months_apart < 12 and any(name[:3].casefold() == _MONTHS[claim.month - 1] for name in named)
+    try:
+        day = date(claim.year or dateline.year, claim.month, claim.day)
+        days_before = (date(*dateline) - day).days
+    except ValueError:
+        return False
+    return (0 <= days_before < 7 and f"{day:%A}" in passage) or (days_before == 1 and "yesterday" in passage)

@@ -4,8 +4,8 @@ import re
 from bisect import bisect_left
 from dataclasses import dataclass, field, replace
 
-from agents.evidence.links import Link
-from agents.evidence.markdown import CODE, Document, filled
+from agents.evidence.text.links import Link
+from agents.evidence.text.markdown import CODE, Document, filled
 
 _NAME = r"(?:(?:key |cited |verified )?sources(?: used| consulted| cited)?|references|citations|bibliography)"
 _HEADING = re.compile(rf"[^\w{CODE}]{{0,12}}(?:\d\. )?(?:{_NAME}|works cited|source)[\s*_:]*", re.IGNORECASE)

@@ -26,14 +26,11 @@ def link(label: str, url: str) -> str:
 
 def span(text: str, limit: int) -> str:
     line = shortened(text, limit)
-    ticks, pad = _ticks(line, 1), " " * ("`" in line or not line)
+    ticks = "`" * (1 + max(map(len, re.findall("`+", line)), default=0))
+    pad = " " * ("`" in line or not line)
     return f"{ticks}{pad}{line}{pad}{ticks}"
 
 
 def fenced(text: str) -> str:
     # Slack and Discord end a block at any three backticks, however long its fence is.
     return "```text\n" + re.sub(r"`(?=``)", "`\u200b", _CONTROL.sub("", text)) + "\n```"
-
-
-def _ticks(text: str, least: int) -> str:
-    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])

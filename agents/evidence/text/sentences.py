@@ -4,9 +4,9 @@ import re
 from bisect import bisect_left
 from dataclasses import dataclass, field
 
-from agents.evidence.links import Link
-from agents.evidence.markdown import Block, Document, Edit, edited, filled
-from agents.evidence.references import References
+from agents.evidence.text.links import Link
+from agents.evidence.text.markdown import Block, Document, Edit, edited, filled
+from agents.evidence.text.references import References
 
 LINK = "\ue001"
 QUOTATION = re.compile(

@@ -9,8 +9,8 @@ from itertools import accumulate
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-from agents.evidence import links
-from agents.evidence.links import Link
+from agents.evidence.text import links
+from agents.evidence.text.links import Link
 
 CODE = "\ue000"
 Edit = tuple[int, int, str]

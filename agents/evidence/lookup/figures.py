@@ -5,8 +5,8 @@ import re
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from agents.evidence.dates import Date, dates
-from agents.evidence.markdown import filled
+from agents.evidence.lookup.dates import Date, dates
+from agents.evidence.text.markdown import filled
 
 
 def _counted(words: str, start: int, step: int = 1) -> dict[str, int]:

@@ -1,0 +1,1 @@
+"""Finding a figure or a quotation in a page."""

@@ -1,0 +1,1 @@
+"""Reading an answer's Markdown, and writing text that stays text."""
