@@ -15,6 +15,7 @@ from agents.models.text import storable
 
 LONGEST_REPAIR = 50_000
 """Characters of bad JSON. Repair is pure Python and runs on the event loop."""
+MAX_DEPTH = 50
 UNREADABLE = "The arguments were not valid JSON. Call the tool again."
 CUT_SHORT = "The arguments were cut off. Call the tool again with less text, in several calls if need be."
 _ARGUMENT_KEYS = ("arguments", "parameters", "args")
@@ -63,7 +64,7 @@ def mended(calls: Sequence[Written], tools: Mapping[str, Any], used_ids: Iterabl
                 # This tool would run on its defaults. Under a name that no tool has, it is refused.
                 name = f"{name[:40]}_with_bad_arguments"
         fields = schema.get("properties", {})
-        arguments = {key: _fitted(value, fields.get(key)) for key, value in arguments.items()}
+        arguments = _storable({key: _fitted(value, fields.get(key)) for key, value in arguments.items()})
         result.append(ToolCall(name=name, args=arguments, id=call_id, type="tool_call"))
     return result
 
@@ -98,7 +99,9 @@ def _arguments(value: Any) -> dict[str, Any] | None:
     for _ in range(2):
         if isinstance(value, str):
             value = _read(value) if value.strip() else {}
-    return {} if value is None else value if isinstance(value, dict) else None
+    if value is None:
+        return {}
+    return value if isinstance(value, dict) and _fits(value, MAX_DEPTH) else None
 
 
 def _read(text: str) -> Any:
@@ -127,5 +130,20 @@ def _is_cut(text: str) -> bool:
 def _fitted(value: Any, field: Any) -> Any:
     """langchain-ollama parses every argument that looks like JSON, such as the content of a .json file."""
     if isinstance(value, dict | list) and isinstance(field, dict) and field.get("type") == "string":
-        value = json.dumps(value, ensure_ascii=False)
+        return json.dumps(value, ensure_ascii=False)
+    return value
+
+
+def _fits(value: Any, depth: int) -> bool:
+    if not isinstance(value, dict | list):
+        return True
+    items = value.values() if isinstance(value, dict) else value
+    return depth > 0 and all(_fits(item, depth - 1) for item in items)
+
+
+def _storable(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {storable(str(key)): _storable(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_storable(item) for item in value]
     return storable(value) if isinstance(value, str) else value

@@ -104,7 +104,8 @@ class Models:
             try:
                 return await self._attempt(candidate.request, on_text)
             except Fault as fault:
-                log.warning("Model %s failed: %s", candidate.request.name, fault)
+                cause = f" ({type(fault.__cause__).__name__})" if fault.__cause__ else ""
+                log.warning("Model %s failed: %s%s", candidate.request.name, fault, cause)
                 faults[candidate.request.name] = fault
                 if not candidate.tries_again(fault):
                     waiting.remove(candidate)

@@ -44,7 +44,16 @@ def chat_model(
 
     from langchain_openai import ChatOpenAI
 
-    return ChatOpenAI(
+    class QuickChatOpenAI(ChatOpenAI):
+        def _get_request_payload(self, *args: Any, **kwargs: Any) -> dict[str, Any]:
+            """The SDK walks each message and tool by its type hints, but sends `extra_body` as it is."""
+            payload = super()._get_request_payload(*args, **kwargs)
+            if "messages" not in payload:
+                return payload
+            bulk = {key: payload.pop(key) for key in ("messages", "tools") if key in payload}
+            return payload | {"messages": [], "extra_body": bulk}
+
+    return QuickChatOpenAI(
         model=model,
         temperature=temperature,
         base_url=url,

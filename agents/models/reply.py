@@ -3,8 +3,9 @@
 import asyncio
 import json
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, AIMessageChunk, UsageMetadata
@@ -47,7 +48,8 @@ async def receive(
     except Exception as error:
         if isinstance(error.__cause__, Fault):
             raise error.__cause__ from None
-        raise Fault(refusal(502, str(error)).kind, detail=str(error)) from error
+        kind = refusal(502, str(error)).kind
+        raise Fault(Kind.BROKEN if kind is Kind.DOWN else kind, detail=str(error)) from error
     if not _ending(reply):
         raise Fault(Kind.BROKEN)
     return reply
@@ -101,8 +103,10 @@ def _ending(reply: AIMessage) -> str:
 
 def _written_calls(reply: AIMessage) -> list[Written]:
     # A streamed message's own `tool_calls` hold a guess at what half-written JSON meant.
-    streamed = isinstance(reply, AIMessageChunk)
-    calls = reply.tool_call_chunks if streamed else [*reply.tool_calls, *reply.invalid_tool_calls]
+    whole = [*reply.tool_calls, *reply.invalid_tool_calls]
+    calls: Sequence[Mapping[str, Any]] = (
+        reply.tool_call_chunks if isinstance(reply, AIMessageChunk) else whole
+    )
     return [Written(call["name"] or "", call["args"], call["id"]) for call in calls]
 
 

@@ -33,9 +33,11 @@ class Request:
     def options(self) -> dict[str, Any]:
         # The mark on the request as a whole caches the conversation so far, for the next step of a tool loop.
         options: dict[str, Any] = dict(_CACHE) if self.name.startswith("openrouter:anthropic/") else {}
-        if self.tools:
+        # Ollama has no tool_choice. The one way to stop its calls is to offer no tools.
+        ollama = self.name.startswith("ollama:")
+        if self.tools and not (ollama and self.tool_choice == "none"):
             options["tools"] = list(self.tools)
-        if self.tools and self.tool_choice and not self.name.startswith("ollama:"):
+        if self.tools and self.tool_choice and not ollama:
             choice = "required" if self.tool_choice == "any" else self.tool_choice
             named = {"type": "function", "function": {"name": choice}}
             options["tool_choice"] = choice if choice in ("auto", "none", "required") else named

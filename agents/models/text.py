@@ -10,6 +10,7 @@ _TOKEN = re.compile(
     rf"|<(?P<slash>/?)(?P<tag>{'|'.join(_THINKING)}|tool_response|tool_call)>",
     re.MULTILINE,
 )
+_FENCE_END = re.compile(r"^[ \t]*(`+|~+)[ \t\r]*$", re.MULTILINE)
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 CUT_OFF = "*(The model's reply was cut off here, so this is incomplete.)*"
 
@@ -43,8 +44,7 @@ def split_reply(text: str) -> tuple[str, list[str]]:
 
 
 def marked_as_cut(text: str) -> str:
-    *_, last = None, *_outside_code(text, 0)
-    fence = last["fence"] if last and last["fence"] else ""
+    fence = next((token["fence"] for token in _outside_code(text, 0) if token["fence"]), "")
     return f"{text}\n{fence}".rstrip() + f"\n\n{CUT_OFF}"
 
 
@@ -63,7 +63,7 @@ def _outside_code(text: str, position: int) -> Iterator[re.Match[str]]:
     while token := _TOKEN.search(text, position):
         position = token.end()
         if fence := token["fence"]:
-            end = re.compile(rf"^[ \t]*{fence}{fence[0]}*[ \t\r]*$", re.MULTILINE).search(text, position)
+            end = next((end for end in _FENCE_END.finditer(text, position) if end[1].startswith(fence)), None)
             if not end:
                 yield token
                 return

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import AsyncIterator, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 from urllib.request import getproxies
 
@@ -48,9 +48,10 @@ class Transport(httpx.AsyncBaseTransport):
         if body.lstrip().startswith((b"data:", b":")):
             return httpx.Response(200, headers={"content-type": "text/event-stream"}, content=body)
         if request.url.path.endswith("/chat/completions"):
-            reply = parse(body)
+            reply = _regular(parse(body))
             if _ASKS_FOR_STREAM.search(sent):
                 return _as_stream(reply)
+            body = json.dumps(reply).encode()
         return httpx.Response(200, headers={"content-type": "application/json"}, content=body)
 
     async def aclose(self) -> None:
@@ -96,12 +97,30 @@ def parse(body: str | bytes) -> dict[str, Any]:
     return reply
 
 
+def _regular(reply: dict[str, Any]) -> dict[str, Any]:
+    """Fill in what lax servers leave out, and put arguments in the one form that LangChain takes."""
+    for choice in reply["choices"]:
+        choice["finish_reason"] = choice.get("finish_reason") or "stop"
+        choice["message"]["role"] = "assistant"
+        for index, call in enumerate(choice["message"].get("tool_calls") or ()):
+            call["index"] = index
+            call["function"]["arguments"] = _object_or_bad_json(call["function"].get("arguments"))
+    return reply
+
+
+def _object_or_bad_json(arguments: Any) -> str:
+    """LangChain hands on bad JSON for repair, but fails the whole reply on good JSON that is no object."""
+    with suppress(ValueError):
+        while isinstance(arguments, str) and not arguments.startswith("{"):
+            arguments = json.loads(arguments)
+    if isinstance(arguments, str):
+        return arguments
+    return json.dumps(arguments or {}) if isinstance(arguments, dict | None) else "not an object"
+
+
 def _as_stream(reply: dict[str, Any]) -> httpx.Response:
     """Some servers ignore `stream`. Their reply is paid for, so it is passed on as a stream of one event."""
     for choice in reply["choices"]:
         choice["delta"] = choice.pop("message")
-        choice["finish_reason"] = choice.get("finish_reason") or "stop"
-        for index, call in enumerate(choice["delta"].get("tool_calls") or ()):
-            call["index"] = index
     events = f"data: {json.dumps(reply | {'object': 'chat.completion.chunk'})}\n\ndata: [DONE]\n\n"
     return httpx.Response(200, headers={"content-type": "text/event-stream"}, text=events)

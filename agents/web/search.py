@@ -95,7 +95,7 @@ class Search:
             await self._http.aclose()
 
     async def _ask_tavily(self, query: str) -> list[Result]:
-        from tavily import AsyncTavilyClient, errors
+        from tavily import AsyncTavilyClient, errors  # type: ignore[import-untyped]
 
         # The SDK's own errors drop the response, and Retry-After with it.
         self._http = self._http or httpx.AsyncClient(event_hooks={"response": [_raise_failure]})

@@ -56,6 +56,7 @@ async def test_two_calls_and_their_results_make_the_round_trip(soul, model, stre
 
     results = [ToolMessage(made["name"], tool_call_id=made["id"]) for made in first.tool_calls]
     assert (await soul.ask(HumanMessage("Hi"), first, *results)).content == "Done."
+    assert model.requests[0].tools == ["web_search", "write_file", "clear_cache"]
     assert [request.results for request in model.requests] == [[], ["web_search", "write_file"]]
 
 
@@ -93,6 +94,12 @@ async def test_a_bad_key_is_reported_once_and_not_shown(soul, model, provider, c
         await soul.ask()
     assert model.count == 1
     assert soul.key not in str(failure.value) + caplog.text
+
+
+async def test_tool_calls_can_be_forbidden(soul, model):
+    await soul.ask(tool_choice="none")
+    [request] = model.requests
+    assert request.body.get("tool_choice") == "none" or not request.tools
 
 
 async def test_an_overflow_is_told_apart(soul):

@@ -1,0 +1,133 @@
+"""What small models really write, and what is made of it."""
+
+import json
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from langchain_core.messages import HumanMessage, ToolMessage
+
+from agents.models.calls import CUT_SHORT, UNREADABLE, Written, calls_in_block, mended
+from agents.models.text import split_reply
+from tests.fakes.model import Call, Raw, Reply, call
+
+quick = settings(derandomize=True, deadline=None, database=None)
+both_ways = pytest.mark.parametrize("stream", [False, True], ids=["whole", "streamed"])
+SEARCH = '{"name": "web_search", "arguments": {"query": "cats"}}'
+
+
+def made(reply):
+    assert not reply.invalid_tool_calls
+    return [(each["name"], each["args"]) for each in reply.tool_calls]
+
+
+@pytest.mark.parametrize(
+    ("written", "shown"),
+    [
+        ("<think>Hmm, ``` maybe.</think>\n\nHello.", "Hello."),
+        ("They greet me.\n</think>\nHello.", "Hello."),
+        ("Hello.\n<thinking>and then", "Hello."),
+        ("<tool_response>\nHello.\n</tool_response>", "Hello."),
+        ("Use `<think>` and `</think>`.", None),
+        ("```xml\n<think>a</think>\n<tool_call>b</tool_call>\n```", None),
+        ("Qwen opens with a <think> tag.", None),
+    ],
+)
+def test_tags_go_and_code_stays(written, shown):
+    assert split_reply(written) == (shown or written, [])
+
+
+@quick
+@given(st.lists(st.sampled_from(["<think>", "</think>", "<tool_call>", "`", "~~~", "\n", "a"])).map("".join))
+def test_fenced_code_is_never_touched(code):
+    fence = "`" * (len(code) + 3)
+    assert split_reply(f"<think>x</think>\n{fence}\n{code}\n{fence}") == (f"{fence}\n{code}\n{fence}", [])
+
+
+@pytest.mark.parametrize("stream", [True])
+async def test_thoughts_are_never_previewed(soul):
+    soul.hears("<think>" + "Secret plans. " * 9 + "</think>" + "x" * 15 + "<think>More.</think>")
+    await soul.ask()
+    assert soul.previews and set("".join(soul.previews)) == {"x"}
+
+
+@both_ways
+@pytest.mark.parametrize("provider", ["openrouter", "openai"])
+@pytest.mark.parametrize(
+    "reply",
+    [
+        f"<tool_call>\n{SEARCH}\n</tool_call>",
+        f"<tool_call>{SEARCH}",
+        f"```json\n{SEARCH}\n```",
+        f"[TOOL_CALLS][{SEARCH}]",
+        "{'name': 'web_search', 'parameters': {'query': 'cats'}}",
+        Call("web_search", "{query: 'cats',}"),
+        Call("web_search", '{"query": "cats"'),
+        Call("web_search", json.dumps('{"query": "cats"}')),
+        Raw({"choices": [{"message": {"tool_calls": [{"function": json.loads(SEARCH)}]}}]}),
+        call("WebSearch", query="cats"),
+        call("web_serach", query="cats"),
+        call("functions.web_search", query="cats"),
+    ],
+    ids=range(12),
+)
+async def test_a_clumsy_call_is_understood(soul, reply):
+    soul.hears(reply)
+    message = await soul.ask()
+    assert (message.content, made(message)) == ("", [("web_search", {"query": "cats"})])
+    assert not soul.previews
+
+
+@pytest.mark.parametrize("text", ['{"name": "Ada"}', f"A call looks like this:\n```json\n{SEARCH}\n```"])
+async def test_json_that_is_an_answer_stays_one(soul, text):
+    soul.hears(text)
+    message = await soul.ask()
+    assert (message.content, made(message)) == (text, [])
+
+
+@both_ways
+@pytest.mark.parametrize(
+    ("reply", "name", "error"),
+    [
+        (Call("write_file", '{"file_path": "a", "content": "def f('), "write_file", CUT_SHORT),
+        (Call("write_file", '{"file_path": "a", "content": "x = {}'), "write_file", CUT_SHORT),
+        (Reply(calls=[Call("write_file", '{"file_path": "a"')], finish="length"), "write_file", CUT_SHORT),
+        ('<tool_call>{"name": "write_file", "arguments": {"content": "de', "write_file", CUT_SHORT),
+        (Call("web_search", "cats"), "web_search", UNREADABLE),
+        (Call("web_search", '{"query": ' + "[" * 400 + "]" * 400 + "}"), "web_search", UNREADABLE),
+        (Call("web_search", '["cats"]'), "web_search", UNREADABLE),
+        (Call("clear_cache", "only mine"), "clear_cache_with_bad_arguments", UNREADABLE),
+    ],
+    ids=range(8),
+)
+async def test_a_call_past_repair_is_one_that_will_be_refused(soul, reply, name, error):
+    soul.hears(reply)
+    assert made(await soul.ask()) == [(name, {"error": error})]
+
+
+@both_ways
+async def test_a_cut_spoils_only_the_call_it_fell_in(soul):
+    soul.hears(Reply(calls=[Call("web_search", '{"query": "a",}'), Call("web_search", "{")], finish="length"))
+    assert made(await soul.ask()) == [("web_search", {"query": "a"}), ("web_search", {"error": CUT_SHORT})]
+
+
+def test_a_name_with_no_single_match_is_not_guessed():
+    tools = {"read_file": {}, "coder_a": {}, "coder_b": {}}
+    calls = mended([Written(name, {}) for name in ("coder_c", "edit_file", "no such tool!")], tools, ())
+    assert [each["name"] for each in calls] == ["coder_c", "edit_file", "no_such_tool_"]
+
+
+async def test_ids_are_unique_in_the_whole_conversation(soul):
+    soul.hears([Call("clear_cache", {}, id) for id in ("0", "0", "")])
+    first = await soul.ask()
+    results = [ToolMessage("Cleared.", tool_call_id=each["id"]) for each in first.tool_calls]
+    second = await soul.ask(HumanMessage("Hi"), first, *results)
+    assert len({each["id"] for each in first.tool_calls + second.tool_calls} - {""}) == 6
+
+
+@quick
+@given(st.lists(st.sampled_from([*"{}[]\"':,\\ \n\0", "name", "arguments", "1", "\\ud800"])).map("".join))
+def test_any_arguments_give_a_call_that_can_be_stored(text):
+    calls = mended([Written("tool", text), *calls_in_block(text)], {"tool": {}}, ())
+    assert len(calls) >= 2 and all(each["name"] and isinstance(each["args"], dict) for each in calls)
+    assert b"\\u0000" not in json.dumps(calls, ensure_ascii=False).encode()
