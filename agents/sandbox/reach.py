@@ -87,9 +87,10 @@ def _unasked(words: list[str], folders: list[str], paths: Collection[str]) -> It
     yield from (path for path, depth in _matches(patterns, folders, paths) if path.count("/") == depth)
     implied = [name for program, names in READ_UNASKED.items() if program in programs for name in names]
     if programs & {"pytest", "unittest"}:
-        runner = max(n for n, word in enumerate(words) if word.endswith(("pytest", "unittest")))
+        runner = min(n for n, word in enumerate(words) if word.endswith(("pytest", "unittest")))
         targets = [_join(folder, word) for word in words[runner + 1 :][:10] for folder in folders]
-        if not any(target in paths or f"{target}.py" in paths for target in targets):
+        tests = [target for target in targets if "test" in target]
+        if not any(test in paths or f"{test}.py" in paths for test in tests):
             chosen = [target for target in targets if any(path.startswith(f"{target}/") for path in paths)]
             yield from (path for path, _ in _matches(TESTS, chosen or folders[:1], paths))
     yield from (path for path, _ in _matches(implied, folders, paths))
