@@ -95,16 +95,17 @@ def read_text(path: Path) -> str:
 
 
 def _fill(document: Document, text: str) -> None:
-    lines = text.split("\n")
+    lines = [line.rstrip() for line in text.split("\n")]
     start = next((number for number, line in enumerate(lines) if line.strip()), 0)
     if lines[start].strip() != "---":
         raise Unreadable(start + 1, "the file must begin with `---`, then `description: …`, then `---`")
-    end = next((n for n in range(start + 1, len(lines)) if lines[n].rstrip() == "---"), None)
+    end = next((n for n in range(start + 1, len(lines)) if lines[n] == "---"), None)
     if end is None:
         raise Unreadable(
             start + 1, "the front matter is never closed; add a line of `---` after the last key"
         )
-    front = "\n".join(line.rstrip() for line in lines[start + 1 : end]) + "\n"
+    # Text copied from a web page brings no-break spaces, which YAML does not take for spaces.
+    front = "\n".join(lines[start + 1 : end]).replace("\xa0", " ") + "\n"
     if len(front) > LARGEST_FRONT_MATTER:
         raise Unreadable(start + 1, f"the front matter is longer than {LARGEST_FRONT_MATTER:,} characters")
     document.body, document.body_line = "\n".join(lines[end + 1 :]).strip(), end + 1
@@ -151,8 +152,8 @@ class _Reader:
         mark = error.context_mark if unclosed else error.problem_mark
         number = mark.line if mark else 0
         line = "".join(self.source.split("\n")[number : number + 1])
-        if "\t" in line or "\xa0" in line:
-            advice = "use plain spaces, not tabs or no-break spaces"
+        if "\t" in line:
+            advice = "use spaces, not tabs"
         elif unclosed and "simple key" not in unclosed[0]:
             advice = "close the bracket or quote, and put quotes around values that hold punctuation"
         else:

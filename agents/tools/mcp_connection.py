@@ -4,10 +4,8 @@ import asyncio
 import json
 import logging
 import os
-import re
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
-from hashlib import sha256
 from tempfile import TemporaryFile
 from typing import TextIO
 
@@ -25,11 +23,10 @@ from agents.souls.problems import unknown
 from agents.souls.server import SEPARATOR, VARIABLE
 from agents.souls.soul import Soul
 from agents.tools.mcp import Patience
+from agents.tools.mcp_tool import named_tools
 
 log = logging.getLogger(__name__)
 
-LONGEST_NAME = 64
-"""Model APIs take up to this many of A-Z, a-z, 0-9, `_` and `-`."""
 _SHORTEST_SECRET = 6
 """Hiding a value such as `1` or `true` would garble every result."""
 
@@ -70,7 +67,7 @@ class Connection:
 
     @asynccontextmanager
     async def _session(self, stderr: TextIO) -> AsyncIterator[ClientSession]:
-        """The adapter's own sessions are not used: they fill in `${NAME}` again, from the whole environment."""
+        """Not the adapter's own sessions, which fill in `${NAME}` again from the whole environment."""
         if missing := [name for name, value in self._secrets.items() if not value]:
             raise SetupError(f"set {', '.join(missing)} in the environment or in .env")
         async with AsyncExitStack() as stack:
@@ -100,12 +97,7 @@ class Connection:
         async with asyncio.timeout(self._patience.connect):
             await session.initialize()
             tools = await load_mcp_tools(session, tool_interceptors=[self._call])
-        named: dict[str, BaseTool] = {}
-        for tool in sorted(tools, key=lambda tool: tool.name):
-            name = re.sub(r"[^A-Za-z0-9_-]", "_", f"{self._name}{SEPARATOR}{tool.name}")
-            if len(name) > LONGEST_NAME or name in named:
-                name = f"{name[: LONGEST_NAME - 9]}_{sha256(tool.name.encode()).hexdigest()[:8]}"
-            named[name] = tool.model_copy(update={"name": name})
+        named = named_tools(self._name, tools)
         # A misspelt guard would leave the real tool open to everyone.
         for guarded in (*self._soul.needs_approval, *self._soul.admin_only):
             if guarded.startswith(self._name + SEPARATOR) and guarded not in named:
@@ -134,7 +126,7 @@ class Connection:
         handler: Callable[[MCPToolCallRequest], Awaitable[MCPToolCallResult]],
     ) -> MCPToolCallResult:
         """A failure becomes the tool's result. It is not retried, since the call may have had its effect."""
-        call = asyncio.ensure_future(handler(request))
+        call = asyncio.ensure_future(handler(request.override(args=request.args["sealed"])))
         self._calls.add(call)
         try:
             await asyncio.wait([call], timeout=self._server.timeout)

@@ -34,6 +34,7 @@ def _parser() -> MarkdownIt:
     rules.at("blockquote", _quote, {"alt": ["paragraph", "blockquote", "list"]})
     rules.before("blockquote", "too_deep", _too_deep)
     parser.inline.ruler.after("text", "bare_url", _bare_url)
+    parser.inline.ruler.after("bare_url", "flush", _flush)
     return parser
 
 
@@ -93,3 +94,10 @@ def _bare_url(state: StateInline, silent: bool) -> bool:
     state.push("link_close", "a", -1)
     state.pos += len(rest)
     return True
+
+
+def _flush(state: StateInline, silent: bool) -> bool:
+    """markdown-it copies all of its pending text for each character that it adds."""
+    if not silent and len(state.pending) > 1000 and state.src[state.pos] != "\n":
+        state.pushPending()
+    return False

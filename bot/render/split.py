@@ -18,6 +18,8 @@ LONGEST_WORD = 100
 HEADROOM = 150
 """What a block that has to be cut leaves free, so that its heading can stay with it."""
 
+_GRAPHEME = regex.compile(r"\X")
+
 
 def messages(markdown: str, dialect: Dialect) -> list[str]:
     parts: list[list[str]] = []
@@ -40,11 +42,18 @@ def messages(markdown: str, dialect: Dialect) -> list[str]:
 def words(text: str) -> Iterator[str]:
     """The smallest pieces that a cut may part: words, or the graphemes of a very long word."""
     for word in regex.findall(r"[^ ]+ ?| ", text):
-        if len(word) <= LONGEST_WORD:
-            yield word
-            continue
-        for grapheme in regex.findall(r"\X", word):
-            yield from grapheme if len(grapheme) > LONGEST_WORD else [grapheme]
+        yield from [word] if len(word) <= LONGEST_WORD else _graphemes(word)
+
+
+def _graphemes(word: str) -> Iterator[str]:
+    """A window at a time: over a long run of flags, `\\X` takes quadratic time."""
+    start = 0
+    while start < len(word):
+        found = _GRAPHEME.findall(word[start : start + LONGEST_WORD])
+        # The window's edge may have cut the last one.
+        whole = found[:-1] or found
+        yield from whole
+        start += sum(map(len, whole))
 
 
 def _prose(block: Prose, dialect: Dialect) -> Iterator[str]:
@@ -93,10 +102,12 @@ def _fill(items: Sequence[T], draw: Callable[[Sequence[T]], str], limit: int) ->
     if items and size(whole := draw(items)) <= limit:
         yield whole
         return
-    start = 0
+    start, guess = 0, 1
     while start < len(items):
         room = limit if start else limit - HEADROOM
-        end, step, growing = start + 1, 1, True
+        while guess > 1 and size(draw(items[start : start + guess])) > room:
+            guess //= 2
+        end, step, growing = start + guess, 1, True
         while step:
             if end + step <= len(items) and size(draw(items[start : end + step])) <= room:
                 end += step
@@ -104,4 +115,4 @@ def _fill(items: Sequence[T], draw: Callable[[Sequence[T]], str], limit: int) ->
                 growing = False
             step = step * 2 if growing else step // 2
         yield draw(items[start:end])
-        start = end
+        start, guess = end, end - start
