@@ -3,15 +3,22 @@ from contextlib import AsyncExitStack
 
 import pytest
 
+from tests.fakes.discord import FakeDiscord
 from tests.fakes.slack import FakeSlack
 from tests.platforms.worker import Worker, adapter_for
 
-FAKES = {"slack": FakeSlack}
+FAKES = {"slack": FakeSlack, "discord": FakeDiscord}
+
+
+@pytest.fixture(autouse=True)
+def one_server_arrives_at_once(monkeypatch):
+    monkeypatch.setattr("bot.platforms.discord.gateway.SERVER_SECONDS", 0.03)
 
 
 @pytest.fixture(params=FAKES)
 async def chat(request):
     async with FAKES[request.param]() as chat:
+        chat.ack_seconds = 30
         yield chat
 
 

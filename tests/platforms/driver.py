@@ -218,7 +218,7 @@ class Chat:
         self._share, self._random = share, random.Random(seed)
 
     def hold(self, kind="post", containing=""):
-        """Let the next such call land (`await hold.landed.wait()`) and keep its response until `release()`."""
+        """Let the next such call land (`hold.landed` is set) and keep its response until `release()`."""
         self._holds.append(Hold(kind, containing))
         return self._holds[-1]
 
@@ -267,6 +267,11 @@ class Chat:
             return window[0] + seconds - now
         window.append(now)
         return 0
+
+    def usage(self, bucket, seconds):
+        """The calls in the bucket, and the seconds until it is empty."""
+        window = self._windows.get(bucket)
+        return (len(window), window[-1] + seconds - time.monotonic()) if window else (0, seconds)
 
     async def serve(self, request, call, effect):
         self.calls.append(call)

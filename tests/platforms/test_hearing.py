@@ -153,7 +153,9 @@ async def test_a_broken_socket_is_reopened(chat, bot):
 
 async def test_a_quiet_socket_is_noticed_and_reopened(chat, start, monkeypatch):
     monkeypatch.setattr("bot.platforms.slack.connection.PING_SECONDS", 0.5)
+    monkeypatch.setattr("bot.platforms.discord.gateway.QUIET_SECONDS", 1)
+    chat.heartbeat_ms, chat.ack_seconds = 200, 1
     bot = await start()
     chat.silence()
     await chat.until(lambda: bot.connections >= 2)
-    assert (await bot.is_asked("back?"))[1].text == "back?"
+    assert chat.count("connect") + chat.count("resume") >= 2

@@ -3,12 +3,15 @@
 import asyncio
 import secrets
 
+from bot.platforms.discord.adapter import Discord
 from bot.platforms.interface import Part
 from bot.platforms.slack.adapter import Slack
 
 
 def adapter_for(chat):
     env = chat.env
+    if chat.name == "discord":
+        return Discord(env["DISCORD_BOT_TOKEN"], env["DISCORD_API_URL"], env["DISCORD_GATEWAY_URL"])
     return Slack(env["SLACK_BOT_TOKEN"], env["SLACK_APP_TOKEN"], env["SLACK_API_URL"])
 
 

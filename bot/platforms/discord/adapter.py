@@ -1,0 +1,93 @@
+"""Discord as a `Platform`."""
+
+import asyncio
+from collections.abc import AsyncIterator, Sequence
+
+import aiohttp
+
+from agents.seam import Check, SetupError
+from bot.platforms.discord import checks, commands, files
+from bot.platforms.discord.archive import Archive
+from bot.platforms.discord.directory import Directory
+from bot.platforms.discord.events import Events
+from bot.platforms.discord.gateway import Client, point_at
+from bot.platforms.discord.posts import Posts
+from bot.platforms.interface import Attachment, Listener, Message, Part, Passing, Place, Profile
+from bot.render.discord import render
+
+
+class Discord:
+    name = "discord"
+    file_limit = 10 * 2**20
+
+    def __init__(self, token: str, api_url: str | None = None, gateway_url: str | None = None) -> None:
+        self._token = token
+        self._urls = api_url, gateway_url
+        self._events: Events | None = None
+        self._downloads: aiohttp.ClientSession | None = None
+        self.client = Client()
+
+    @property
+    def connected(self) -> bool:
+        return self._events is not None and self._events.listening and self._events.up
+
+    async def open(self) -> None:
+        point_at(*self._urls)
+        try:
+            await self.client.api.sign_in(self._token)
+        except (SetupError, Passing):
+            await self.client.close()
+            self.client = Client()
+            raise
+        assert self.client.user
+        self._api, self._bot = self.client.api, self.client.user.id
+        self._directory = Directory(self._api)
+        self._archive = Archive(self._api, self._bot, self._directory)
+        self._posts = Posts(self._api, self._bot, self._archive)
+
+    async def listen(self, listener: Listener) -> None:
+        events = self._events = Events(self._api, self._bot, self._directory, self._posts, listener)
+        events.attach()
+        syncing = asyncio.create_task(commands.sync(self._api))
+        try:
+            await self.client.keep_connected()
+        finally:
+            events.listening = False
+            syncing.cancel()
+
+    async def close(self) -> None:
+        await self.client.close()
+        if self._downloads:
+            await self._downloads.close()
+
+    async def diagnose(self) -> Sequence[Check]:
+        point_at(*self._urls)
+        return await checks.diagnose(self._token)
+
+    async def profile(self, place: Place, person: str) -> Profile:
+        return await self._directory.profile(place, person)
+
+    async def history(self, place: Place, before: Message, since: float) -> Sequence[Message]:
+        return await self._archive.history(place, before, since)
+
+    def missed(self, since: float, known: Sequence[Place]) -> AsyncIterator[Message]:
+        return self._archive.missed(since, known)
+
+    async def download(self, attachment: Attachment, limit: int) -> bytes:
+        self._downloads = self._downloads or aiohttp.ClientSession()
+        return await files.download(self._api, self._downloads, attachment, limit)
+
+    def render(self, markdown: str) -> Sequence[str]:
+        return render(markdown)
+
+    async def post(self, place: Place, part: Part) -> str:
+        return await self._posts.post(place, part)
+
+    async def find(self, place: Place, part: Part, since: float) -> str | None:
+        return await self._posts.find(place, part, since)
+
+    async def edit(self, place: Place, post: str, part: Part) -> None:
+        await self._posts.edit(place, post, part)
+
+    async def busy(self, place: Place, message: Message, on: bool) -> None:
+        await self._posts.busy(place, message, on)

@@ -1,0 +1,122 @@
+"""Calls through discord.py, with every fault as `Passing` or `Lasting`."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
+from typing import TypeVar
+
+import aiohttp
+import discord
+from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type, stop_after_attempt
+
+from agents.seam import SetupError
+from bot.platforms.interface import Lasting, Passing
+
+log = logging.getLogger(__name__)
+T = TypeVar("T")
+
+CALL_SECONDS = 120
+TOKEN_FIX = "Set DISCORD_BOT_TOKEN to the token from Bot > Reset Token in the Developer Portal."
+PERMISSION_FIX = "Give the bot's role the permissions that `threadcrew doctor` lists, in this channel too."
+
+UNKNOWN_CHANNEL = 10003
+UNKNOWN_MEMBER = 10007
+UNKNOWN_MESSAGE = 10008
+UNKNOWN_USER = 10013
+THREAD_ARCHIVED = 50083
+THREAD_EXISTS = 160004
+FIXES = {
+    UNKNOWN_CHANNEL: "The channel or thread is gone.",
+    40005: "The file is larger than this server allows.",
+    50001: PERMISSION_FIX,
+    50007: "This person takes no DMs from the bot.",
+    50013: PERMISSION_FIX,
+    160005: "The thread is locked.",
+}
+
+
+class Refused(Lasting):
+    def __init__(self, error: discord.HTTPException) -> None:
+        fix = TOKEN_FIX if error.status == 401 else FIXES.get(error.code, "")
+        reason = error.text.partition("\n")[0][:100] or f"HTTP {error.status}"
+        super().__init__(f"Discord refused a call ({reason}). {fix}".strip())
+        self.status = error.status
+        self.code = error.code
+
+
+@contextmanager
+def ignoring(*codes: int) -> Iterator[None]:
+    try:
+        yield
+    except Refused as refusal:
+        if refusal.code not in codes:
+            raise
+
+
+async def patiently(attempt: Callable[[], Awaitable[T]]) -> T:
+    """Wait out rate limits and passing faults, for work that no caller can resume halfway."""
+
+    def wait(state: RetryCallState) -> float:
+        fault = state.outcome.exception() if state.outcome else None
+        return getattr(fault, "retry_after", None) or 0.1 * 2.0**state.attempt_number
+
+    retry = retry_if_exception_type(Passing)
+    async for trial in AsyncRetrying(retry=retry, wait=wait, stop=stop_after_attempt(8), reraise=True):
+        with trial:
+            result = await attempt()
+    return result
+
+
+class Api:
+    def __init__(self, client: discord.Client) -> None:
+        self.client = client
+        self._reported: set[tuple[str, int]] = set()
+
+    def channel(self, id: int | str) -> discord.PartialMessageable:
+        return self.client.get_partial_messageable(int(id))
+
+    async def call(self, request: Awaitable[T]) -> T:
+        """discord.py waits out short rate limits and repeats some 5xx. A post's nonce makes that safe."""
+        try:
+            async with asyncio.timeout(CALL_SECONDS):
+                return await self._cancellable(request)
+        except discord.RateLimited as limit:
+            raise Passing("Discord's rate limit was reached", limit.retry_after) from None
+        except discord.HTTPException as error:
+            if error.status != 429 and error.status < 500:
+                raise Refused(error) from None
+            wait = error.response.headers.get("Retry-After", "")
+            seconds = float(wait) if wait.isdecimal() else None
+            raise Passing(f"Discord put off a call (HTTP {error.status})", seconds) from None
+        except (aiohttp.ClientError, OSError) as error:
+            raise Passing(f"Discord did not answer ({type(error).__name__})") from None
+
+    async def _cancellable(self, request: Awaitable[T]) -> T:
+        try:
+            return await request
+        except asyncio.CancelledError:
+            # Cancelled while it waits out a global rate limit, discord.py would block all calls for good.
+            if gate := self.client.http._global_over:
+                gate.set()
+            raise
+
+    @contextmanager
+    def optional(self, what: str) -> Iterator[None]:
+        """Carry on without something that Discord refuses, and say so once."""
+        try:
+            yield
+        except Refused as refusal:
+            if (what, refusal.code) not in self._reported:
+                self._reported.add((what, refusal.code))
+                log.warning("Going on without %s. %s", what, refusal)
+
+    async def sign_in(self, token: str) -> None:
+        try:
+            await self.call(self.client.login(token))
+        except discord.LoginFailure:
+            raise SetupError(f"Discord refused DISCORD_BOT_TOKEN. {TOKEN_FIX}") from None
+        except Refused as refusal:
+            raise SetupError(
+                f"{refusal} Check DISCORD_BOT_TOKEN, and DISCORD_API_URL if it is set."
+            ) from None

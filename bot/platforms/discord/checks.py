@@ -1,0 +1,59 @@
+"""Discord's lines of `threadcrew doctor`."""
+
+import asyncio
+
+import discord
+
+from agents.seam import Check, SetupError
+from bot.platforms.discord.gateway import Client
+from bot.platforms.discord.invite import PERMISSIONS, link_for
+from bot.platforms.interface import Passing
+
+CONNECT_SECONDS = 20
+
+
+async def diagnose(token: str) -> list[Check]:
+    async with Client() as client:
+        name = "Discord bot token"
+        try:
+            await client.api.sign_in(token)
+        except SetupError as error:
+            return [Check(name, False, str(error))]
+        except Passing as fault:
+            return [Check(name, False, f"{fault}. Check the network, and DISCORD_API_URL if it is set.")]
+        checks = [Check(name, True, f"signed in as {client.user}")]
+        if client.application and client.application.interactions_endpoint_url:
+            fix = "Clear Interactions Endpoint URL under General Information in the Developer Portal."
+            checks.append(Check("Discord commands", False, f"Commands and buttons go elsewhere. {fix}"))
+        return checks + await _gateway(client)
+
+
+async def _gateway(client: Client) -> list[Check]:
+    name = "Discord Message Content intent"
+    connection = asyncio.create_task(client.keep_connected())
+    ready = asyncio.create_task(client.wait_until_ready())
+    try:
+        await asyncio.wait([connection, ready], timeout=CONNECT_SECONDS, return_when=asyncio.FIRST_COMPLETED)
+        if connection.done():
+            return [Check(name, False, str(connection.exception()))]
+        if not ready.done():
+            fix = "Check the network, and DISCORD_GATEWAY_URL if it is set."
+            return [Check("Discord gateway", False, f"No connection within {CONNECT_SECONDS} s. {fix}")]
+        link = link_for(client.application_id or 0)
+        servers = [_permissions(server, link) for server in client.guilds if server.me]
+        if not client.guilds:
+            servers = [Check("Discord servers", False, f"The bot is in no server. Invite it: {link}")]
+        return [Check(name, True, "granted"), *servers]
+    finally:
+        connection.cancel()
+        ready.cancel()
+        await asyncio.wait([connection, ready])
+
+
+def _permissions(server: discord.Guild, link: str) -> Check:
+    name = f"Discord permissions in {server.name}"
+    missing = [right for right, bit in PERMISSIONS.items() if not server.me.guild_permissions.value & bit]
+    if not missing:
+        return Check(name, True, "granted")
+    listed = ", ".join(right.replace("_", " ").title() for right in missing)
+    return Check(name, False, f"Give the bot's role {listed}, or invite it again: {link}")

@@ -1,0 +1,49 @@
+"""How Discord's channels, threads and ids map to places and times."""
+
+import discord
+from discord.utils import DISCORD_EPOCH
+
+from bot.platforms.interface import Place
+
+DM_WORKSPACE = "dm"
+TICKS_PER_MS = 1 << 22
+
+
+def time_of(snowflake: int) -> float:
+    return (snowflake / TICKS_PER_MS + DISCORD_EPOCH) / 1000
+
+
+def snowflake_at(time: float) -> int:
+    """The first id of that millisecond."""
+    return max(int(time * 1000) - DISCORD_EPOCH, 0) * TICKS_PER_MS
+
+
+def place_in(channel: object, starter: int) -> Place | None:
+    """Outside a thread, `starter` names the one that an answer would open. None if the channel is unknown."""
+    if isinstance(channel, discord.DMChannel):
+        return Place("discord", DM_WORKSPACE, str(channel.id), "", direct=True)
+    if isinstance(channel, discord.Thread):
+        private = channel.is_private() or _private(channel.parent)
+        return Place(
+            "discord", str(channel.guild.id), str(channel.parent_id), str(channel.id), private=private
+        )
+    if isinstance(channel, discord.abc.GuildChannel):
+        return Place(
+            "discord", str(channel.guild.id), str(channel.id), str(starter), private=_private(channel)
+        )
+    return None
+
+
+def starter_of(message: discord.Message, bot: int) -> int:
+    """Where the bot may not open threads it replies to the starter, and a reply to that carries on."""
+    answer = message if message.author.id == bot else message.reference and message.reference.resolved
+    if isinstance(answer, discord.Message) and answer.author.id == bot and answer.reference:
+        return answer.reference.message_id or message.id
+    return message.id
+
+
+def _private(channel: discord.abc.GuildChannel | None) -> bool:
+    if channel is None or not (everyone := channel.guild.get_role(channel.guild.id)):
+        return True
+    hidden_from_some = any(overwrite.view_channel is False for overwrite in channel.overwrites.values())
+    return hidden_from_some or not channel.permissions_for(everyone).view_channel

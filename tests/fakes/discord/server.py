@@ -1,0 +1,319 @@
+"""A Discord server on loopback: its messages, and what people can do in it."""
+
+import base64
+import re
+import time
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+from aiohttp import web
+from discord import Permissions
+
+from tests.fakes.discord.gateway import Gateway
+from tests.fakes.discord.rest import HAS_THREAD, Rest, reply, too_many
+from tests.platforms.driver import Call, Chat, Post, Thread
+
+EPOCH_MS = 1_420_070_400_000
+SOME_TIME = "2026-01-01T00:00:00+00:00"
+VIEW = Permissions(view_channel=True).value
+
+
+@dataclass
+class Interaction:
+    wire: dict
+    user: dict
+    answered: bool = False
+    echo: Post | None = None
+    at: float = field(default_factory=time.time)
+
+
+class FakeDiscord(Chat):
+    name = "discord"
+    bot_id = "900000000000000001"
+    bot_role = "900000000000000002"
+    workspace = "900000000000000003"
+    token = base64.b64encode(bot_id.encode()).decode().rstrip("=") + ".fake.not-a-secret"
+
+    def __init__(self, *, rate_limits=False):
+        super().__init__(rate_limits=rate_limits)
+        self.ack_seconds = 3
+        self.heartbeat_ms = 41_250
+        self.nonce_seconds = 180
+        self.identifies_left = 1000
+        self.invited = True
+        self.messages = {}
+        self.logs = defaultdict(list)
+        self.opened = {}
+        """The threads that exist, by id."""
+        self.commands = {}
+        self.interactions = {}
+        self.files = {}
+        self.gateway = Gateway(self)
+        self._roles = {}
+        self._clock = self._signature = 0
+
+    @property
+    def env(self):
+        urls = {"DISCORD_API_URL": f"{self.url}/api/v10", "DISCORD_GATEWAY_URL": self.gateway.url}
+        return {"DISCORD_BOT_TOKEN": self.token, **urls}
+
+    @property
+    def settled(self):
+        """Every command and press has its response."""
+        return all(interaction.answered for interaction in self.interactions.values())
+
+    # What people do
+
+    async def say(
+        self, text, *, by="ada", thread=None, channel=None, mention=False, dm=False, files=None, bot=False,
+        reply_to=None, duplicate=False, wire=None,
+    ):  # fmt: skip
+        """A bot's text goes in an embed, as an alert's does. `wire` overrides fields of the message."""
+        room, tag = self._room_for(by, thread, channel, dm), f"<@{self.bot_id}> " if mention else ""
+        fields = {
+            "content": tag + text,
+            "attachments": [self.keep_file(*file) for file in (files or {}).items()],
+        }
+        if bot:
+            author = {**self.user(self.user_id(by)), "bot": True}
+            fields |= {"content": tag, "embeds": [{"type": "rich", "description": text}], "author": author}
+        if reply_to:
+            fields |= self.reply_fields(reply_to)
+        if room["type"] == 15:
+            fields["id"] = self.new_id()
+            room = self.open_thread(room["id"], fields["id"], text[:100])
+        return self.add(room, self.user_id(by), fields | (wire or {}), 0 if self.dropped() else 1 + duplicate)
+
+    async def command(self, name, text="", *, by="ada", thread=None, channel=None, dm=False, duplicate=False):
+        """Returns the bot's echo of the command, or None if no worker responded in time."""
+        await self.until(lambda: self.commands)
+        options = [
+            {"name": o["name"], "type": o["type"], "value": text}
+            for o in self.commands[name].get("options", [])
+        ]
+        data = {"id": self.commands[name]["id"], "name": name, "type": 1, "options": options}
+        asked = self._interact(2, data, by, self._room_for(by, thread, channel, dm), duplicate)
+        await self.until(lambda: asked.answered or time.time() - asked.at > self.ack_seconds)
+        return asked.echo
+
+    async def press(self, post, label, *, by="ada", duplicate=False):
+        buttons = [button for row in post.wire["components"] for button in row["components"]]
+        data = {"component_type": 2, "custom_id": buttons[post.buttons.index(label)]["custom_id"]}
+        self._interact(3, data, by, self.room(post.wire["channel_id"]), duplicate, message=post.wire)
+
+    async def edit(self, message, text, *, mention=False):
+        self.change(message, {"content": (f"<@{self.bot_id}> " if mention else "") + text})
+
+    async def delete(self, message):
+        room = message.wire["channel_id"]
+        del self.messages[room, message.id]
+        self.logs[room].remove(message)
+        self.threads[message.thread].remove(message)
+        where = {key: message.wire[key] for key in ("id", "channel_id", "guild_id") if key in message.wire}
+        self.gateway.dispatch("MESSAGE_DELETE", where)
+
+    def _interact(self, kind, data, by, room, duplicate, **more):
+        id, user = self.new_id(), self.user(self.user_id(by))
+        wire = {
+            "id": id,
+            "token": id,
+            "type": kind,
+            "data": data,
+            "version": 1,
+            "application_id": self.bot_id,
+        }
+        wire |= {"channel": room, "channel_id": room["id"], "attachment_size_limit": 10 * 2**20, **more}
+        wire |= (
+            {"user": user}
+            if room["type"] == 1
+            else {"guild_id": self.workspace, "member": self.member(user["id"])}
+        )
+        self.interactions[id] = Interaction(wire, user)
+        for _ in range(1 + duplicate):
+            self.gateway.dispatch("INTERACTION_CREATE", wire)
+        return self.interactions[id]
+
+    # People, channels and threads
+
+    def new_id(self, kind=None, name=None):
+        self._clock = max(self._clock + 4096, ((time.time_ns() - EPOCH_MS * 10**6) << 22) // 10**6)
+        return str(self._clock)
+
+    def group_id(self, name):
+        return self._roles.setdefault(name, self.new_id())
+
+    def user(self, id):
+        name = "threadcrew" if id == self.bot_id else getattr(self.person_by_id(id), "name", "unknown")
+        return {"id": id, "username": name, "discriminator": "0", "avatar": None, "bot": id == self.bot_id}
+
+    def member(self, id):
+        roles = (
+            [self.bot_role] if id == self.bot_id else list(map(self.group_id, self.person_by_id(id).groups))
+        )
+        return {"user": self.user(id), "roles": roles, "joined_at": SOME_TIME, "flags": 0}
+
+    def channel(self, name, **traits):
+        new = name not in self.channels
+        channel = super().channel(name, **traits)
+        if (new or traits) and not channel.direct:
+            event = "CHANNEL_DELETE" if channel.gone else "CHANNEL_CREATE" if new else "CHANNEL_UPDATE"
+            self.gateway.dispatch(event, self._described(channel))
+        return channel
+
+    def _described(self, channel):
+        if channel.direct:
+            return {"id": channel.id, "type": 1, "recipients": [self.user(self.user_id(channel.name[1:]))]}
+        hidden = [{"id": self.workspace, "type": 0, "allow": "0", "deny": str(VIEW)}]
+        hidden += [{"id": self.bot_role, "type": 0, "allow": str(VIEW), "deny": "0"}]
+        room = {"id": channel.id, "type": 15 if channel.forum else 0, "name": channel.name, "position": 0}
+        return room | {"guild_id": self.workspace, "permission_overwrites": hidden if channel.private else []}
+
+    def room(self, id):
+        """A channel or a thread, as the wire describes it."""
+        thread = self.opened.get(id)
+        channel = self.channel_by_id(thread["parent_id"] if thread else id)
+        if not channel or channel.gone:
+            return None
+        log = self.logs[id]
+        return (thread or self._described(channel)) | {"last_message_id": log[-1].id if log else None}
+
+    def guild(self):
+        granted = Permissions.text() | Permissions(view_channel=True)
+        granted.update(**dict.fromkeys(self.withheld, False))
+        roles = [{"id": self.workspace, "name": "@everyone", "permissions": str(VIEW)}]
+        roles += [{"id": self.bot_role, "name": "threadcrew", "permissions": str(granted.value)}]
+        roles[1] |= {"managed": True, "tags": {"bot_id": self.bot_id}}
+        channels = [self.room(channel.id) for channel in self.channels.values() if not channel.direct]
+        threads = [
+            self.room(id) for id, thread in self.opened.items() if not thread["thread_metadata"]["archived"]
+        ]
+        guild = {"id": self.workspace, "name": "Fake", "owner_id": "1", "unavailable": False, "roles": roles}
+        guild |= {"members": [self.member(self.bot_id)], "member_count": 1}
+        return guild | {"channels": list(filter(None, channels)), "threads": list(filter(None, threads))}
+
+    def _room_for(self, by, thread, channel, dm):
+        where = self.where(by, thread, channel, dm)
+        if thread and thread.id:
+            return self.room(thread.id) or self.open_thread(where.id, thread.id, "Opened by a person")
+        return self.room(where.id)
+
+    def open_thread(self, channel, id, name, *, private=False):
+        thread = {"id": id, "type": 12 if private else 11, "name": name, "parent_id": channel}
+        thread |= {"guild_id": self.workspace, "owner_id": self.bot_id, "message_count": 0, "member_count": 1}
+        state = {"archived": False, "auto_archive_duration": 1440, "archive_timestamp": SOME_TIME}
+        self.opened[id] = thread | {"thread_metadata": state}
+        self.gateway.dispatch("THREAD_CREATE", {**self.opened[id], "newly_created": True})
+        if starter := self.messages.get((channel, id)):
+            starter.wire["flags"] |= HAS_THREAD
+            self.add(self.opened[id], starter.author, self.reply_fields(starter) | {"type": 21})
+        return self.opened[id]
+
+    def set_archived(self, thread_id, archived=True):
+        self.opened[thread_id]["thread_metadata"]["archived"] = archived
+        self.gateway.dispatch("THREAD_UPDATE", self.opened[thread_id])
+        return self.opened[thread_id]
+
+    # Messages
+
+    def reply_fields(self, original):
+        reference = {"message_id": original.id, "channel_id": original.wire["channel_id"]}
+        shown = {key: value for key, value in original.wire.items() if key != "referenced_message"}
+        return {"type": 19, "message_reference": reference, "referenced_message": shown}
+
+    def add(self, room, author, fields, deliveries=1):
+        wire = {
+            "id": self.new_id(),
+            "channel_id": room["id"],
+            "author": self.user(author),
+            "type": 0,
+            "flags": 0,
+        }
+        wire |= {"content": "", "attachments": [], "embeds": [], "components": [], "timestamp": SOME_TIME}
+        wire |= {"edited_timestamp": None, "tts": False, "pinned": False, "mention_everyone": False, **fields}
+        if room["type"] == 1:
+            thread = Thread(room["id"], "")
+        elif "thread_metadata" in room:
+            thread = Thread(room["parent_id"], room["id"])
+            if room["thread_metadata"]["archived"]:
+                self.set_archived(room["id"], False)
+        else:
+            answers = wire.get("message_reference") if author == self.bot_id else None
+            thread = Thread(room["id"], answers["message_id"] if answers else wire["id"])
+        if room["type"] != 1:
+            wire["guild_id"] = self.workspace
+        post = Post(wire["id"], thread, author, "", "", wire, echo="interaction_metadata" in wire)
+        self.messages[room["id"], post.id] = post
+        self.logs[room["id"]].append(post)
+        if wire["type"] != 21:
+            self.threads[thread].append(post)
+        self._show(post)
+        for _ in range(deliveries):
+            self.gateway.dispatch("MESSAGE_CREATE", wire)
+        return post
+
+    def change(self, post, fields):
+        post.edits.append(post.text)
+        post.wire |= {**fields, "edited_timestamp": SOME_TIME}
+        self._show(post)
+        self.gateway.dispatch("MESSAGE_UPDATE", post.wire)
+
+    def _show(self, post):
+        wire = post.wire
+        wire["mentions"] = [self.user(id) for id in re.findall(r"<@!?(\d+)>", wire["content"])]
+        wire["mention_roles"] = re.findall(r"<@&(\d+)>", wire["content"])
+        post.raw, post.text = wire["content"], self.shown(wire["content"])
+        post.buttons = [button["label"] for row in wire["components"] for button in row.get("components", [])]
+        post.files = {file["filename"]: self.files[file["id"]] for file in wire["attachments"]}
+        self.changed()
+
+    def shown(self, raw):
+        pieces = re.split(r"(```.*?```|(?<!\\)`[^`\n]+`)", raw, flags=re.DOTALL)
+        for index in range(0, len(pieces), 2):
+            text = re.sub(r"\[([^\[\]]+)\]\(<(\w+:[^<>]+)>\)", r"\1 (\2)", pieces[index])
+            pieces[index] = re.sub(r"\\([^\w\s]|_)", r"\1", re.sub(r"(?<!\\)<(https?:[^<>]+)>", r"\1", text))
+        return re.sub("[\u200b\u2060]", "", "".join(pieces))
+
+    def as_stored(self, post):
+        """History has no nonce, and signs each file's address anew."""
+        wire = {key: value for key, value in post.wire.items() if key not in ("nonce", "guild_id")}
+        return wire | {
+            "attachments": [file | {"url": self._address(file["id"])} for file in wire["attachments"]]
+        }
+
+    # Files
+
+    def keep_file(self, name, content, description=None):
+        id = self.new_id()
+        self.files[id] = content
+        file = {
+            "id": id,
+            "filename": name.replace(" ", "_"),
+            "size": len(content),
+            "description": description,
+        }
+        return file | {"url": self._address(id), "proxy_url": ""}
+
+    def _address(self, id):
+        return f"{self.url}/attachments/{id}?signature={self._signature}"
+
+    def expire_addresses(self):
+        self._signature += 1
+
+    async def _download(self, request):
+        def give():
+            if request.query["signature"] != str(self._signature):
+                return web.Response(status=404, text="This content is no longer available.")
+            return web.Response(body=self.files[request.match_info["id"]])
+
+        return await self.serve(request, Call("download", "download", dict(request.headers)), give)
+
+    # The wire
+
+    def routes(self):
+        files = web.get("/attachments/{id}", self._download)
+        return [*Rest(self).routes(), web.get("/gateway", self.gateway.accept), files]
+
+    def failure(self, fault):
+        if fault.status == 429:
+            return too_many(fault.retry_after)
+        return reply({"code": 0, "message": "Server error"}, fault.status or 500)
