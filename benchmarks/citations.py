@@ -35,10 +35,11 @@ def altered(claim: str, seed: int) -> str:
 
 
 async def measure(name: str, cases: list[dict[str, str]], verbose: bool) -> None:
-    began = time.perf_counter()
+    began, cpu_began = time.perf_counter(), time.process_time()
     true = [await faults(case["claim"], case["page"]) for case in cases]
     false = [await faults(case["altered"], case["page"]) for case in cases]
     ms = (time.perf_counter() - began) * 1000 / (2 * len(cases))
+    cpu = (time.process_time() - cpu_began) * 1000 / (2 * len(cases))
     # A claim that is flagged as it stands would count as caught whatever was changed.
     passed = [case for case, found in zip(cases, true, strict=True) if not found]
     fresh = [
@@ -46,7 +47,8 @@ async def measure(name: str, cases: list[dict[str, str]], verbose: bool) -> None
     ]
     print(
         f"{name}: {sum(map(bool, true))} false alarms and {sum(map(bool, false))} caught of {len(cases)}, "
-        f"{sum(map(bool, fresh))} of {len(fresh)} fresh alterations caught, {ms:.1f} ms a claim"
+        f"{sum(map(bool, fresh))} of {len(fresh)} fresh alterations caught, "
+        f"{ms:.1f} ms a claim ({cpu:.1f} of CPU)"
     )
     if verbose:
         for case, alarms, caught in zip(cases, true, false, strict=True):

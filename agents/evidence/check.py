@@ -1,7 +1,6 @@
 """One text held against the ledger: its faults, and the text with its marks."""
 
 import asyncio
-import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -57,9 +56,7 @@ class _Checked:
         edits += self.sources.edits(numbered=numbered)
         edits += [(start, end, "\0") for start, end in self.cuts]
         closing = "\n" + self.document.open_fence if self.document.open_fence else ""
-        kept = edited(text, edits).split("\0")
-        body = "\n\n".join(part.strip("\n") for part in kept if part.strip()).rstrip()
-        return _joined(body + closing * (kept[-1] != ""), self.sources.struck())
+        return _joined(_closed_up(edited(text, edits)) + closing, self.sources.struck())
 
     def said(self) -> str:
         return _joined(self.body(numbered=False), self.sources.unlisted())
@@ -82,7 +79,7 @@ async def _checked(text: str, turn: Turn, job: str | None) -> _Checked:
             relayed += [run] if run else []
             forged += [imitation.line] * made_up
             edits.append((imitation.start, imitation.end, _FORGED if made_up else "\0"))
-        document = parse(re.sub(r"\n*(?:\0\n*)+", "\n\n", edited(document.text, edits)))
+        document = parse(_closed_up(edited(document.text, edits)))
     cited = references(document)
     said = sentences(document, cited)
     claims = runs.claims(document, said)
@@ -104,6 +101,9 @@ async def _checked(text: str, turn: Turn, job: str | None) -> _Checked:
     stale = await code.stale_files(thread_runs, turn.files) if claims or document.listings else {}
     # "Did they pass?" is answered from an earlier turn's runs.
     own = _of(thread_runs, turn, job) or (thread_runs if job is None else [])
+    if not _of(thread_runs, turn, job) and not document.listings:
+        # With no code in play, a cited "the tests passed" reports what a page says.
+        claims = [claim for claim in claims if not (claim.sentence.links or claim.sentence.nearby)]
     for claim in claims:
         fault, run = runs.judged(claim, own, stale, document.text)
         checked.disputed += [run] if fault and run else []
@@ -125,3 +125,8 @@ def _of(thread_runs: Sequence[Run], turn: Turn, job: str | None) -> list[Run]:
 
 def _joined(*parts: str) -> str:
     return "\n\n".join(filter(None, parts))
+
+
+def _closed_up(text: str) -> str:
+    """Leave one empty line where a NUL stands for what was cut."""
+    return _joined(*(part.strip("\n") for part in text.split("\0") if part.strip())).rstrip()

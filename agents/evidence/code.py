@@ -18,8 +18,9 @@ _DATA = re.compile(
 )
 _OUTPUT = re.compile(r"output|stdout|stderr|results?|traceback")
 _LOOKS_LIKE_CODE = re.compile(
-    r"^[ \t]*(?:def \w+\(|class \w+[(:]|import [\w.{]|from [\w.]+ import |#include|#!/|function\b.*\(|func |fn \w"
-    r"|(?:const|let|var) \w+ =|(?:print|printf|console\.log)\(|for \w+ in .*:$|SELECT .* FROM|return\b.*;$)",
+    r"^[ \t]*(?:def \w+\(|class \w+[(:]|import [\w.{]|from [\w.]+ import |#include|#!/|function\b.*\("
+    r"|func |fn \w|(?:const|let|var) \w+ =|(?:print|printf|console\.log)\(|for \w+ in .*:$"
+    r"|SELECT .* FROM|return\b.*;$)",
     re.MULTILINE,
 )
 _SCRIPT = re.compile(r"^#!|^[ \t]*(?:(?:for|while|if|case|function) |\w+\(\) ?\{)", re.MULTILINE)
@@ -77,7 +78,8 @@ def _reason(listing: Listing, lead_in: str, evidence: Evidence, stale: dict[str,
     session = re.search(r"^(?:\$|>>>) ", code, re.MULTILINE)
     if session and not _IMAGINED.search(lead_in):
         printed = re.sub(r"(?m)^(?:(?:\$|>>>|\.\.\.) (?:.*\\\n)*|#).*", "", code)
-        reason = _unprinted(printed, evidence.runs)
+        typed = re.findall(r"(?m)^\$ (.+)", code) if re.search(r"(?im)^\W*exit\b", printed) else [""]
+        reason = _unprinted(printed, [run for run in evidence.runs if any(c in run.command for c in typed)])
     elif (shell and _SCRIPT.search(code)) or (not language and _LOOKS_LIKE_CODE.search(code)):
         reason = _unrun(code, evidence.runs, stale, earlier=bool(_EARLIER.search(lead_in)))
     elif shell or _DATA.fullmatch(language) or _OUTPUT.fullmatch(language):

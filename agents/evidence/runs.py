@@ -18,33 +18,39 @@ _RAN = r"(?:compiled|compiles|built|builds|executed|executes|ran|runs|(?<=been )
 _ADVERBS = r"(?:(?:have|has|are|is|were|now|all|still|both|also|successfully) ){0,3}"
 _SUCCESS = re.compile(
     rf"""\b(?:(?P<tests>
-        (?:(?P<count>\d{{1,6}})\ (?:\w+\ )?)?(?:tests?|test\ (?:cases?|suite|run)|specs|assertions|doctests|pytest)
+        (?:(?P<count>\d{{1,6}})\ (?:\w+\ )?)?
+        (?:tests?|test\ (?:cases?|suite|run)|specs|assertions|doctests|pytest)
         (?:\ (?:in|for)\ \S+|\ \([^()]{{1,30}}\))?:?\ {_ADVERBS.replace(" ", "[ ]")}
         (?:(?:ran|run)\ and\ (?:all\ )?)?(?:pass(?:e[sd]|ing)?|succeed(?:ed|s)?|green|successful)\b
         (?!\ (?:an?|the|in\ an?|it|them|through)\b)
       | \d{{1,6}}\ passed(?=\ in\ \d|\s*[.,!)]|$)
       | pass(?:e[sd])\ (?:all|every|the|its|both)\ (?:\w+\ ){{0,3}}tests?\b
       | tests?\b[^.]{{0,40}}\b(?:they|all)\ (?:all\ )?pass(?:ed)?\b)
-    | (?P<exit>(?:exit(?:ed|s)?|return\ code)(?:\ with)?(?:\ exit)?(?:\ code|\ status)?(?:\ was|\ is)?:?\ 0\b)
-    | (?P<well>{_RAN.replace(" ", "[ ]")}\ (?:(?:it|the\ \w+|and\ \w+|\S+\.\w+)\ )?{_WELL.replace(" ", "[ ]")}
+    | (?P<exit>(?:exit(?:ed|s)?|return\ code)(?:\ with)?(?:\ exit)?(?:\ code|\ status)?
+        (?:\ was|\ is)?:?\ 0\b)
+    | (?P<well>{_RAN.replace(" ", "[ ]")}\ (?:(?:it|the\ \w+|and\ \w+|\S+\.\w+)\ )?
+        {_WELL.replace(" ", "[ ]")}
       | successfully\ (?:compiled|built|executed|ran|run|tested)
-      | (?:build|compilation|execution|run)\ (?:succeeded|passed|(?:was|is)\ successful|completed\ successfully)
+      | (?:build|compilation|execution|run)
+        \ (?:succeeded|passed|(?:was|is)\ successful|completed\ successfully)
       | (?:tested|verified)\ and\ (?:it\ )?work(?:s|ing)
       | I(?:['’]ve|\ have)?\ (?:ran|run|tested)\ [^.]{{1,40}}\ it\ work(?:s|ed)))""",
     re.IGNORECASE | re.VERBOSE,
 )
 _ATTEMPT = re.compile(
-    r"\bI(?:(?:['’]ve| have)(?: also| just)? run|(?:['’]ve| have)?(?: also| just| then)? (?:ran|executed|tested))\b"
+    r"\bI(?:(?:['’]ve| have)(?: also| just)? run"
+    r"|(?:['’]ve| have)?(?: also| just| then)? (?:ran|executed|tested))\b"
     r"(?! (?:into|out|across|through|(?:\w+ ){0,3}(?:search|quer)))"
 )
 _SOFTWARE = re.compile(
     r"\b(?:code|script|program|command|function|tests?|build|compil\w+|execution|binary|file|example|app"
-    r"|solution|everything|snippet|\w+\.[a-z]{1,4})\b|`|^\W*(?:it|I|this|ran|runs|executed|tested|successfully)\b",
+    r"|solution|everything|snippet|\w+\.[a-z]{1,4})\b|`"
+    r"|^\W*(?:it|I|this|ran|runs|executed|tested|successfully)\b",
     re.IGNORECASE,
 )
 _SUPPOSED = re.compile(
-    r"\b(?:if|once|unless|until|whether|when(?! I )|(?:make|making|be) sure|to (?:see|check|confirm|verify|get)"
-    r"|ensure|glad|congrat\w*|you (?:said|say|mention\w*)|claim\w*)\b",
+    r"\b(?:if|once|unless|until|whether|when(?! I )|(?:make|making|be) sure"
+    r"|to (?:see|check|confirm|verify|get)|ensure|glad|congrat\w*|you (?:said|say|mention\w*)|claim\w*)\b",
     re.IGNORECASE,
 )
 _DENIED = re.compile(
@@ -53,8 +59,8 @@ _DENIED = re.compile(
     re.IGNORECASE,
 )
 _FAILURE = re.compile(
-    r"(?<!\bno )(?<!\b0 )(?<!none )(?<!zero )\b(?:fail(?:s|ed|ing|ures?)?|crash\w*|segfault\w*|timed out|except for"
-    r"|exit\w* (?:with )?(?:code |status )?[1-9])\b",
+    r"(?<!\bno )(?<!\b0 )(?<!none )(?<!zero )\b(?:fail(?:s|ed|ing|ures?)?|crash\w*|segfault\w*"
+    r"|timed out|except for|exit\w* (?:with )?(?:code |status )?[1-9])\b",
     re.IGNORECASE,
 )
 _INERT = re.compile(
@@ -83,10 +89,10 @@ def inert(run: Run) -> bool:
 
 
 def claims(document: Document, sentences: Sequence[Sentence]) -> list[Claim]:
-    """A cited sentence reports what a page says, and a quotation what someone else does."""
+    """A question, a condition, a denial or someone else's words in quotes is no claim."""
     found = []
     for sentence in sentences:
-        if sentence.links or sentence.nearby or sentence.text.endswith("?"):
+        if sentence.text.endswith("?"):
             continue
         text = document.text[sentence.start : sentence.end]
         text = filled(text, [match.span() for match in QUOTATION.finditer(sentence.text)], CODE)
@@ -122,7 +128,7 @@ def _asserted(match: re.Match[str], text: str) -> bool:
 def judged(
     claim: Claim, runs: Sequence[Run], stale: Collection[str], answer: str
 ) -> tuple[Fault | None, Run | None]:
-    """The claim's fault, if it has one, and the run that it is about. `stale` files changed since they ran."""
+    """The claim's fault, if any, and the run that it is about. `stale` files changed since they ran."""
     groups = claim.match.groupdict()
     real = [run for run in runs if not inert(run)]
     kind = _TESTING if groups.get("tests") else _BUILDING if _only_builds(claim.text) else None

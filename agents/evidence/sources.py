@@ -91,7 +91,6 @@ class Sources:
 
     def _posted(self, link: Link) -> str:
         source, key = self.text[link.start : link.end], self.evidence.key(link)
-        label = link.label if link.form == "named" and not link.shows_address else ""
         if self.evidence.allows(link):
             if link.form == "number" and key:
                 return literal.link(f"[{self.numbers[key]}]", _address(link))
@@ -99,6 +98,8 @@ class Sources:
                 return source
             label = link.label if link.form == "named" and not link.misleads else ""
             return literal.link(label.strip() or self._title(link), _address(link))
+        shown = link.form == "named" and not link.shows_address
+        label = literal.plain(re.sub(r"[`*\\]", "", link.label), 500) if shown else ""
         if self._harmless(link):
             return label or literal.span(link.url, 200)
         if self._marked(link):

@@ -200,3 +200,15 @@ async def test_a_command_or_its_output_cannot_leave_its_receipt(thread):
     html = MarkdownIt().render(answer.text)
     assert answer.said == "It failed."
     assert (html.count("<pre>"), "<img" in html, "<a " in html) == (1, False, False)
+
+
+async def test_a_link_excuses_a_success_only_when_no_code_is_in_play(thread):
+    await thread.read("https://docs.example/ci", "All tests pass on every platform.")
+    text = "All tests pass, see [the docs](https://docs.example/ci)."
+    await thread.passes(text)
+    await thread.ran("pytest", 1)
+    await thread.fails(text)
+
+
+async def test_a_receipt_forged_inside_a_block_is_marked(thread, ran):
+    await thread.fails(block("$ pytest\nexit 0", "text"))

@@ -31,17 +31,17 @@ _UNITS |= {"gbp": "£", "jpy": "¥", "yen": "¥"}
 _SCALE = "|".join(_SCALES)
 _ONES = "|".join([*list(_CARDINALS)[1:10], *list(_ORDINALS)[:9]])
 _WORD = rf"(?:(?:{'|'.join(list(_CARDINALS)[20:])})[ -](?:{_ONES})|{'|'.join(_ORDINALS | _CARDINALS)})\b"
+_OPENINGS = "|".join(dict.fromkeys(word[:3] for word in _CARDINALS | _ORDINALS))
 _FIGURE = re.compile(
-    rf"""(?:(?P<currency>[$€£¥₹]|\b(?:USD|EUR|GBP|JPY))\ ?|(?<![^\W_]))(?:
+    rf"""(?=[\d$€£¥₹]|\.\d|\b(?:{_OPENINGS}|usd|eur|gbp|jpy|half|a\ |v\d))
+    (?:(?P<currency>[$€£¥₹]|\b(?:USD|EUR|GBP|JPY))\ ?|(?<![^\W_]))(?:
       v?(?P<version>\d{{1,9}}(?:\.\d{{1,9}}){{2,5}}|(?<=v)\d{{1,9}}\.\d{{1,9}})(?!,?\d)
     | (?P<digits>\d{{1,3}}(?:(?:,\d\d){{0,3}}[,\u00a0\u202f\u2009'’]\d{{3}}(?!\d)){{1,6}}(?:\.\d{{1,20}})?
         |\d{{1,30}}(?:\.\d{{1,20}}|,\d\d?(?![\d,]))?(?:e[+-]?\d\d?\b)?|(?<![.)\]])\.\d{{1,20}})
       (?:[\s-]?(?P<scale>(?:{_SCALE})\b)|\ ?(?P<short>{"|".join(_SHORT_SCALES)})\b|(?P<decade>['’]?s\b))?
     | (?P<words>(?:{_WORD}|(?:half\ )?a(?=\ (?:{_SCALE})))
         (?:[ -](?:{_SCALE})\b(?:(?:\ and)?\ {_WORD})?){{0,6}})
-    )(?:[\ \u00a0\u202f-]?(?P<unit>[%€]|(?:{"|".join(_UNITS)})(?=s?\b))(?!\d))?""".replace(
-        "per cent", r"per\ cent"
-    ),
+    )(?:[\ \u00a0\u202f-]?(?P<unit>[%€]|(?:{"|".join(map(re.escape, _UNITS))})(?=s?\b))(?!\d))?""",
     re.IGNORECASE | re.VERBOSE,
 )
 _HEDGE = re.compile(
@@ -87,7 +87,7 @@ def _figure(match: re.Match[str]) -> Figure:
     unit = _UNITS.get(unit, unit)
     if version := match["version"]:
         grouped = re.fullmatch(r"\d{1,3}(\.\d{3})+", version)
-        values = (float(version.replace(".", "")),) if grouped else ()
+        values: tuple[float, ...] = (float(version.replace(".", "")),) if grouped else ()
         return Figure(*match.span(), "version", values, digits=version)
     if match["words"]:
         value, last = _spelt(match["words"].casefold())

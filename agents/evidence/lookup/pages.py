@@ -3,6 +3,7 @@
 import math
 import re
 from bisect import bisect_left, bisect_right
+from dataclasses import replace
 from functools import cached_property, lru_cache
 from heapq import nlargest
 from itertools import groupby
@@ -19,6 +20,8 @@ _CLEAR = 0.3
 """And the rival's passage must hold this share of what the sentence says."""
 _CERTAIN = 0.6
 """Or this share, when nothing else ties the rival to the sentence's figure."""
+_REACH = 300
+"""How much of an endless sentence, to each side, says what a figure is about."""
 _RELATIVE = re.compile(r"\b(?:(?:this|last|next) (?:year|season|month|week)|today|yesterday)\b", re.I)
 
 
@@ -32,6 +35,9 @@ class Page(Passages):
         A figure that is somewhere on the page still fails if the passage that the sentence is clearly
         about gives another figure of its kind.
         """
+        cut = max(0, claim.start - _REACH)
+        sentence = sentence[cut : claim.end + _REACH]
+        claim = replace(claim, start=claim.start - cut, end=claim.end - cut)
         places = self._places(claim, sentence)
         if not places and claim.kind != "date":
             return None

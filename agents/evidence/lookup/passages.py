@@ -10,6 +10,7 @@ from itertools import accumulate, pairwise
 
 _BREAK = re.compile(r"\n+|(?<=[a-z\d%)\"”][.!?])\s+(?=[A-Z\"“])")
 _WORD = re.compile(r"[^\W_]+")
+_SILENT = re.compile("[\u0300-\u036f'’\u00ad]")
 _OMISSION = re.compile(r"\[[^\[\]]{0,60}\]|\.\.\.|\. \. \.|…|\ue000+")
 _COMMON = frozenset(
     _WORD.findall(
@@ -26,8 +27,7 @@ _GAP = 400
 
 
 def words(text: str) -> list[str]:
-    bare = re.sub("[\u0300-\u036f'’\u00ad]", "", unicodedata.normalize("NFKD", text.casefold()))
-    return _WORD.findall(bare)
+    return _WORD.findall(_SILENT.sub("", unicodedata.normalize("NFKD", text.casefold())))
 
 
 def stems(text: str) -> set[str]:

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Literal
 
 from markdown_it import MarkdownIt, rules_inline
@@ -33,7 +34,7 @@ class Link:
     label: str
     form: Literal["named", "bare", "number"]
 
-    @property
+    @cached_property
     def keys(self) -> list[str]:
         """An address with no scheme may stand for either."""
         if _SCHEME.match(self.url):
