@@ -19,6 +19,7 @@ DEEPEST = 10
 
 Where = tuple[str | int, ...]
 
+_BACKSLASH = "put single quotes around a value that holds a backslash"
 _PLAIN_DESCRIPTION = re.compile(
     r"""^description[ ]*:[ \t]*+(?!["'>|]|\#[ ])(\S.*(?:\n[ ]++\S.*)*)""", re.IGNORECASE | re.MULTILINE
 )
@@ -134,6 +135,10 @@ class _Reader:
         except yaml.reader.ReaderError as error:
             line = self.first_line + self.source.count("\n", 0, error.position)
             raise Unreadable(line, "there is a control character here; remove it") from error
+        except (ValueError, OverflowError) as error:
+            raise Unreadable(
+                self.first_line, f"bad YAML (an escape that is no character); {_BACKSLASH}"
+            ) from error
         values = self.value(root, ()) if root else {}
         if not isinstance(values, dict):
             raise Unreadable(self.first_line, "the front matter must be lines of `key: value`")
@@ -145,7 +150,8 @@ class _Reader:
         for event in yaml.parse(self.source, yaml.SafeLoader):
             depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
             if depth > DEEPEST:
-                raise Unreadable(self.first_line + event.start_mark.line, f"nested more than {DEEPEST} deep")
+                line = event.start_mark.line if event.start_mark else 0
+                raise Unreadable(self.first_line + line, f"nested more than {DEEPEST} deep")
 
     def explained(self, error: yaml.MarkedYAMLError) -> Unreadable:
         unclosed = error.context and re.search("flow|quoted|simple key", error.context)
@@ -154,6 +160,8 @@ class _Reader:
         line = "".join(self.source.split("\n")[number : number + 1])
         if "\t" in line:
             advice = "use spaces, not tabs"
+        elif "escape" in str(error.problem):
+            advice = _BACKSLASH
         elif unclosed and "simple key" not in unclosed[0]:
             advice = "close the bracket or quote, and put quotes around values that hold punctuation"
         else:

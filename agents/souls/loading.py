@@ -6,7 +6,8 @@ from agents.souls import references
 from agents.souls.document import read_document, subfolders
 from agents.souls.fields import read_soul
 from agents.souls.problems import Problems
-from agents.souls.soul import Soul
+from agents.souls.roster import delegates
+from agents.souls.soul import SPECIALISTS, Soul
 from agents.souls.vocabulary import Vocabulary
 
 # Not `import souls`, which may find the user's own ./souls in the working directory.
@@ -34,4 +35,13 @@ def load_souls(folder: Path | None, vocabulary: Vocabulary) -> dict[str, Soul]:
     references.check_channels(documents, souls)
     references.check_cycles(documents, souls)
     problems.raise_any()
-    return souls
+    return {name: _with_guards_spelled_out(soul, souls) for name, soul in souls.items()}
+
+
+def _with_guards_spelled_out(soul: Soul, souls: dict[str, Soul]) -> Soul:
+    """A guard is matched against a tool's name, and no tool is named `specialists`."""
+    specialists = delegates(soul.model_copy(update={"tools": (SPECIALISTS,)}), souls)
+    guards = {"needs_approval": soul.needs_approval, "admin_only": soul.admin_only}
+    return soul.model_copy(
+        update={key: (*names, *specialists) for key, names in guards.items() if SPECIALISTS in names}
+    )

@@ -27,5 +27,6 @@ def named_tools(server: str, tools: Iterable[BaseTool]) -> dict[str, BaseTool]:
         name = re.sub(r"[^A-Za-z0-9_-]", "_", f"{server}{SEPARATOR}{tool.name}")
         if len(name) > LONGEST_NAME or name in named:
             name = f"{name[: LONGEST_NAME - 9]}_{sha256(tool.name.encode()).hexdigest()[:8]}"
-        named[name] = ServedTool(**dict(tool) | {"name": name})
+        fields: dict[str, Any] = {**dict(tool), "name": name}
+        named[name] = ServedTool(**fields)
     return named

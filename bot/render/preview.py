@@ -19,7 +19,7 @@ def opening(markdown: str, limit: int) -> str:
     lines = re.split(r"\r\n?|\n", markdown.strip("\r\n"))
     fitting = bisect_right(list(accumulate(len(line) + 1 for line in lines)), limit + 1)
     tokens = parse("\n".join(lines))
-    body = [(token, *token.map) for token in tokens if token.map and token.type != "heading_open"]
+    body = [(t, t.map[0], t.map[1]) for t in tokens if t.map and t.type != "heading_open"]
     blocks = [end for token, _, end in body if token.level == 0 and end <= fitting]
     items = [end for token, _, end in body if token.type in _ITEMS and end <= fitting]
     if ends := blocks or items:

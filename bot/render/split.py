@@ -66,7 +66,7 @@ def _prose(block: Prose, dialect: Dialect) -> Iterator[str]:
 
         return _fill(atoms, draw, dialect.limit)
 
-    lines = []
+    lines: list[str] = []
     for line in block.lines:
         drawn = dialect.draw_line(line, line.spans)
         lines += [drawn] if size(drawn) <= dialect.limit else cut(line)

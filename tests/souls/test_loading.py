@@ -37,7 +37,7 @@ def test_the_built_in_folder_as_the_users_is_read_once(built_in, tmp_path):
     assert len(built_in.problems()) == 1
 
 
-def test_a_souls_package_in_the_working_directory_is_not_the_built_in_one_and_checking_is_light(folder):
+def test_loading_ignores_a_souls_package_in_the_working_directory_and_imports_no_runtime(folder):
     folder.write("__init__.py", "")
     script = (
         f"import sys; sys.path.append({str(ROOT)!r}); from agents.souls import loading; print(loading.BUILT_IN);"
@@ -105,6 +105,8 @@ GROUP = "pattern: debate\nmembers: [coder]\noptions:\n"
         ("examples:\n  - Fix this: it fails", 4, "put it in quotes"),
         ("tools: [execute\nmax_steps: 3", 3, "close the bracket"),
         ("tools:\n\t- execute", 4, "not tabs"),
+        ('mcp:\n  x:\n    command: "C:\\Users\\x.exe"', 5, "single quotes"),
+        ('model: "\\U99999999"', 2, "single quotes"),
         ("allow: #admins", 3, "`#` starts a comment"),
         ("channels: '#general'", 3, "give the id of #general"),
         ("needs_approval: [execute]", 3, "`execute` is not one of its tools"),
@@ -198,7 +200,7 @@ def test_any_front_matter_loads_or_gets_a_file_and_line(folder, key, words):
 
 def test_specialists_leaves_out_leads_internal_souls_and_whoever_leads_back(folder):
     folder.soul("orchestrator", "tools: specialists")
-    folder.soul("planner", "tools: [specialists, coder]\nneeds_approval: [tester]")
+    folder.soul("planner", "tools: [specialists, coder]\nneeds_approval: [tester]\nadmin_only: specialists")
     folder.soul("boss", "pattern: debate\nmembers: [planner]")
     folder.soul("support", "channels: C1")
     folder.soul("hidden", "internal: true")
@@ -207,6 +209,7 @@ def test_specialists_leaves_out_leads_internal_souls_and_whoever_leads_back(fold
     souls = folder.load()
     assert delegates(souls["orchestrator"], souls) == ["boss", "coder", "planner", "tester"]
     assert delegates(souls["planner"], souls) == ["coder", "tester"]
+    assert set(souls["planner"].admin_only) == {"specialists", "coder", "tester"}
 
 
 def test_the_graph_shows_tools_and_members(folder):
