@@ -1,5 +1,6 @@
 """The contract of every adapter: what it writes."""
 
+import asyncio
 import time
 
 import pytest
@@ -108,3 +109,36 @@ async def test_a_sign_of_work_that_is_not_allowed_is_logged_once(chat, bot, capl
     for _ in range(3):
         await bot.platform.busy(question.place, question, True)
     assert caplog.text.count("without reactions") == 1
+
+
+async def test_a_worker_that_dies_while_its_post_lands_leaves_one_post_to_find(chat, start):
+    first = await start()
+    post, question = await first.is_asked()
+    answer, hold = part("The answer"), chat.hold("post", containing="The answer")
+    posting = asyncio.create_task(first.platform.post(question.place, answer))
+    await hold.landed.wait()
+    posting.cancel()
+    await first.stop()
+    second = await start()
+    assert await second.platform.find(question.place, answer, post.at) == chat.posts(post.thread)[0].id
+
+
+async def test_under_rate_limits_and_random_faults_each_thread_gets_one_answer(chat, bot):
+    asked = [await bot.is_asked(f"question {number}", channel=f"c{number % 4}") for number in range(12)]
+    chat.rate_limits = True
+    chat.fail_share(0.2, seed=3)
+
+    async def deliver(question):
+        answer, since, tried = part(f"Re: {question.text}"), time.time(), False
+        while True:
+            try:
+                found = tried and await bot.platform.find(question.place, answer, since)
+                return found or await bot.platform.post(question.place, answer)
+            except Passing as fault:
+                tried = True
+                await asyncio.sleep(fault.retry_after or 0)
+
+    await asyncio.gather(*(deliver(question) for _, question in asked))
+    assert any(call.status >= 429 for call in chat.calls)
+    for post, question in asked:
+        assert [answer.text for answer in chat.posts(post.thread)] == [f"Re: {question.text}"]

@@ -5,6 +5,7 @@ import logging
 import time
 from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
+from functools import partial
 from typing import Any
 from weakref import WeakValueDictionary
 
@@ -82,7 +83,8 @@ class Events:
 
     async def _command(self, interaction: discord.Interaction, text: str) -> None:
         """The echo also comes back as a message, so the others hear it if this worker dies now."""
-        response = await self._api.call(interaction.response.send_message(text, suppress_embeds=True))
+        respond = partial(interaction.response.send_message, text, suppress_embeds=True)
+        response = await patiently(lambda: self._api.call(respond()))
         shown = response.resource
         if not isinstance(shown, discord.Message):
             shown = await patiently(lambda: self._api.call(interaction.original_response()))
