@@ -64,7 +64,7 @@ async def probe(backend: Backend, workspace: Workspace, packages: Sequence[str])
             port = listener.getsockname()[1] if backend.guards_this_host else None
             wanted = json.dumps([str(secret), port, list(dict.fromkeys([*PACKAGES, *packages])), PROGRAMS])
             # Escaped, or a path under /tmp would be taken for the sandbox's own.
-            wanted = wanted.replace("/", r"\/")
+            wanted = wanted.replace("/", r"\u002f")
             finished = await backend.run(shlex.join(["python3", "-c", SCRIPT, wanted]), workspace, 60)
     finally:
         await backend.release(workspace)

@@ -57,7 +57,7 @@ class Bubblewrap(Local):
         ]
         return {
             "argv": argv,
-            "environment": system.environment("/tmp", self.packages and PACKAGES),
+            "environment": system.environment("/tmp", PACKAGES if self.packages else ""),
         } | self._filter
 
 

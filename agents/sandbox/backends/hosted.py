@@ -49,7 +49,7 @@ class LangSmith:
         from langsmith import sandbox
 
         self._config, self._sdk = config, sandbox
-        self._client = sandbox.AsyncSandboxClient()
+        self._client = sandbox.AsyncSandboxes()
         self._machines: dict[Workspace, AsyncSandbox] = {}
 
     def new_owner(self) -> int | None:

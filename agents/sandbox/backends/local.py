@@ -48,7 +48,7 @@ class Local:
     ) -> Plan:
         return {
             "argv": [*launcher, *self.shell(to_host(command, workspace), processes)],
-            "environment": system.environment(str(workspace.tmp), self.packages and str(self.packages)),
+            "environment": system.environment(str(workspace.tmp), str(self.packages or "")),
         }
 
     def shell(self, command: str, processes: int | None) -> list[str]:

@@ -4,11 +4,11 @@ It reads a plan on standard input. When that input closes, because the bot cance
 or when the time is up, it kills them all. Each import here delays every command.
 """
 
+import _signal as signal  # type: ignore[import-not-found]  # `signal` would also load `enum`.
 import ctypes
 import marshal
 import os
 import select
-import signal
 import struct
 import sys
 import time
@@ -17,7 +17,7 @@ LINUX = sys.platform == "linux"
 PR_SET_SECCOMP, PR_SET_CHILD_SUBREAPER, PR_SET_NO_NEW_PRIVS = 22, 36, 38
 LANDLOCK_CREATE_RULESET, LANDLOCK_ADD_RULE, LANDLOCK_RESTRICT_SELF = 444, 445, 446
 SECCOMP_MODE_FILTER, LANDLOCK_RULE_PATH_BENEATH = 2, 1
-CANNOT_START = 126
+CANNOT_START, KILLED = 126, 137
 
 libc = ctypes.CDLL(None, use_errno=True)
 
@@ -90,7 +90,7 @@ def wait(child: int, wakeups: int, seconds: float) -> int:
         if time.monotonic() > deadline:
             break
     kill(child)
-    return 128 + signal.SIGKILL
+    return KILLED
 
 
 def main() -> int:

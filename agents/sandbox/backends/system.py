@@ -46,7 +46,7 @@ def _without(path: Path, secrets: list[Path]) -> Iterator[Path]:
         yield path
 
 
-def environment(tmp: str, packages: str | None) -> dict[str, str]:
+def environment(tmp: str, packages: str) -> dict[str, str]:
     programs = [str(Path(sys.executable).parent), *([f"{packages}/bin"] if packages else [])]
     programs += ["/opt/homebrew/bin"] if sys.platform == "darwin" else []
     return {
