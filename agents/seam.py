@@ -9,6 +9,10 @@ class SetupError(Exception):
     """The operator has something to put right. The text names the cause and the fix."""
 
 
+class Drained(Exception):
+    """The process is shutting down. The turn is checkpointed, and goes on wherever it is next run."""
+
+
 @dataclass(frozen=True)
 class Check:
     """One line of `threadcrew doctor`. A check that failed says how to fix it in `detail`."""
@@ -103,6 +107,10 @@ class Files(Protocol):
 
     async def save(self, changes: Mapping[str, bytes | None], executable: Collection[str] = ()) -> None:
         """Store all of these at once. `None` removes a file."""
+
+
+ACTIVE_SOUL = "active"
+"""The note that names the soul that takes the thread's follow-ups. Empty: the channel's lead."""
 
 
 class Notes(Protocol):
@@ -230,6 +238,8 @@ class Turn:
     """A DM or a private channel: what is said here appears nowhere else."""
     soul: str | None = None
     """The soul that the person asked for, as `/code` does."""
+    resumed: bool = False
+    """It has run before, and may have checkpoints."""
     replies: Mapping[str, str] = field(default_factory=dict)
     """The person's reply to the open question, by the question's id."""
     schedules: Schedules | None = None

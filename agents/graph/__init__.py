@@ -1,0 +1,1 @@
+"""How a soul works: its loop, its prompt, its tools, and how souls call on each other."""

@@ -1,0 +1,39 @@
+"""A soul as a tool of another."""
+
+import logging
+from typing import Annotated, Any
+
+from langchain_core.messages import ToolMessage
+from langchain_core.tools import InjectedToolCallId, StructuredTool
+from pydantic import BaseModel, Field
+
+from agents.context import current_job
+from agents.graph.crew import Crew, may_use
+from agents.graph.toolbox import Offer
+from agents.souls.soul import Soul
+
+log = logging.getLogger(__name__)
+
+
+class Delegation(BaseModel):
+    task: str = Field(min_length=1)
+    handoff: bool = False
+    call: Annotated[str, InjectedToolCallId]
+
+
+def delegation(soul: Soul, crew: Crew) -> Offer:
+    async def delegate(task: str, call: str, handoff: bool = False) -> Any:
+        log.info("%s routes to %s: its model called it as a tool", current_job().soul, soul.name)
+        result = await crew.assign(soul.name, task)
+        return ToolMessage(
+            result.checked,
+            artifact={"handoff": handoff, "text": result.text},
+            status="success" if result.ok else "error",
+            name=soul.name,
+            tool_call_id=call,
+        )
+
+    tool = StructuredTool(
+        name=soul.name, description=soul.description, args_schema=Delegation, coroutine=delegate
+    )
+    return Offer(tool, "soul", available=lambda turn: may_use(soul, turn.person))

@@ -1,0 +1,1 @@
+"""What the team keeps in the database through LangGraph: checkpoints and memories."""

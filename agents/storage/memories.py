@@ -1,0 +1,89 @@
+"""Facts that hold across threads, in the LangGraph store.
+
+A memory is filed under the places where it may appear. A channel's stays in that channel. A person's follows
+them around the workspace, unless it was told in a DM or a private channel: then it stays there too.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from hashlib import sha256
+from typing import Literal
+
+from langgraph.store.base import BaseStore, Item, PutOp, SearchOp
+
+from agents.context import current_turn
+from agents.seam import Turn
+from agents.storage.checkpoints import Patient
+
+LONGEST = 500
+MOST = 50
+"""Memories of one channel, or of one person."""
+
+Owner = Literal["person", "channel"]
+
+
+@dataclass(frozen=True)
+class Memory:
+    id: str
+    text: str
+    owner: Owner
+    soul: str
+    """The soul whose note it is. Empty when the whole team knows it."""
+    by: str
+    shelf: tuple[str, ...]
+
+
+def _digest(*parts: str) -> str:
+    return sha256("\n".join(parts).encode()).hexdigest()[:24]
+
+
+def _shelves(channel: str, person: str) -> tuple[tuple[str, ...], ...]:
+    """The channel's, the person's in this channel, and the person's in the workspace.
+
+    The store matches namespaces by prefix, so they are all of one length.
+    """
+    workspace = channel.rpartition(":")[0]
+    owners = [("channel", channel), ("private", channel, person), ("public", workspace, person)]
+    return tuple(("memories", _digest(*owner)) for owner in owners)
+
+
+class Memories:
+    def __init__(self, store: BaseStore, patiently: Patient) -> None:
+        self._store = store
+        self._patiently = patiently
+
+    async def visible(self, channel: str, person: str) -> list[Memory]:
+        found = await self._search(*(SearchOp(shelf, limit=MOST) for shelf in _shelves(channel, person)))
+        return [
+            Memory(i.key, i.value["text"], i.value["owner"], i.value["soul"], i.value["by"], i.namespace)
+            for i in sorted(found, key=lambda item: (item.created_at, item.key))
+        ]
+
+    async def for_turn(self) -> list[Memory]:
+        turn = current_turn()
+        return await self.visible(turn.channel, turn.person.id)
+
+    async def add(self, turn: Turn, text: str, owner: Owner, soul: str) -> None:
+        if len(text) > LONGEST:
+            raise ValueError(f"A memory holds at most {LONGEST} characters. Shorten it.")
+        of_channel, private, public = _shelves(turn.channel, turn.person.id)
+        shelf = of_channel if owner == "channel" else private if turn.private else public
+        if len(await self._search(SearchOp(shelf, limit=MOST))) >= MOST:
+            raise ValueError(f'This {owner} has {MOST} memories, the limit. "memories" lists them.')
+        value = {"text": text, "owner": owner, "soul": soul, "by": turn.person.id, "thread": turn.thread_id}
+        await self._apply([PutOp(shelf, _digest(*shelf, soul, text)[:6], value)])
+
+    async def remove(self, memories: Sequence[Memory]) -> None:
+        await self._apply([PutOp(memory.shelf, memory.id, None) for memory in memories])
+
+    async def erase(self, field: Literal["by", "thread"], value: str) -> None:
+        """Remove all that a person told, or all that was told in a thread."""
+        while found := await self._search(SearchOp(("memories",), {field: value}, limit=500)):
+            await self._apply([PutOp(item.namespace, item.key, None) for item in found])
+
+    async def _search(self, *searches: SearchOp) -> list[Item]:
+        results = await self._patiently(lambda: self._store.abatch(searches))
+        return [i for items in results if isinstance(items, list) for i in items if isinstance(i, Item)]
+
+    async def _apply(self, changes: Sequence[PutOp]) -> None:
+        await self._patiently(lambda: self._store.abatch(changes))

@@ -1,0 +1,122 @@
+"""Runs one turn, from its start or from its last checkpoint, to an answer, a question or a failure."""
+
+import asyncio
+import json
+import logging
+from typing import Any
+
+from langchain_core.messages import AIMessage
+from langchain_core.runnables import RunnableConfig
+from langgraph.errors import GraphDrained
+from langgraph.runtime import RunControl
+from langgraph.types import Command
+
+from agents import evidence
+from agents.context import Job, working_on
+from agents.graph.asking import question_of, resume_values
+from agents.graph.crew import Crew, may_use, out_of_time
+from agents.graph.summary import SUMMARISER, condense
+from agents.graph.work import gave_up, result_of, spoken
+from agents.models.client import Models
+from agents.models.errors import ModelFailed
+from agents.seam import ACTIVE_SOUL, Drained, Failure, Outcome, OverBudget, Person, Turn
+from agents.souls.roster import delegates
+from agents.souls.soul import LEAD, Soul
+from agents.storage.opening import Storage
+
+log = logging.getLogger(__name__)
+
+
+class Team:
+    def __init__(self, crew: Crew, models: Models, storage: Storage, *, history_characters: int) -> None:
+        self.graph = crew.graphs[LEAD]
+        self.memories = storage.memories
+        self._souls = crew.souls
+        self._models = models
+        self._checkpoints = storage.checkpoints
+        self._history_characters = history_characters
+        self._leads = {name: g.copy({"checkpointer": storage.checkpoints}) for name, g in crew.graphs.items()}
+        self._control = RunControl()
+
+    def drain(self) -> None:
+        """Have every running turn raise `Drained` once its current step is checkpointed."""
+        self._control.request_drain()
+
+    def roster(self, channel: str, person: Person) -> list[Soul]:
+        """The channel's lead, then every soul that it can reach for this person."""
+        channel_id = channel.rpartition(":")[2]
+        found = [next((s for s in self._souls.values() if channel_id in s.channels), self._souls[LEAD])]
+        for soul in found:
+            reached = (self._souls[name] for name in [*delegates(soul, self._souls), *soul.members])
+            found += [other for other in reached if other not in found and may_use(other, person)]
+        return found
+
+    async def checkpoint(self, thread_id: str) -> str | None:
+        """The id of the thread's latest checkpoint. It changes whenever a turn gets a step further."""
+        return await self._checkpoints.latest(thread_id)
+
+    async def run(self, turn: Turn) -> Outcome:
+        try:
+            # A deploy may have removed the node that a checkpoint waits for. Then the turn starts over.
+            outcome = await self._run(turn, turn.id) or await self._run(turn, f"{turn.id}.again")
+        except GraphDrained as drained:
+            raise Drained from drained
+        except (ModelFailed, OverBudget) as error:
+            return Failure(str(error))
+        return outcome or Failure("The team was changed while it worked on this. Please ask again.")
+
+    async def _run(self, turn: Turn, scope: str) -> Outcome | None:
+        config: RunnableConfig = {"configurable": {"thread_id": turn.thread_id, "turn": scope}}
+        saved = await self._checkpoints.aget_tuple(config) if turn.resumed else None
+        soul = self._souls.get(str(saved.metadata.get("lead"))) if saved else await self._lead(turn)
+        if not soul:
+            return (
+                None if saved else Failure(f'{turn.soul} does not work here for you. "help" lists who does.')
+            )
+        if not may_use(soul, turn.person):
+            return Failure(f"Sorry, {soul.name} is not open to you. An admin can change that.")
+        config["metadata"] = {"lead": soul.name}
+        start: Any = {"messages": [spoken(line) for line in turn.request]}
+        if saved:
+            start = Command(resume=resume_values(dict(turn.replies))) if turn.replies else None
+
+        with working_on(turn, Job("lead", soul.name, lead=True)):
+            await condense(self._souls[SUMMARISER], self._models, self._history_characters)
+            try:
+                async with asyncio.timeout(soul.timeout):
+                    graph = self._leads[soul.name]
+                    state = await graph.ainvoke(start, config, durability="sync", control=self._control)
+            except TimeoutError:
+                return Failure(out_of_time(soul))
+
+        if pauses := state.get("__interrupt__"):
+            return question_of(pauses[0])
+        if not (result := result_of(state["messages"])):
+            return None
+        worked = bool(soul.pattern) or any(
+            isinstance(m, AIMessage) and m.tool_calls for m in state["messages"]
+        )
+        if worked:
+            await _vouch_for_articles(turn)
+        answer = await evidence.vouch(result.text, turn, receipts=worked)
+        return Failure(answer.text) if gave_up(state["messages"][-1]) else answer
+
+    async def _lead(self, turn: Turn) -> Soul | None:
+        roster = self.roster(turn.channel, turn.person)
+        wanted = turn.soul or await turn.notes.get(ACTIVE_SOUL)
+        return next((soul for soul in roster if soul.name == wanted), None if turn.soul else roster[0])
+
+
+async def _vouch_for_articles(turn: Turn) -> None:
+    """A briefing is attached to the answer, so it passes the same check."""
+    articles = {p: v for p, v in (await turn.files.listing()).items() if p.startswith("article/")}
+    if not articles:
+        return
+    vouched = json.loads(await turn.notes.get("vouched") or "{}")
+    for path, version in articles.items():
+        if path.lower().endswith(".md") and vouched.get(path) != version:
+            text = (await turn.files.read(path)).decode(errors="replace")
+            checked = await evidence.vouch(text, turn, receipts=False)
+            await turn.files.save({path: checked.text.encode()})
+    listing = await turn.files.listing()
+    await turn.notes.put("vouched", json.dumps({path: listing[path] for path in articles}))
