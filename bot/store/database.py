@@ -1,0 +1,92 @@
+"""One way to run SQL on either database. Statements use `?` and the dialect that both share."""
+
+import asyncio
+import json
+import logging
+from abc import ABC, abstractmethod
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from contextlib import AbstractAsyncContextManager
+from hashlib import sha256
+from typing import TYPE_CHECKING, Any, TypeVar
+
+if TYPE_CHECKING:
+    from agents.storage.opening import Storage
+
+log = logging.getLogger(__name__)
+
+T = TypeVar("T")
+Row = Mapping[str, Any]
+Statement = tuple[str, *tuple[Any, ...]]
+"""SQL, then its parameters."""
+
+
+def digest(*parts: object) -> str:
+    """A key that is the same on every worker and says nothing of what it stands for."""
+    return sha256(json.dumps(parts).encode()).hexdigest()[:24]
+
+
+def marks(values: Sequence[object]) -> str:
+    return ", ".join("?" * len(values))
+
+
+def _storable(value: object) -> object:
+    """Postgres takes no NUL in text, and neither database takes half a surrogate pair."""
+    if isinstance(value, str):
+        return value.replace("\0", "").encode(errors="replace").decode()
+    return value
+
+
+async def _always() -> None:
+    return
+
+
+class Database(ABC):
+    url: str
+    engine_options: dict[str, Any]
+    """These two are for SQLAlchemy, which the engine uses."""
+    types: Mapping[str, str]
+    """The column types that differ."""
+
+    def __init__(self) -> None:
+        self.fence: Callable[[], Awaitable[None]] = _always
+        """Awaited before each call. A worker that may have been replaced waits here."""
+
+    async def run(self, *statements: Statement) -> list[list[Row]]:
+        """Run statements in one transaction and return the rows of each. It may be applied twice."""
+        return await self.patiently(lambda: self.run_once(*statements))
+
+    async def rows(self, sql: str, *values: object) -> list[Row]:
+        return (await self.run((sql, *values)))[0]
+
+    async def run_once(self, *statements: Statement) -> list[list[Row]]:
+        return await self._execute([(sql, [*map(_storable, values)]) for sql, *values in statements])
+
+    async def patiently(self, attempt: Callable[[], Awaitable[T]]) -> T:
+        delay = 0.02
+        while True:
+            await self.fence()
+            try:
+                return await attempt()
+            except Exception as error:
+                if not self.will_pass(error):
+                    raise
+                log.warning("the database did not answer (%s); trying again", type(error).__name__)
+            await asyncio.sleep(delay)
+            delay = min(delay * 2, 2)
+
+    @abstractmethod
+    async def _execute(self, statements: Sequence[tuple[str, Sequence[object]]]) -> list[list[Row]]: ...
+
+    @abstractmethod
+    def will_pass(self, error: Exception) -> bool: ...
+
+    @abstractmethod
+    def setting_up(self) -> AbstractAsyncContextManager[None]:
+        """Lets one process at a time create or migrate tables."""
+
+    @abstractmethod
+    def team_storage(self) -> AbstractAsyncContextManager["Storage"]: ...
+
+    @abstractmethod
+    async def scrub(self) -> None:
+        """Clear deleted rows out of the database's files, as far as it can."""

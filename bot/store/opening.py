@@ -1,0 +1,46 @@
+"""Opens the database that the settings name, in today's format."""
+
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from typing import TYPE_CHECKING
+
+from agents.seam import SetupError
+from bot.settings import Settings
+from bot.store.database import Database
+from bot.store.schema import migrate
+from bot.store.sqlite import open_sqlite
+
+if TYPE_CHECKING:
+    from agents.storage.opening import Storage
+
+ENGINE_CONNECTIONS = 3
+"""The engine's share of THREADCREW_DB_CONNECTIONS."""
+
+
+@asynccontextmanager
+async def open_database(settings: Settings) -> AsyncIterator[Database]:
+    try:
+        settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise SetupError(f"THREADCREW_HOME: cannot make {settings.home}: {error.strerror}.") from error
+    if settings.postgres_uri:
+        from bot.store.postgres import open_postgres
+
+        opening = open_postgres(settings.postgres_uri, settings.db_connections - ENGINE_CONNECTIONS)
+    elif settings.dyno:
+        raise SetupError("This host's disk is wiped at each restart (DYNO is set). Set POSTGRES_URI.")
+    else:
+        opening = open_sqlite(settings.home / "threadcrew.db")
+    async with opening as database:
+        async with database.setting_up():
+            await migrate(database)
+        yield database
+
+
+@asynccontextmanager
+async def open_storage(database: Database) -> AsyncIterator["Storage"]:
+    """The team's checkpoints and memories."""
+    async with AsyncExitStack() as stack:
+        async with database.setting_up():
+            storage = await stack.enter_async_context(database.team_storage())
+        yield storage

@@ -1,0 +1,81 @@
+"""Requests that repeat. The engine supplies the clock."""
+
+from dataclasses import dataclass, replace
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
+from croniter import croniter
+
+from bot.platforms.interface import Message
+from bot.store.database import Database, Row, Statement
+from bot.store.inbox import MESSAGE, author_of
+from bot.store.threads import thread_key
+
+
+@dataclass(frozen=True)
+class Schedule:
+    id: str
+    cron: str
+    timezone: str
+    message: Message
+    """The request, as of the time when it was scheduled."""
+
+    @classmethod
+    def of(cls, row: Row) -> "Schedule":
+        return cls(row["id"], row["cron"], row["timezone"], MESSAGE.validate_json(row["message"]))
+
+    @property
+    def author(self) -> str:
+        return author_of(self.message)
+
+    def after(self, time: datetime) -> datetime:
+        return self._from(time).get_next(datetime)
+
+    def before(self, time: datetime) -> datetime:
+        return self._from(time).get_prev(datetime)
+
+    def _from(self, time: datetime) -> croniter:
+        return croniter(self.cron, time.astimezone(ZoneInfo(self.timezone)))
+
+    def timing(self) -> str:
+        return f"`{self.cron}`, next on {self.after(datetime.now()):%a %Y-%m-%d at %H:%M} {self.timezone}"
+
+    def tick(self, due: datetime) -> Message:
+        """Its id holds the local time, so an hour that a clock change repeats gives one message."""
+        local = f"{due.astimezone(ZoneInfo(self.timezone)):%Y-%m-%d %H:%M}"
+        text = f"{self.message.text}\n[a scheduled request, due now: carry it out]"
+        return replace(self.message, id=f"{self.id} {local}", text=text, sent_at=due.timestamp())
+
+
+def adding(schedule: Schedule) -> Statement:
+    place, message = schedule.message.place, MESSAGE.dump_json(schedule.message).decode()
+    return (
+        "INSERT INTO crew_schedules VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
+        *(schedule.id, thread_key(place), place.channel_key, schedule.author),
+        *(schedule.cron, schedule.timezone, message),
+    )
+
+
+def removing(schedule_id: str) -> Statement:
+    return "DELETE FROM crew_schedules WHERE id = ?", schedule_id
+
+
+async def _where(database: Database, condition: str, *values: str) -> list[Schedule]:
+    rows = await database.rows(f"SELECT * FROM crew_schedules WHERE {condition} ORDER BY id", *values)
+    return [*map(Schedule.of, rows)]
+
+
+async def every(database: Database) -> list[Schedule]:
+    return await _where(database, "1 = 1")
+
+
+async def in_channel(database: Database, channel: str) -> list[Schedule]:
+    return await _where(database, "channel = ?", channel)
+
+
+async def of_person(database: Database, person: str) -> list[Schedule]:
+    return await _where(database, "author = ?", person)
+
+
+async def with_id(database: Database, schedule_id: str) -> Schedule | None:
+    return next(iter(await _where(database, "id = ?", schedule_id)), None)
