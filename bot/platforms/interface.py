@@ -120,33 +120,16 @@ class Listener(Protocol):
         """The socket is open, for the first time or again: events may have been missed."""
 
 
-class Platform(Protocol):
-    """Each call makes one attempt and raises `Passing` or `Lasting`. The caller retries."""
+class Surface(Protocol):
+    """What a turn needs. Each call makes one attempt and raises `Passing` or `Lasting`; the caller retries."""
 
     name: str
     file_limit: int
-
-    @property
-    def connected(self) -> bool: ...
-
-    async def open(self) -> None:
-        """Sign in, so that the calls below work. A refused token raises `SetupError`."""
-
-    async def listen(self, listener: Listener) -> None:
-        """Pass on events until cancelled, and reopen a socket that closed or went quiet."""
-
-    async def close(self) -> None: ...
-
-    async def diagnose(self) -> Sequence[Check]:
-        """Really try each token and permission. Works without `open`."""
 
     async def profile(self, place: Place, person: str) -> Profile: ...
 
     async def history(self, place: Place, before: Message, since: float) -> Sequence[Message]:
         """What others said in the thread between `since` and `before`, its root included, oldest first."""
-
-    def missed(self, since: float, known: Sequence[Place]) -> AsyncIterator[Message]:
-        """What was said after `since` in the bot's channels and DMs and in the `known` threads."""
 
     async def download(self, attachment: Attachment, limit: int) -> bytes: ...
 
@@ -161,6 +144,27 @@ class Platform(Protocol):
 
     async def edit(self, place: Place, post: str, part: Part) -> None:
         """Replace a post's text and buttons."""
+
+
+class Platform(Surface, Protocol):
+    """A surface with a socket."""
+
+    @property
+    def connected(self) -> bool: ...
+
+    async def open(self) -> None:
+        """Sign in, so that the other calls work. A refused token raises `SetupError`."""
+
+    async def listen(self, listener: Listener) -> None:
+        """Pass on events until cancelled, and reopen a socket that closed or went quiet."""
+
+    async def close(self) -> None: ...
+
+    async def diagnose(self) -> Sequence[Check]:
+        """Really try each token and permission. Works without `open`."""
+
+    def missed(self, since: float, known: Sequence[Place]) -> AsyncIterator[Message]:
+        """What was said after `since` in the bot's channels and DMs and in the `known` threads."""
 
     async def busy(self, place: Place, message: Message, on: bool) -> None:
         """Show or clear the platform's own sign that the bot is at work on a message."""

@@ -1,0 +1,27 @@
+"""The `threadcrew` command. Each command imports what it needs when it runs, so that `--help` is quick."""
+
+from typing import Any
+
+import click
+
+from agents.seam import SetupError
+from bot.cli import souls, talking
+
+
+class Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except SetupError as error:
+            import os
+
+            from agents.redaction import Redactor
+
+            click.echo(Redactor(os.environ)(str(error)), err=True)
+            ctx.exit(1)
+
+
+@click.group(cls=Commands, commands=[talking.run, talking.chat, souls.souls])
+@click.version_option(package_name="threadcrew")
+def main() -> None:
+    """A team of AI agents for Slack, Discord and the terminal."""

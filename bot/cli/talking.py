@@ -1,0 +1,88 @@
+"""`threadcrew run` and `threadcrew chat`."""
+
+import os
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from agents.seam import SetupError
+
+if TYPE_CHECKING:
+    from bot.settings import Settings
+
+
+def _settings(*, quiet: bool) -> "Settings":
+    """Checked before the slow imports, so that a wrong setting is told at once."""
+    from agents.catalogue import read_souls
+    from bot.cli.prompting import ask_for_model
+    from bot.logs import start_logging
+    from bot.settings import load_settings, save_settings
+
+    settings = load_settings()
+    souls = read_souls(settings.souls).values()
+    if not settings.team.models.configured and sys.stdin.isatty() and sys.stderr.isatty():
+        save_settings(ask_for_model())
+        settings = load_settings()
+    for name in {name for soul in souls if not soul.pattern for name in (soul.model, *soul.fallbacks)}:
+        settings.team.models.resolve(name)
+    start_logging(settings.log_level, quiet=quiet)
+    return settings
+
+
+@click.command()
+@click.option("--or-chat", is_flag=True, help="With no chat token, open the terminal chat.")
+@click.pass_context
+def run(context: click.Context, or_chat: bool) -> None:
+    """Serve each platform whose tokens are set."""
+    import asyncio
+
+    from bot.platforms.choosing import chosen_platforms
+
+    settings = _settings(quiet=False)
+    if not (platforms := chosen_platforms(settings)):
+        if or_chat:
+            context.invoke(chat)
+            return
+        raise SetupError(
+            "No chat token is set. Set SLACK_BOT_TOKEN and SLACK_APP_TOKEN, or DISCORD_BOT_TOKEN "
+            "(`threadcrew init` helps), or talk here with `threadcrew chat`."
+        )
+    from bot.engine.lease import Replaced
+    from bot.engine.worker import run_worker
+
+    try:
+        asyncio.run(run_worker(settings, platforms))
+    except Replaced:
+        click.echo("This worker was taken for dead and others have its work. It starts afresh.", err=True)
+        os.execv(sys.executable, sys.orig_argv)
+
+
+@click.command()
+@click.option(
+    "--thread", default="main", show_default=True, metavar="NAME", help="The conversation to go on with."
+)
+@click.option(
+    "--file",
+    "files",
+    multiple=True,
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="Attach a file.",
+)
+@click.argument("message", nargs=-1)
+def chat(thread: str, files: tuple[Path, ...], message: tuple[str, ...]) -> None:
+    """Talk to the team in the terminal.
+
+    With a MESSAGE, one turn: the answer goes to stdout and progress to stderr. The exit code is 1 if it failed.
+    """
+    import asyncio
+
+    if not thread.strip() or "#" in thread or not thread.isprintable():
+        raise click.BadParameter("give a name with no # and no control character", param_hint="--thread")
+    if message and not "".join(message).strip() and not files:
+        raise click.BadParameter("it is empty", param_hint="MESSAGE")
+    settings = _settings(quiet=True)
+    from bot.cli.session import talk
+
+    sys.exit(0 if asyncio.run(talk(settings, thread, " ".join(message) if message else None, files)) else 1)

@@ -1,0 +1,122 @@
+"""A worker's right to work, and the taking over of workers that lost theirs.
+
+Workers count heartbeats instead of comparing clocks. One whose count stands still for a whole lease, while the
+watcher itself could reach the database, is dead. On the same disk a file lock tells it at once.
+"""
+
+import asyncio
+import logging
+import time
+import uuid
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from bot.store.database import Database, Row
+
+log = logging.getLogger(__name__)
+
+
+class Replaced(Exception):
+    """The others took this worker for dead, and have its work."""
+
+
+class Lease:
+    def __init__(self, database: Database, home: Path, seconds: float) -> None:
+        self.worker = uuid.uuid4().hex[:12]
+        self._database = database
+        self._seconds = seconds
+        self._folder = home / "workers"
+        self._lock = FileLock(self._folder / self.worker, thread_local=False)
+        self._renewed = (0.0, 0.0)
+        self._beat = asyncio.Event()
+        self._seen: dict[str, tuple[int, float]] = {}
+        self._workers: list[Row] = []
+
+    @property
+    def held(self) -> bool:
+        """Both clocks are asked, since the monotonic one stands still while a machine is suspended."""
+        return max(time.monotonic() - self._renewed[0], time.time() - self._renewed[1]) < self._seconds / 2
+
+    async def hold(self) -> None:
+        while not self.held:
+            self._beat.clear()
+            await self._beat.wait()
+
+    async def take(self) -> None:
+        self._lock.acquire()
+        await self._database.rows(
+            "INSERT INTO crew_workers VALUES (?, 0, 'alive') ON CONFLICT DO NOTHING", self.worker
+        )
+        await self._renew()
+        self._database.fence = self.hold
+
+    async def keep(self) -> None:
+        while True:
+            await asyncio.sleep(min(self._seconds / 10, 1))
+            try:
+                await self._renew()
+            except Exception as error:
+                if not self._database.will_pass(error):
+                    raise
+                self._seen.clear()
+
+    async def _renew(self) -> None:
+        started = time.monotonic(), time.time()
+        renewed, workers = await self._database.run_once(
+            (
+                "UPDATE crew_workers SET beats = beats + 1 WHERE id = ? AND state = 'alive' RETURNING id",
+                self.worker,
+            ),
+            ("SELECT * FROM crew_workers WHERE id != ?", self.worker),
+        )
+        if not renewed:
+            raise Replaced
+        if not self.held:
+            self._seen.clear()
+        now, earlier = time.monotonic(), self._seen
+        self._seen = {
+            w["id"]: earlier[w["id"]] if earlier.get(w["id"], [None])[0] == w["beats"] else (w["beats"], now)
+            for w in workers
+        }
+        self._renewed, self._workers = started, workers
+        self._beat.set()
+
+    async def leave(self) -> None:
+        """Say that this was no crash, so that the others take over at once and blame no turn."""
+        await self._database.run_once(
+            ("UPDATE crew_workers SET state = 'left' WHERE id = ? AND state = 'alive'", self.worker)
+        )
+
+    async def watch(self, take_over: Callable[[str, bool], Awaitable[None]]) -> None:
+        """Call `take_over(worker, crashed)` for each worker that is gone."""
+        while True:
+            for worker in self._workers:
+                if state := await self._fate(worker):
+                    log.warning("taking over the work of worker %s, which %s", worker["id"], state)
+                    await take_over(worker["id"], state == "died")
+                    await self._database.rows("DELETE FROM crew_workers WHERE id = ?", worker["id"])
+                    (self._folder / worker["id"]).unlink(missing_ok=True)
+            self._beat.clear()
+            await self._beat.wait()
+
+    async def _fate(self, worker: Row) -> str | None:
+        beats, since = self._seen.get(worker["id"], (-1, time.monotonic()))
+        silent = self._renewed[0] - since > self._seconds
+        if worker["state"] == "alive" and not silent and not self._process_is_gone(worker["id"]):
+            return None
+        rows = await self._database.rows(
+            "UPDATE crew_workers SET state = CASE WHEN state = 'alive' THEN 'died' ELSE state END "
+            "WHERE id = ? AND beats = ? RETURNING state",
+            *(worker["id"], beats),
+        )
+        return rows[0]["state"] if rows else None
+
+    def _process_is_gone(self, worker: str) -> bool:
+        path = self._folder / worker
+        if path.exists():
+            with suppress(Timeout), FileLock(path, blocking=False):
+                return True
+        return False

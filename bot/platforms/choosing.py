@@ -1,0 +1,19 @@
+"""The platforms whose tokens are set. An SDK is imported only when it is needed."""
+
+from bot.platforms.interface import Platform
+from bot.settings import Settings
+
+
+def chosen_platforms(settings: Settings) -> list[Platform]:
+    platforms: list[Platform] = []
+    if settings.slack_bot_token and settings.slack_app_token:
+        from bot.platforms.slack.adapter import Slack
+
+        platforms.append(Slack(settings.slack_bot_token, settings.slack_app_token, settings.slack_api_url))
+    if settings.discord_bot_token:
+        from bot.platforms.discord.adapter import Discord
+
+        platforms.append(
+            Discord(settings.discord_bot_token, settings.discord_api_url, settings.discord_gateway_url)
+        )
+    return platforms

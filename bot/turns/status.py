@@ -1,0 +1,137 @@
+"""Progress in a chat: a sign of life, then one message that is edited in place and collapses at the end."""
+
+import asyncio
+import logging
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass, field
+
+from agents.redaction import Redactor
+from bot.platforms.interface import Button, Lasting, Part, Passing, Platform
+from bot.render.plain import literal
+from bot.store.database import digest
+from bot.store.inbox import Entry
+from bot.store.threads import Thread
+from bot.turns.delivery import CLOCK_SECONDS, Delivery
+from bot.turns.progress import Board
+from bot.turns.retrying import persist
+from bot.turns.words import stop_value
+
+log = logging.getLogger(__name__)
+
+SIGN_SECONDS = 0.3
+MESSAGE_SECONDS = 1.0
+"""A turn that ends sooner gets no status message."""
+CALL_SECONDS = 1.5
+BURST = 5
+"""Slack allows about 50 edits a minute for a whole workspace, so all turns share one allowance."""
+SIGNS_AT_ONCE = 20
+PREVIEW_CHARACTERS = 1_200
+
+
+@dataclass
+class Statuses:
+    platform: Platform
+    delivery: Delivery
+    redact: Redactor
+    _spent_until: float = 0
+    _signs: int = 0
+    _tasks: set[asyncio.Task[None]] = field(default_factory=set)
+
+    @asynccontextmanager
+    async def showing(self, thread: Thread, entry: Entry, board: Board) -> AsyncIterator[None]:
+        """The status has a task of its own, so that a slow platform never holds up an answer."""
+        over = asyncio.Event()
+        task = asyncio.create_task(self._show(thread, entry, board, over))
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+        try:
+            yield
+        finally:
+            over.set()
+
+    async def flush(self, seconds: float) -> None:
+        if self._tasks:
+            await asyncio.wait(self._tasks, timeout=seconds)
+
+    async def _show(self, thread: Thread, entry: Entry, board: Board, over: asyncio.Event) -> None:
+        place, key, post, shown = thread.place, digest(entry.key, entry.round, "status"), None, ""
+        signed = entry.state == "running" and entry.reply is None
+        try:
+            if entry.started_at:
+                since = entry.started_at - CLOCK_SECONDS
+                post = await persist(lambda: self.platform.find(place, Part(key), since), 30)
+            if not await _within(SIGN_SECONDS, over) and self._signs < SIGNS_AT_ONCE:
+                signed = True
+                await self._sign(thread, entry, on=True)
+            pause = MESSAGE_SECONDS - SIGN_SECONDS
+            while not await _within(pause, over):
+                pause, text = CALL_SECONDS, self._text(board)
+                if text != shown and self._may_call():
+                    part = Part(key, text, (Button("Stop", stop_value(entry.key)),))
+                    post, shown = await self._update(thread, post, part)
+            if post and board.ending:
+                last = Part(key, self.platform.render(f"*{literal(board.last_line())}*")[0])
+                await self._in_turn(lambda: self.platform.edit(place, post, last))
+        except Lasting as fault:
+            log.warning("progress cannot be shown: %s", fault)
+            await over.wait()
+        if signed and board.ending:
+            await self._sign(thread, entry, on=False)
+
+    async def _sign(self, thread: Thread, entry: Entry, *, on: bool) -> None:
+        self._signs += 1
+        with suppress(Lasting):
+            await persist(lambda: self.platform.busy(thread.place, entry.message, on), 0 if on else 60)
+        self._signs -= 1
+
+    async def _update(self, thread: Thread, post: str | None, part: Part) -> tuple[str | None, str]:
+        """The status post and the text that it now has."""
+        started = time.time()
+        try:
+            await self.delivery.database.fence()
+            if not post:
+                return await self.platform.post(thread.place, part), part.text
+            await self.platform.edit(thread.place, post, part)
+        except Passing as fault:
+            self._spent_until = time.monotonic() + BURST * CALL_SECONDS + (fault.retry_after or 0)
+            if not post and fault.retry_after is None:
+                post = await persist(
+                    lambda: self.platform.find(thread.place, part, started - CLOCK_SECONDS), 30
+                )
+            return post, ""
+        return post, part.text
+
+    def _may_call(self) -> bool:
+        now = time.monotonic()
+        if now < self.delivery.held_until or self._spent_until - now > (BURST - 1) * CALL_SECONDS:
+            return False
+        self._spent_until = max(self._spent_until, now) + CALL_SECONDS
+        return True
+
+    async def _in_turn(self, call: Callable[[], Awaitable[None]]) -> None:
+        """For the last edit, which is owed: it takes the Stop button away. Later updates pay for it."""
+        self._spent_until = max(self._spent_until, time.monotonic()) + CALL_SECONDS
+        await persist(call, 600)
+
+    def _text(self, board: Board) -> str:
+        if board.preview:
+            markdown = board.preview[:PREVIEW_CHARACTERS] + " …"
+        else:
+            lines = [
+                f"{'✓' if done else '⏳'} **{soul}** {_code(doing)}" for soul, doing, done in board.lines()
+            ]
+            markdown = "  \n".join(lines) or "⏳ Working on it"
+        return self.platform.render(self.redact(markdown))[0]
+
+
+async def _within(seconds: float, event: asyncio.Event) -> bool:
+    with suppress(TimeoutError):
+        await asyncio.wait_for(event.wait(), seconds)
+    return event.is_set()
+
+
+def _code(text: str) -> str:
+    """A model wrote the queries and addresses in it, so none of them may become a link."""
+    return "`" + text.replace("`", "'") + "`"
