@@ -1,0 +1,1 @@
+"""Measurements of the real program against the fakes. Run them from the repository's root."""

@@ -1,0 +1,1 @@
+"""Kills, outages and failing APIs, against the promise that each question gets exactly one answer."""
