@@ -1,0 +1,37 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: run test lint pins
+
+run: .venv/.runs
+	@$(BIN)/threadcrew run --or-chat
+
+test: lint
+	$(BIN)/pytest -n auto --dist worksteal
+
+lint: .venv/.tests
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# Needs uv. Pins that still fit pyproject.toml stay as they are.
+PIN := uv pip compile pyproject.toml --quiet --universal --python-version 3.11 --no-header --no-annotate
+pins:
+	$(PIN) -o requirements.txt
+	$(PIN) --extra dev -c requirements.txt -o requirements-dev.txt
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || { \
+		echo "threadcrew needs Python 3.11 or newer, and $(PYTHON) is: $$($(PYTHON) -V 2>&1)" >&2; \
+		echo "Install one and name it, as in: make $(MAKECMDGOALS) PYTHON=python3.12" >&2; exit 1; }
+	$(PYTHON) -m venv .venv
+
+.venv/.runs: pyproject.toml requirements.txt | $(BIN)/pip
+	@echo "Installing into .venv. This takes a few minutes, once." >&2
+	$(BIN)/python -m pip install --quiet -r requirements.txt -e .
+	@touch $@
+
+.venv/.tests: requirements-dev.txt .venv/.runs
+	$(BIN)/python -m pip install --quiet -r requirements-dev.txt
+	@touch $@
