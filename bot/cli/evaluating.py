@@ -1,0 +1,64 @@
+"""`threadcrew eval`."""
+
+from pathlib import Path
+
+import click
+
+from agents.evaluation import KINDS, SPLITS
+
+
+@click.command("eval")
+@click.option("--kind", "kinds", multiple=True, type=click.Choice(KINDS, False), help="Only this kind.")
+@click.option("--split", "splits", multiple=True, type=click.Choice(SPLITS, False), help="Only this part.")
+@click.option("--model", metavar="PROVIDER:NAME", help="In place of THREADCREW_MODEL.")
+@click.option("--concurrency", default=4, show_default=True, type=click.IntRange(1), help="Cases at once.")
+@click.option("--seconds", default=300, show_default=True, type=click.IntRange(1), help="For each case.")
+@click.option(
+    "--max-tokens", default=2_000_000, show_default=True, type=click.IntRange(1), help="For the whole run."
+)
+@click.option(
+    "--json",
+    "path",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Write the results here, after each case.",
+)
+def evaluate(
+    kinds: tuple[str, ...],
+    splits: tuple[str, ...],
+    model: str | None,
+    concurrency: int,
+    seconds: int,
+    max_tokens: int,
+    path: Path | None,
+) -> None:
+    """Score the model, with your souls, on a fixed set of requests.
+
+    It spends tokens and touches no stored thread. The exit code is 1 if the run could not be finished.
+    """
+    import asyncio
+
+    from agents.evaluation.cases import chosen_cases
+    from agents.evaluation.scores import Limits, Mark, Scores
+    from bot.logs import start_logging
+    from bot.settings import load_settings
+
+    settings = load_settings()
+    config = (settings.model_copy(update={"model": model}) if model else settings).team
+    start_logging(settings.log_level, quiet=True)
+    cases, left_out = chosen_cases(config.souls, kinds or KINDS, splits or SPLITS)
+    limits = Limits(seconds, max_tokens, concurrency)
+    scores = Scores(limits, len(cases), left_out, path)
+    scores.save()
+
+    def record(mark: Mark) -> None:
+        scores.add(mark)
+        click.echo(f"{len(scores.marks)}/{len(cases)} {mark.case.name}: {mark.verdict}", err=True)
+
+    from agents.evaluation.exam import examine
+
+    try:
+        asyncio.run(examine(config, cases, limits, scores.usage, record))
+        click.echo(scores.report())
+    finally:
+        scores.save()
+        click.echo(scores.spending())
