@@ -1,11 +1,13 @@
 """Puts the team together at start-up: models, tools, sandbox, and a graph for each soul."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass
 from functools import partial
 from importlib import import_module
 from typing import Any
 
+from langchain_core.tools import BaseTool
 from langgraph.graph import StateGraph
 
 from agents.catalogue import read_souls
@@ -28,11 +30,24 @@ from agents.tools.skills import skill_tool
 from agents.web.tools import Web
 
 
+@dataclass(frozen=True)
+class Outside:
+    """What the team reaches beyond its sandbox. The evaluation brings its own."""
+
+    models: Models
+    web: Web
+    operators_tool: Callable[[BaseTool], BaseTool] = lambda tool: tool
+    """Gives what is offered for a tool from a tools.py or an MCP server."""
+
+
 @asynccontextmanager
-async def open_team(config: TeamConfig, storage: Storage) -> AsyncIterator[Team]:
+async def open_team(
+    config: TeamConfig, storage: Storage, outside: Outside | None = None
+) -> AsyncIterator[Team]:
     souls = read_souls(config.souls)
+    outside = outside or Outside(Models(config.models), Web(config.web))
     async with AsyncExitStack() as stack:
-        models, web, servers = Models(config.models), Web(config.web), Servers(config.environ)
+        models, web, servers = outside.models, outside.web, Servers(config.environ)
         for part in (models, web, servers):
             stack.push_async_callback(part.close)
         for soul in souls.values():
@@ -45,16 +60,19 @@ async def open_team(config: TeamConfig, storage: Storage) -> AsyncIterator[Team]
         built_in = {tool.name: Offer(tool, "built-in") for tool in tools}
         built_in["schedule"] = Offer(schedule, "built-in", available=lambda turn: turn.schedules is not None)
 
+        def served(soul: Soul) -> dict[str, list[BaseTool]]:
+            return {name: [*map(outside.operators_tool, up)] for name, up in servers.tools(soul).items()}
+
         def build(soul: Soul, crew: Crew) -> StateGraph[Any, Any, Any, Any]:
             if soul.pattern:
                 graph: StateGraph[Any] = import_module(f"agents.patterns.{soul.pattern}").build(soul, crew)
                 return graph
             offers = [delegation(souls[name], crew) for name in delegates(soul, souls)]
             offers += [built_in[name] for name in soul.tools if name in built_in]
-            offers += [Offer(tool, "operator's") for tool in own_tools(soul)]
+            offers += [Offer(outside.operators_tool(tool), "operator's") for tool in own_tools(soul)]
             offers += [Offer(tool, "built-in") for tool in [skill_tool(soul)] if tool]
             instructions = soul.prompt + f"\n\n{workshop.description}" * ("execute" in soul.tools)
-            toolbox = Toolbox(soul, offers, partial(servers.tools, soul), config.redact)
+            toolbox = Toolbox(soul, offers, partial(served, soul), config.redact)
             return Agent(soul, instructions, toolbox, models, storage.memories.for_turn).graph()
 
         # About a quarter of the model's context, at four characters a token.

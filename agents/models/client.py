@@ -25,7 +25,7 @@ log = logging.getLogger(__name__)
 
 HEAD_START = 1.0
 """Seconds that each model has over the next fallback: time for a quick retry, so a blip changes no model."""
-EMPTY_RETRIES = 2
+USELESS_RETRIES = 2
 _PROBE = {
     "type": "function",
     "function": {
@@ -44,15 +44,15 @@ class _Candidate:
     backoff: Backoff
     turn_at: float
     not_before: float = 0
-    empty_replies: int = 0
+    useless_replies: int = 0
 
     def tries_again(self, fault: Fault) -> bool:
         if smaller := self.request.conceding(fault):
             self.request = smaller
             return True
-        if fault.kind is Kind.EMPTY:
-            self.empty_replies += 1
-            return self.empty_replies <= EMPTY_RETRIES
+        if fault.kind in (Kind.EMPTY, Kind.GARBLED):
+            self.useless_replies += 1
+            return self.useless_replies <= USELESS_RETRIES
         if fault.kind not in RETRY_WINDOW:
             return False
         pause = self.backoff.pause(RETRY_WINDOW[fault.kind], fault.retry_after)
@@ -102,7 +102,7 @@ class Models:
             if (pause := candidate.not_before - time.monotonic()) > 0:
                 await asyncio.sleep(pause)
             try:
-                return await self._attempt(candidate.request, on_text)
+                return await self.attempt(candidate.request, on_text)
             except Fault as fault:
                 cause = f" ({type(fault.__cause__).__name__})" if fault.__cause__ else ""
                 log.warning("Model %s failed: %s%s", candidate.request.name, fault, cause)
@@ -134,7 +134,8 @@ class Models:
     async def close(self) -> None:
         await self._transport.aclose()
 
-    async def _attempt(self, request: Request, on_text: Callable[[str], None] | None) -> AIMessage:
+    async def attempt(self, request: Request, on_text: Callable[[str], None] | None) -> AIMessage:
+        """One call of one model, on the turn's budget. Raises `Fault` or `OverBudget`."""
         budget = current_turn().budget
         await budget.check()
         reply = await receive(

@@ -17,6 +17,7 @@ class Kind(Enum):
     UNREACHABLE = "cannot be reached. Please ask again later. If it lasts, check the server and {url}."
     BROKEN = "kept breaking off or garbling its reply. Please ask again later. If it lasts, check {url}."
     EMPTY = "kept giving an empty reply. Please ask again in other words."
+    GARBLED = "kept writing a tool call that its server cannot read. Please ask again in other words."
     KEY = "refused the API key. Check {key}."
     FORBIDDEN = "denied access. Check what {key} may use, or ask in other words."
     CREDIT = "has no credit left. Top up the account behind {key}."
@@ -41,6 +42,8 @@ _BY_STATUS = {
 }
 _NO_CREDIT = re.compile(r"insufficient[_ ](?:quota|credit|balance)|credit balance")
 _BY_WORDING = {
+    # llama.cpp and Ollama answer 500 and quote the model's text, which may hold any of the words below.
+    Kind.GARBLED: re.compile(r"failed to parse (?:input at pos|tool call)|error parsing tool call"),
     Kind.CREDIT: _NO_CREDIT,
     Kind.TOO_LONG: re.compile(
         r"context[_ ](?:length|window|size)|(?:prompt|input) (?:is )?too long|too many tokens"

@@ -17,7 +17,7 @@ from agents.web.addresses import AllowList
 from agents.web.config import WebConfig
 from agents.web.download import Downloader
 from agents.web.extractors import Extractors
-from agents.web.search import Rows, Search, duckduckgo
+from agents.web.search import Result, Rows, Search, duckduckgo
 
 PAGE_PART = 12_000
 RESULT_PART = 2_500
@@ -40,7 +40,7 @@ class Web:
 
     async def web_search(self, query: str) -> str:
         """Search the web. Gives five results, each with its URL and an excerpt."""
-        results = await self._search.find(storable(query))
+        results = await self.find(storable(query))
         if not results:
             return "Nothing was found. Try other words."
         sources = [_source(result.url, result.title, result.text) for result in results]
@@ -61,6 +61,15 @@ class Web:
         more = f"\nThe page has {len(page.text)} characters. It goes on at offset={end}."
         return _as_data(_shown(page, page.text[offset:end])) + (more if end < len(page.text) else "")
 
+    async def find(self, query: str) -> list[Result]:
+        return await self._search.find(query)
+
+    async def fetch(self, url: str) -> Result:
+        """The page's main text, under the address where its redirects ended."""
+        async with self._places:
+            download = await self._downloader.get(url)
+            return Result(download.url, *await self._extractors.text_of(download))
+
     async def check(self) -> Check:
         return await self._search.check()
 
@@ -68,10 +77,8 @@ class Web:
         await asyncio.gather(self._search.close(), self._downloader.close(), self._extractors.close())
 
     async def _retrieve(self, url: str) -> Source:
-        async with self._places:
-            download = await self._downloader.get(url)
-            title, text = await self._extractors.text_of(download)
-        asked, final = _source(url, title, text), _source(download.url, title, text)
+        page = await self.fetch(url)
+        asked, final = _source(url, page.title, page.text), _source(page.url, page.title, page.text)
         await current_turn().ledger.add(*{asked.key: asked, final.key: final}.values())
         return final
 

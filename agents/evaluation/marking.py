@@ -1,0 +1,52 @@
+"""Holds what the team did against a case's labels. Each function gives the fault, or "" if there is none."""
+
+import re
+from collections.abc import Collection, Sequence
+
+from langchain_core.messages import ToolCall
+
+from agents.evaluation.cases import Case
+from agents.evidence.text.links import bare
+from agents.evidence.urls import url_key
+from agents.seam import Answer
+
+
+def decision_fault(case: Case, calls: Sequence[ToolCall], specialists: Collection[str]) -> str:
+    called = {call["name"] for call in calls}
+    did = f"called {_listed(called)}" if called else "answered directly"
+    if case.kind == "asking" and case.unclear:
+        return "" if called == {"ask_user"} else f"{did}, where it should only ask back with ask_user"
+    if case.kind == "asking":
+        set_to_work = "ask_user" not in called and not called.isdisjoint(specialists)
+        return "" if set_to_work else f"{did}, though the request is clear enough for a specialist"
+    if called != case.to:
+        return f"{did}, where it should " + (f"call {_listed(case.to)}" if case.to else "answer directly")
+    if not all(isinstance(task := call["args"].get("task"), str) and task.strip() for call in calls):
+        return f"{did} with no task"
+    if case.chain and len(calls) == 1 and str(calls[0]["args"].get("handoff")).lower() == "true":
+        return f"{did} with a handoff, so the second step would never happen"
+    return ""
+
+
+def answer_fault(case: Case, answer: Answer) -> str:
+    if missing := [fact for fact in case.facts if not _states(answer.said, fact)]:
+        return f"the answer lacks {_listed(missing)}"
+    if stale := [fact for fact in case.stale if _states(answer.said, fact)]:
+        return f"the answer gives {_listed(stale)}, which was corrected"
+    if case.link and not any(url_key(case.link) in link.keys for link in bare(answer.text)):
+        return f"the answer does not link to {case.link}"
+    if case.link and "unverified" in answer.text:
+        return "part of the answer is marked unverified"
+    return ""
+
+
+def _states(text: str, fact: str) -> bool:
+    """As a whole word or number, in any letter case, with or without commas between thousands."""
+    text = re.sub(r"(?<=\d),(?=\d{3})", "", " ".join(text.split()))
+    if fact[0].isdigit():
+        return bool(re.search(rf"(?<!\d)(?<!\d\.){re.escape(fact)}(?!\.?\d)", text, re.IGNORECASE))
+    return bool(re.search(rf"(?<![^\W_]){re.escape(fact)}(?![^\W_])", text, re.IGNORECASE))
+
+
+def _listed(names: Collection[str]) -> str:
+    return " and ".join(sorted(names))

@@ -1,0 +1,70 @@
+"""One case's dealings with the models: what they said, what it cost, and whether they were there at all."""
+
+from collections.abc import Callable, Sequence
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from typing import Any
+
+from langchain_core.messages import AIMessage, ToolCall
+
+from agents.context import current_job
+from agents.evaluation.cases import Case
+from agents.models.client import Models
+from agents.models.faults import Fault, Kind
+from agents.models.request import Request
+from agents.seam import OverBudget, Usage
+
+_OWN_FAULTS = {Kind.EMPTY, Kind.GARBLED, Kind.FILTERED, Kind.TOO_LONG, Kind.SLOW}
+"""These count against a model. The others tell of its provider or the settings."""
+
+
+@dataclass
+class Decided(Exception):
+    """Ends a turn at the lead's first reply, before any tool runs."""
+
+    calls: Sequence[ToolCall]
+
+
+@dataclass
+class Sitting:
+    """It is also the budget of the case's turns."""
+
+    case: Case
+    most_tokens: int
+    whole_run: list[Usage]
+    usage: list[Usage] = field(default_factory=list)
+    replies: list[dict[str, Any]] = field(default_factory=list)
+    outages: dict[str, str] = field(default_factory=dict)
+    """For each model whose latest attempt did not get through, what the operator is told."""
+    capped: bool = False
+
+    async def check(self) -> None:
+        if sum(call.input_tokens + call.output_tokens for call in self.whole_run) >= self.most_tokens:
+            self.capped = True
+            raise OverBudget("The evaluation's tokens are used up.")
+
+    async def spend(self, usage: Usage) -> None:
+        self.usage.append(usage)
+        self.whole_run.append(usage)
+
+
+current_sitting: ContextVar[Sitting] = ContextVar("sitting")
+
+
+class WatchedModels(Models):
+    async def attempt(self, request: Request, on_text: Callable[[str], None] | None) -> AIMessage:
+        sitting, job = current_sitting.get(), current_job()
+        try:
+            reply = await super().attempt(request, on_text)
+        except Fault as fault:
+            sitting.replies.append({"soul": job.soul, "fault": str(fault)})
+            sitting.outages.pop(request.name, None)
+            if fault.kind not in _OWN_FAULTS:
+                sitting.outages[request.name] = fault.explain(request.name)
+            raise
+        sitting.outages.pop(request.name, None)
+        calls = [{"name": call["name"], "arguments": call["args"]} for call in reply.tool_calls]
+        sitting.replies.append({"soul": job.soul, "text": str(reply.text), "calls": calls})
+        if job.lead and sitting.case.first_decision_only:
+            raise Decided(reply.tool_calls)
+        return reply
