@@ -60,7 +60,9 @@ BotToken = Annotated[
     Key, _matching(r"(xoxe\.)?xoxb-.*", "be the Bot User OAuth Token, which starts with xoxb-")
 ]
 AppToken = Annotated[Key, _matching(r"xapp-.*", "be the app-level token, which starts with xapp-")]
-PostgresUri = Annotated[str, _matching(r"postgres(ql)?://.*", "start with postgresql://")]
+PostgresUri = Annotated[
+    str, _matching(r"postgres(ql)?://.*", "start with postgresql://. Unset, it is read from DATABASE_URL")
+]
 SocketUrl = Annotated[str, _matching(r"wss?://\S+", "be a URL that starts with ws:// or wss://")]
 
 

@@ -39,6 +39,14 @@ async def vouch(text: str, turn: Turn, *, receipts: bool = True) -> Answer:
     return Answer(posted, checked.said() or posted, checked.sources.passages())
 
 
+def claims_nothing(text: str) -> bool:
+    """Whether a text has no link, code, receipt or word of a run, and so can be shown unchecked."""
+    document = parse(text)
+    cited = references(document)
+    found = cited.cited or cited.listed or document.listings or receipts.imitations(document)
+    return not (found or runs.claims(document, sentences(document, cited)))
+
+
 @dataclass
 class _Checked:
     document: Document

@@ -25,6 +25,7 @@ from agents.storage.memories import Memory
 SAME_STEPS = 4
 """This many equal steps in a row are a loop."""
 SQUEEZED_CHARACTERS = 1_500
+PREVIEW_CHARACTERS = 1_200
 
 
 @dataclass(frozen=True)
@@ -108,7 +109,8 @@ async def _next(state: Work) -> str | list[Send]:
 
 
 def _preview(text: str) -> None:
-    current_turn().report(Preview(text))
+    if len(text) <= PREVIEW_CHARACTERS:
+        current_turn().report(Preview(text if evidence.claims_nothing(text) else ""))
 
 
 def _handed_off(work: Sequence[AnyMessage]) -> Result | None:

@@ -21,6 +21,10 @@ def _settings(*, quiet: bool) -> "Settings":
     from bot.settings import load_settings, save_settings
 
     settings = load_settings()
+    if "souls" in settings.model_fields_set and not settings.souls.is_dir():
+        click.echo(
+            f"THREADCREW_SOULS: {settings.souls} is not a folder, so only the built-in souls work.", err=True
+        )
     souls = read_souls(settings.souls).values()
     if not settings.team.models.configured and sys.stdin.isatty() and sys.stderr.isatty():
         save_settings(ask_for_model())

@@ -5,7 +5,7 @@ import logging
 import time
 from contextlib import suppress
 
-from bot.platforms.interface import Lasting, Message, Place, Platform
+from bot.platforms.interface import Lasting, Message, Platform
 from bot.store import threads
 from bot.store.database import Database
 from bot.turns.intake import Intake
@@ -16,9 +16,8 @@ log = logging.getLogger(__name__)
 QUIET_SECONDS = 180
 """A socket may have been dead this long before anyone noticed."""
 MARK_SECONDS = 15
-THREAD_DAYS = 7
 MOST_THREADS = 200
-"""Follow-ups are looked for in this many of the latest threads of the last `THREAD_DAYS`."""
+"""Follow-ups are looked for in this many of the latest threads and DMs."""
 HEAD_START_SECONDS = 3
 
 
@@ -82,9 +81,6 @@ class Ear:
         name, now = self._platform.name, time.time()
         [mark] = await self._database.rows("SELECT * FROM crew_platforms WHERE name = ?", name)
         since = max(mark["heard_until"] - QUIET_SECONDS, mark["first_heard"] - 1, now - self._window)
-        known: list[Place] = await threads.active_since(
-            self._database, name, now - THREAD_DAYS * 86400, MOST_THREADS
-        )
-        missed = [message async for message in self._platform.missed(since, known)]
-        for message in sorted(missed, key=lambda message: message.sent_at):
+        known = await threads.latest(self._database, name, MOST_THREADS)
+        async for message in self._platform.missed(since, known):
             await self._intake.hear(message)

@@ -90,6 +90,9 @@ class Lease:
             ("UPDATE crew_workers SET state = 'left' WHERE id = ? AND state = 'alive'", self.worker)
         )
 
+    async def registered(self) -> set[str]:
+        return {row["id"] for row in await self._database.rows("SELECT id FROM crew_workers")}
+
     async def watch(self, take_over: Callable[[str, bool], Awaitable[None]]) -> None:
         """Call `take_over(worker, crashed)` for each worker that is gone."""
         while True:

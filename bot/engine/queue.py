@@ -8,14 +8,17 @@ import asyncio
 import contextvars
 import time
 from collections.abc import Awaitable, Callable, Coroutine, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from datetime import UTC, datetime
+from functools import partial
 from typing import Any
 
 from dbos import DBOS, DBOSConfig, SetEnqueueOptions, SetWorkflowID, error
+from sqlalchemy.exc import DBAPIError
 
 from agents.seam import Drained
-from bot.store.database import Database
+from bot.store.database import Database, T
 from bot.store.opening import ENGINE_CONNECTIONS
 
 POLL_SECONDS = 0.25
@@ -37,6 +40,7 @@ class Queue:
         serve: Callable[[str, str], Coroutine[Any, Any, None]],
         tick: Callable[[str, datetime], Coroutine[Any, Any, None]],
     ) -> None:
+        self._database = database
         self._platforms = platforms
         config: DBOSConfig = {
             "name": "threadcrew",
@@ -78,48 +82,77 @@ class Queue:
             )
 
     async def stop(self) -> None:
-        await asyncio.to_thread(DBOS.destroy, destroy_registry=True)
+        """DBOS made its thread pool the loop's default one, and takes it along."""
+        loop, pool = asyncio.get_running_loop(), ThreadPoolExecutor()
+        try:
+            await loop.run_in_executor(pool, partial(DBOS.destroy, destroy_registry=True))
+        finally:
+            loop.set_default_executor(pool)
 
     async def submit(self, platform: str, thread: str, ticket: str) -> None:
-        with SetWorkflowID(ticket), SetEnqueueOptions(queue_partition_key=thread):
-            await DBOS.enqueue_workflow_async(platform, self._serving, platform, thread)
+        async def enqueue() -> None:
+            with SetWorkflowID(ticket), SetEnqueueOptions(queue_partition_key=thread):
+                await DBOS.enqueue_workflow_async(platform, self._serving, platform, thread)
+
+        await self._patiently(enqueue)
         self._wake(platform)
 
     def _wake(self, platform: str) -> None:
         if platform in self._platforms:
             DBOS.wake_queue(platform)
 
+    async def holders(self) -> set[str]:
+        """The workers that hold a ticket."""
+        held = await self._patiently(
+            lambda: DBOS.list_workflows_async(status="PENDING", load_input=False, load_output=False)
+        )
+        return {ticket.executor_id for ticket in held if ticket.executor_id}
+
+    async def _patiently(self, attempt: Callable[[], Awaitable[T]]) -> T:
+        """DBOS waits out a lost connection in some of its calls, but not in all."""
+
+        async def unwrapped() -> T:
+            try:
+                return await attempt()
+            except DBAPIError as wrapped:
+                raise wrapped.orig or wrapped from None
+
+        return await self._database.patiently(unwrapped)
+
     async def take_over(self, worker: str) -> None:
-        await DBOS.recover_workflows_async([worker])
+        await self._patiently(lambda: DBOS.recover_workflows_async([worker]))
         for platform in self._platforms:
             self._wake(platform)
 
     async def schedules(self) -> set[str]:
-        return {schedule["schedule_name"] for schedule in await DBOS.list_schedules_async()}
+        return {schedule["schedule_name"] for schedule in await self._patiently(DBOS.list_schedules_async)}
 
     async def schedule(self, name: str, cron: str, timezone: str, platform: str) -> None:
+        create = partial(
+            DBOS.create_schedule_async,
+            schedule_name=name,
+            workflow_fn=self._ticking,
+            schedule=cron,
+            context=name,
+            cron_timezone=timezone,
+            queue_name=platform,
+            queue_partition_key=name,
+        )
         try:
-            await DBOS.create_schedule_async(
-                schedule_name=name,
-                workflow_fn=self._ticking,
-                schedule=cron,
-                context=name,
-                cron_timezone=timezone,
-                queue_name=platform,
-                queue_partition_key=name,
-            )
+            await self._patiently(create)
         except error.DBOSException:
             if name not in await self.schedules():
                 raise
 
     async def unschedule(self, name: str) -> None:
         with suppress(error.DBOSException):
-            await DBOS.delete_schedule_async(name)
+            await self._patiently(lambda: DBOS.delete_schedule_async(name))
 
     async def prune(self, older_than: float) -> None:
         """The inbox is what deduplicates, so a finished ticket is of no use."""
         before = datetime.fromtimestamp(time.time() - older_than, UTC).isoformat()
-        while done := await DBOS.list_workflows_async(
-            status=["SUCCESS", "ERROR"], end_time=before, limit=500, load_input=False, load_output=False
-        ):
-            await DBOS.delete_workflows_async([workflow.workflow_id for workflow in done])
+        finished = partial(DBOS.list_workflows_async, status=["SUCCESS", "ERROR"], end_time=before, limit=500)
+        while done := await self._patiently(finished):
+            await self._patiently(
+                partial(DBOS.delete_workflows_async, [ticket.workflow_id for ticket in done])
+            )

@@ -15,7 +15,7 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from agents.seam import SetupError
+from agents.seam import Drained, SetupError
 from bot.engine.catch_up import Ear
 from bot.engine.clock import Clock, Scheduler
 from bot.engine.health import serve_health
@@ -79,6 +79,8 @@ class Worker:
         try:
             await self._desks[platform].ear.head_start()
             await self._desks[platform].runner.serve(thread)
+        except asyncio.CancelledError:
+            raise Drained from None
         finally:
             self._serving.discard(asyncio.current_task())
 
@@ -93,6 +95,13 @@ class Worker:
         for platform, thread in await inbox.unfinished_threads():
             await self._queue.submit(platform, thread, f"{thread}-after-{worker}")
 
+    async def _rescue_strays(self) -> None:
+        """A worker that wakes after it was replaced can claim a ticket before it finds that out."""
+        while True:
+            await asyncio.sleep(self._core.settings.lease_seconds / 3)
+            for worker in await self._queue.holders() - await self._lease.registered():
+                await self._queue.take_over(worker)
+
     async def work(self, stopping: asyncio.Event) -> None:
         """Until `stopping` is set, or one of the standing tasks fails."""
         core, desks = self._core, self._desks.values()
@@ -100,7 +109,7 @@ class Worker:
             await self._lease.take()
             await self._queue.start()
         ears = _started(*(d.platform.listen(d.ear) for d in desks), *(d.ear.keep_up() for d in desks))
-        ears += _started(self._lease.watch(self._take_over))
+        ears += _started(self._lease.watch(self._take_over), self._rescue_strays())
         eraser = Eraser(core.database, core.storage, core.settings.home)
         standing = _started(
             self._lease.keep(), core.gate.watch(), keep_tidy(core.settings, self._queue, eraser)

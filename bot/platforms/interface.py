@@ -103,6 +103,10 @@ class Passing(Exception):
         self.retry_after = retry_after
 
 
+class Limited(Passing):
+    """A rate limit. The call did not land."""
+
+
 class Lasting(Exception):
     """A fault that a retry will not cure. The text names the cause and the fix."""
 

@@ -53,6 +53,7 @@ class Entry:
     message: Message
     kind: Kind
     state: str
+    worker: str | None
     round: int
     """How many questions the turn has had answered."""
     question: Question | None

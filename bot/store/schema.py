@@ -8,7 +8,7 @@ from bot.store.database import Database
 FIRST = """
 CREATE TABLE crew_threads (
     key TEXT PRIMARY KEY, platform TEXT NOT NULL, place TEXT NOT NULL,
-    generation INTEGER NOT NULL DEFAULT 0, partner TEXT NOT NULL DEFAULT '',
+    generation INTEGER NOT NULL DEFAULT 0, partner TEXT NOT NULL DEFAULT '', opened_at DOUBLE PRECISION NOT NULL,
     mentioned_at DOUBLE PRECISION NOT NULL, muted_at DOUBLE PRECISION NOT NULL DEFAULT 0,
     read_until DOUBLE PRECISION NOT NULL DEFAULT 0, active_at DOUBLE PRECISION NOT NULL);
 CREATE INDEX crew_threads_activity ON crew_threads (active_at);

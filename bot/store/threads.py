@@ -22,13 +22,19 @@ class Thread:
     generation: int
     partner: str
     """The person last answered."""
-    muted: bool
+    opened_at: float
+    mentioned_at: float
+    muted_at: float
     read_until: float
 
     @classmethod
     def of(cls, row: Row) -> "Thread":
-        place, muted = PLACE.validate_json(row["place"]), row["muted_at"] >= row["mentioned_at"]
-        return cls(row["key"], place, row["generation"], row["partner"], muted, row["read_until"])
+        values = {name: row[name] for name in cls.__dataclass_fields__}
+        return cls(**values | {"place": PLACE.validate_json(row["place"])})
+
+    def listens_at(self, time: float) -> bool:
+        """Whether a message sent then could be a follow-up."""
+        return time >= self.opened_at and self.muted_at < self.mentioned_at
 
     @property
     def conversation(self) -> str:
@@ -45,13 +51,14 @@ def reading(key: str) -> Statement:
 
 def addressed(message: Message) -> Statement:
     """Times rather than a flag say whether it is muted, so that an event heard again changes nothing."""
-    place = message.place
+    place, at = message.place, message.sent_at
     return (
-        "INSERT INTO crew_threads (key, platform, place, mentioned_at, active_at) VALUES (?, ?, ?, ?, ?) "
+        "INSERT INTO crew_threads (key, platform, place, opened_at, mentioned_at, active_at) "
+        "VALUES (?, ?, ?, ?, ?, ?) "
         "ON CONFLICT (key) DO UPDATE SET active_at = excluded.active_at, place = excluded.place, "
         "mentioned_at = CASE WHEN ? AND excluded.mentioned_at > crew_threads.mentioned_at "
         "THEN excluded.mentioned_at ELSE crew_threads.mentioned_at END",
-        *(thread_key(place), place.platform, PLACE.dump_json(place).decode(), message.sent_at, time.time()),
+        *(thread_key(place), place.platform, PLACE.dump_json(place).decode(), at, at, time.time()),
         message.mentions_bot,
     )
 
@@ -73,8 +80,6 @@ def renewing(thread: Thread) -> list[Statement]:
     ]
 
 
-async def active_since(database: Database, platform: str, since: float, limit: int) -> list[Place]:
-    sql = (
-        "SELECT place FROM crew_threads WHERE active_at > ? AND platform = ? ORDER BY active_at DESC LIMIT ?"
-    )
-    return [PLACE.validate_json(row["place"]) for row in await database.rows(sql, since, platform, limit)]
+async def latest(database: Database, platform: str, limit: int) -> list[Place]:
+    sql = "SELECT place FROM crew_threads WHERE platform = ? ORDER BY active_at DESC LIMIT ?"
+    return [PLACE.validate_json(row["place"]) for row in await database.rows(sql, platform, limit)]

@@ -1,8 +1,10 @@
 """Ends a turn: its outcome, the thread's new state and the outbox are stored at once, then posted."""
 
+import asyncio
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from agents.redaction import Redactor
 from agents.seam import Answer, Failure, Outcome, Question, Said, Step
@@ -71,7 +73,11 @@ class Closing:
         choices = composing.buttons(
             entry.key, round, [*map(self.redact, question.options)] if question else ()
         )
-        parts = composing.parts(self.delivery.surface, entry.key, round, self.redact(text), files, choices)
+        compose = partial(
+            composing.parts, self.delivery.surface, entry.key, round, self.redact(text), files, choices
+        )
+        # Rendering a long text would hold up the other threads.
+        parts = await asyncio.to_thread(compose) if len(text) > 2000 else compose()
         await self.database.run(
             *changes,
             *outbox.storing(thread.key, entry.key, parts),

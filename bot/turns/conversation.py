@@ -89,9 +89,11 @@ class StoredConversation:
         parts += [f"[in reply to {message.quoted}]"] * bool(message.quoted)
         parts += [f"[attached: /workspace/{path}]" for path in received.paths]
         parts += [f"[{refusal}]" for refusal in received.refusals]
+        # A message that was read as context can still become a request, when an edit adds a mention.
+        line_id = entry.key if turn else f"context-{entry.key}"
         text, name = self.redact("\n".join(parts)), await self._name(message)
         return Line(
-            Said(entry.key, "person", name, text, tuple(received.images)),
+            Said(line_id, "person", name, text, tuple(received.images)),
             turn,
             "\n\n".join(received.refusals),
         )

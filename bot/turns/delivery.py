@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from bot import metrics
-from bot.platforms.interface import Lasting, Part, Passing, Place, Surface
+from bot.platforms.interface import Lasting, Limited, Part, Passing, Place, Surface
 from bot.render.plain import literal
 from bot.store import inbox, outbox
 from bot.store.database import Database
@@ -61,8 +61,7 @@ class Delivery:
                 return await self.surface.post(place, part)
             except Passing as fault:
                 self.held_until = max(self.held_until, time.monotonic() + (fault.retry_after or 0) + 5)
-                # A call that hit a rate limit did not land.
-                if fault.retry_after is None:
+                if not isinstance(fault, Limited):
                     tried_since = tried_since or started
                 raise
 

@@ -98,6 +98,6 @@ class Intake:
 
 def _follows_up(message: Message, thread: Thread, work: Sequence[Entry]) -> bool:
     """The person last answered needs no mention, nor does one whose request is still open."""
-    if message.from_bot or message.mentions_others or thread.muted:
+    if message.from_bot or message.mentions_others or not thread.listens_at(message.sent_at):
         return False
     return author_of(message) in {thread.partner, *(entry.author for entry in work)}

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 
 from agents.redaction import Redactor
@@ -86,7 +87,8 @@ class Runner:
             async with self.display(thread, entry, Board(ending=entry.outcome or "")):
                 return await self.closing.delivery.deliver(thread, entry.key, parts, entry.finished_at)
         if entry.stopped:
-            async with self.display(thread, entry, Board(ending="stopped")):
+            orphan = entry.state == "running" and entry.worker != self.worker
+            async with self.display(thread, entry, Board(ending="stopped")) if orphan else nullcontext():
                 await self.closing.delivery.settle(thread, entry.key, "*Stopped.*")
                 text = "Stopped." * (entry.stopped == Stop.ASKED)
                 talking = threads.answered(thread.key, entry.author, None)

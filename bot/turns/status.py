@@ -3,12 +3,12 @@
 import asyncio
 import logging
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 
 from agents.redaction import Redactor
-from bot.platforms.interface import Button, Lasting, Part, Passing, Platform
+from bot.platforms.interface import Button, Lasting, Limited, Part, Passing, Platform
 from bot.render.plain import literal
 from bot.store.database import digest
 from bot.store.inbox import Entry
@@ -27,7 +27,6 @@ CALL_SECONDS = 1.5
 BURST = 5
 """Slack allows about 50 edits a minute for a whole workspace, so all turns share one allowance."""
 SIGNS_AT_ONCE = 20
-PREVIEW_CHARACTERS = 1_200
 
 
 @dataclass
@@ -73,7 +72,9 @@ class Statuses:
                     post, shown = await self._update(thread, post, part)
             if post and board.ending:
                 last = Part(key, self.platform.render(f"*{literal(board.last_line())}*")[0])
-                await self._in_turn(lambda: self.platform.edit(place, post, last))
+                # This edit is owed, since it takes the Stop button away. Later updates pay for it.
+                self._spent_until = max(self._spent_until, time.monotonic()) + CALL_SECONDS
+                await persist(lambda: self.platform.edit(place, post, last), 600)
         except Lasting as fault:
             log.warning("progress cannot be shown: %s", fault)
             await over.wait()
@@ -96,7 +97,7 @@ class Statuses:
             await self.platform.edit(thread.place, post, part)
         except Passing as fault:
             self._spent_until = time.monotonic() + BURST * CALL_SECONDS + (fault.retry_after or 0)
-            if not post and fault.retry_after is None:
+            if not post and not isinstance(fault, Limited):
                 post = await persist(
                     lambda: self.platform.find(thread.place, part, started - CLOCK_SECONDS), 30
                 )
@@ -110,14 +111,9 @@ class Statuses:
         self._spent_until = max(self._spent_until, now) + CALL_SECONDS
         return True
 
-    async def _in_turn(self, call: Callable[[], Awaitable[None]]) -> None:
-        """For the last edit, which is owed: it takes the Stop button away. Later updates pay for it."""
-        self._spent_until = max(self._spent_until, time.monotonic()) + CALL_SECONDS
-        await persist(call, 600)
-
     def _text(self, board: Board) -> str:
         if board.preview:
-            markdown = board.preview[:PREVIEW_CHARACTERS] + " …"
+            markdown = board.preview + " …"
         else:
             lines = [
                 f"{'✓' if done else '⏳'} **{soul}** {_code(doing)}" for soul, doing, done in board.lines()

@@ -117,8 +117,9 @@ class Deployment:
         return process
 
     async def restart(self, *, kill=False, **env):
-        for process in self.processes:
+        for process in (process for process in self.processes if process.code is None):
             await (process.kill() if kill else process.terminate())
+            assert kill or process.code == 0, process.err
         return await self.start(**env)
 
     def answers(self, thread):

@@ -11,7 +11,7 @@ import discord
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type, stop_after_attempt
 
 from agents.seam import SetupError
-from bot.platforms.interface import Lasting, Passing
+from bot.platforms.interface import Lasting, Limited, Passing
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -82,7 +82,7 @@ class Api:
             async with asyncio.timeout(CALL_SECONDS):
                 return await self._cancellable(request)
         except discord.RateLimited as limit:
-            raise Passing("Discord's rate limit was reached", limit.retry_after) from None
+            raise Limited("Discord's rate limit was reached", limit.retry_after) from None
         except discord.HTTPException as error:
             if error.status != 429 and error.status < 500:
                 raise Refused(error) from None

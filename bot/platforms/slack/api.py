@@ -12,7 +12,7 @@ from slack_sdk.web.async_slack_response import AsyncSlackResponse
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type, stop_after_attempt
 
 from agents.seam import SetupError
-from bot.platforms.interface import Lasting, Passing
+from bot.platforms.interface import Lasting, Limited, Passing
 
 log = logging.getLogger(__name__)
 Json = dict[str, Any]
@@ -62,7 +62,8 @@ def _fault(method: str, response: object) -> Passing | Lasting:
     code = body.get("error") or f"HTTP {status}"
     if status == 429 or status >= 500 or code in PASSING or code == "HTTP 200":
         wait = response.headers.get("Retry-After", "")
-        return Passing(f"Slack put off {method} ({code})", float(wait) if wait.isdecimal() else None)
+        kind = Limited if status == 429 else Passing
+        return kind(f"Slack put off {method} ({code})", float(wait) if wait.isdecimal() else None)
     fix = scope_fix(body.get("needed", "it needs")) if code == "missing_scope" else FIXES.get(code, "")
     return Refused(method, code, fix)
 
