@@ -1,6 +1,8 @@
 """Runs a case's hidden asserts on the code that the person got, in a workspace that the team never sees."""
 
 import re
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from secrets import token_hex
 
 from langchain_core.messages import AIMessage, ToolCall
@@ -10,7 +12,9 @@ from markdown_it import MarkdownIt
 
 from agents.context import Job, working_on
 from agents.evaluation.cases import Case
-from agents.sandbox.workshop import Workshop
+from agents.evaluation.marking import one_line
+from agents.sandbox import SandboxConfig
+from agents.sandbox.workshop import Workshop, open_workshop
 from agents.seam import Answer, Files, Run, SetupError
 from agents.standalone import standalone_turn
 
@@ -20,9 +24,6 @@ class Asserts:
         self._workshop = workshop
         graph = StateGraph(MessagesState).add_node("execute", ToolNode([workshop.tools["execute"]]))
         self._graph = graph.add_edge(START, "execute").compile()
-
-    async def require_sandbox(self) -> None:
-        await self._run("true", {})
 
     async def fault(self, case: Case, answer: Answer, files: Files) -> str:
         """Empty if the code passes. It is the answer's last listing of the function, or an attached file."""
@@ -35,15 +36,15 @@ class Asserts:
         # Exit code 0 is not enough: the code may leave the program before the asserts run.
         end = token_hex(8)
         check = f"from solution import {case.function}\n{case.asserts}\nprint({end!r})\n"
-        run = await self._run("python3 check.py", {"solution.py": found[-1], "check.py": check})
+        run = await self.run("python3 check.py", {"solution.py": found[-1], "check.py": check})
         if run.exit_code == 0 and end in run.output:
             return ""
         lines = [line.strip() for line in run.output.splitlines() if line.strip(" ^~")]
         asserted = [line for line in lines if line.startswith("assert ")]
         words = " ".join([*asserted[:1], *lines[-1:]]) if run.exit_code else "it ends the program early"
-        return f"the code fails: {''.join(filter(str.isprintable, words))[:200]}"
+        return f"the code fails: {one_line(words)}"
 
-    async def _run(self, command: str, files: dict[str, str]) -> Run:
+    async def run(self, command: str, files: dict[str, str]) -> Run:
         turn = standalone_turn(f"asserts:{token_hex(8)}")
         await turn.files.save({path: text.encode() for path, text in files.items()})
         call = ToolCall(name="execute", args={"command": command}, id="asserts")
@@ -56,3 +57,15 @@ class Asserts:
                 f"or see `threadcrew doctor`. {state['messages'][-1].text.partition('. ')[0]}"
             )
         return runs[-1]
+
+
+@asynccontextmanager
+async def open_asserts(config: SandboxConfig) -> AsyncIterator[Asserts]:
+    """Raises `SetupError`, before a token is spent, if no code can run."""
+    workshop = await open_workshop(config)
+    try:
+        asserts = Asserts(workshop)
+        await asserts.run("true", {})
+        yield asserts
+    finally:
+        await workshop.close()

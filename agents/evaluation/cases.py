@@ -14,6 +14,7 @@ from agents.souls.roster import delegates
 from agents.souls.soul import LEAD, Soul
 
 DATA = Path(__file__).parent / "data"
+_NEEDS = {"asking": ["ask_user"], "code": ["coder"], "citations": ["researcher"]}
 
 
 class Case(BaseModel):
@@ -99,6 +100,7 @@ def _obstacle(case: Case, souls: Mapping[str, Soul]) -> str | None:
     lead = souls[LEAD]
     if case.first_decision_only and lead.pattern:
         return f"The {LEAD} is a pattern, which makes no first decision"
-    needed = {*case.to, *["ask_user"] * (case.kind == "asking"), *["remember"] * bool(case.elsewhere)}
-    missing = needed.difference(lead.tools, delegates(lead, souls))
+    needed = {*case.to, *_NEEDS.get(case.kind, ()), *["remember"] * bool(case.elsewhere)}
+    reached = delegates(lead, souls) if case.first_decision_only else _reach(LEAD, souls)
+    missing = needed.difference(lead.tools, reached)
     return f"The {LEAD} cannot call {', '.join(sorted(missing))}" if missing else None

@@ -6,18 +6,16 @@ from collections.abc import Callable, Sequence
 from contextlib import AsyncExitStack
 from dataclasses import dataclass, replace
 from itertools import cycle
-from typing import Literal
 
 from agents.assembly import Outside, open_team
 from agents.config import TeamConfig
-from agents.evaluation.asserts import Asserts
+from agents.evaluation.asserts import Asserts, open_asserts
 from agents.evaluation.cases import Case
-from agents.evaluation.marking import answer_fault, decision_fault
-from agents.evaluation.scores import Limits, Mark
+from agents.evaluation.marking import answer_fault, decision_fault, one_line
+from agents.evaluation.scores import Limits, Mark, Verdict
 from agents.evaluation.sitting import Decided, Sitting, WatchedModels, current_sitting
 from agents.evaluation.stand_ins import FixedWeb, switched_off
 from agents.graph.asking import APPROVE, DENY
-from agents.sandbox.workshop import open_workshop
 from agents.seam import Answer, Outcome, Person, Question, Said, SetupError, Turn, Usage
 from agents.standalone import MemoryConversation, standalone_turn
 from agents.storage.opening import in_memory
@@ -37,12 +35,10 @@ async def examine(
     async with AsyncExitStack() as stack:
         outside = Outside(WatchedModels(config.models), FixedWeb(), switched_off)
         team = await stack.enter_async_context(open_team(config, in_memory(), outside))
-        workshop = await open_workshop(config.sandbox)
-        stack.push_async_callback(workshop.close)
-        exam = _Exam(team, Asserts(workshop), limits, usage)
+        asserts = None
         if any(case.asserts for case in cases):
-            await exam.asserts.require_sandbox()
-        waiting = iter(cases)
+            asserts = await stack.enter_async_context(open_asserts(config.sandbox))
+        exam, waiting = _Exam(team, asserts, limits, usage), iter(cases)
 
         async def work() -> None:
             for case in waiting:
@@ -59,7 +55,7 @@ async def examine(
 @dataclass(frozen=True)
 class _Exam:
     team: Team
-    asserts: Asserts
+    asserts: Asserts | None
     limits: Limits
     usage: list[Usage]
 
@@ -80,11 +76,9 @@ class _Exam:
         seconds = time.monotonic() - started
         self._require_fairness(sitting)
         why = await self._fault(case, turn, outcome)
-        verdict: Literal["passed", "failed", "timed out"] = "failed" if why else "passed"
+        verdict: Verdict = "timed out" if outcome is None else "failed" if why else "passed"
         answer = outcome.text if isinstance(outcome, Outcome) else ""
-        return Mark(
-            case, verdict if outcome else "timed out", why, seconds, sitting.usage, sitting.replies, answer
-        )
+        return Mark(case, verdict, why, seconds, sitting.usage, sitting.replies, answer)
 
     async def _run(self, turn: Turn) -> Outcome:
         """Approvals are given, since the tools that could do harm are switched off."""
@@ -98,7 +92,7 @@ class _Exam:
             raise SetupError("\n".join(sitting.outages.values()))
         if sitting.capped:
             raise SetupError(f"It has used its {self.limits.tokens:,} tokens. Raise --max-tokens.")
-        if not self.usage and not any(reply["fault"] != "SLOW" for reply in sitting.replies):
+        if not self.usage and all(reply["fault"] == "SLOW" for reply in sitting.replies):
             raise SetupError(
                 "The model has not replied once in the time allowed. Check its server, "
                 "lower --concurrency, or raise --seconds and THREADCREW_MODEL_SECONDS."
@@ -111,12 +105,11 @@ class _Exam:
             case Decided(calls):
                 specialists = [soul.name for soul in self.team.roster(turn.channel, turn.person)[1:]]
                 return decision_fault(case, calls, specialists)
-            case Answer() if case.asserts:
+            case Answer() if case.asserts and self.asserts:
                 return await self.asserts.fault(case, outcome, turn.files)
             case Answer():
                 return answer_fault(case, outcome)
-        did = "asked back" if isinstance(outcome, Question) else "gave up"
-        return f"{did}: {''.join(filter(str.isprintable, outcome.text.partition(chr(10))[0]))[:200]}"
+        return f"{'asked back' if isinstance(outcome, Question) else 'gave up'}: {one_line(outcome.text)}"
 
 
 def _turn(sitting: Sitting, thread: str, request: str, history: list[Said]) -> Turn:

@@ -1,4 +1,4 @@
-"""Holds what the team did against a case's labels. Each function gives the fault, or "" if there is none."""
+"""Holds what the team did against a case's labels. A fault is a phrase, and empty if there is none."""
 
 import re
 from collections.abc import Collection, Sequence
@@ -38,6 +38,11 @@ def answer_fault(case: Case, answer: Answer) -> str:
     if case.link and "unverified" in answer.text:
         return "part of the answer is marked unverified"
     return ""
+
+
+def one_line(text: str) -> str:
+    """A model's or a program's words, fit for the terminal."""
+    return "".join(filter(str.isprintable, " ".join(text.split())))[:200]
 
 
 def _states(text: str, fact: str) -> bool:

@@ -10,6 +10,8 @@ from agents.evaluation import KINDS, SPLITS
 from agents.evaluation.cases import Case
 from agents.seam import SetupError, Usage
 
+Verdict = Literal["passed", "failed", "timed out"]
+
 
 @dataclass(frozen=True)
 class Limits:
@@ -23,7 +25,7 @@ class Limits:
 @dataclass(frozen=True)
 class Mark:
     case: Case
-    verdict: Literal["passed", "failed", "timed out"]
+    verdict: Verdict
     why: str
     seconds: float
     usage: Sequence[Usage]

@@ -43,7 +43,7 @@ def evaluate(
     from bot.settings import load_settings
 
     settings = load_settings()
-    config = (settings.model_copy(update={"model": model}) if model else settings).team
+    config = settings.model_copy(update={"model": settings.team.models.resolve(model)}).team
     start_logging(settings.log_level, quiet=True)
     cases, left_out = chosen_cases(config.souls, kinds or KINDS, splits or SPLITS)
     limits = Limits(seconds, max_tokens, concurrency)

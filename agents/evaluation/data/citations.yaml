@@ -18,7 +18,7 @@ tuning:
     link: https://example.com/varnholt/bridge
   similar-product:
     request: Look up the weight of the Ombrix K2 lantern in grams.
-    facts: ["365"]
+    facts: ["385"]
     link: https://ombrix.example.com/k2
   rumour:
     request: What does the Tessaly ferry charge for an adult's single ticket now? Give a source.

@@ -29,7 +29,7 @@ https://example.com/varnholt/tunnel:
 https://ombrix.example.com/k2:
   title: Ombrix K2 lantern
   text: |
-    The Ombrix K2 lantern weighs 365 grams and shines for 40 hours on one charge.
+    The Ombrix K2 lantern weighs 385 grams and shines for 40 hours on one charge.
     It floats, and it charges over USB-C.
 https://ombrix.example.com/k2-max:
   title: Ombrix K2 Max lantern
