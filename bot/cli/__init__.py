@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from agents.seam import SetupError
-from bot.cli import souls, talking
+from bot.cli import forgetting, reporting, setting_up, souls, talking
 
 
 class Commands(click.Group):
@@ -21,7 +21,19 @@ class Commands(click.Group):
             ctx.exit(1)
 
 
-@click.group(cls=Commands, commands=[talking.run, talking.chat, souls.souls])
+@click.group(
+    cls=Commands,
+    commands=[
+        setting_up.init,
+        setting_up.doctor,
+        talking.run,
+        talking.chat,
+        souls.souls,
+        reporting.threads,
+        reporting.usage,
+        forgetting.forget,
+    ],
+)
 @click.version_option(package_name="threadcrew")
 def main() -> None:
     """A team of AI agents for Slack, Discord and the terminal."""

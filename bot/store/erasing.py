@@ -2,13 +2,17 @@
 
 import asyncio
 import shutil
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from agents.sandbox import forget_workspace
-from agents.storage.opening import Storage
 from bot.store.database import Database, Statement
 from bot.store.threads import Thread
+
+if TYPE_CHECKING:
+    from agents.storage.opening import Storage
 
 BY_CONVERSATION = ("lines", "summaries", "notes", "ledger", "files", "contents")
 BY_THREAD = ("outbox", "steps", "schedules")
@@ -20,10 +24,15 @@ def downloads(home: Path, thread: str) -> Path:
     return home / "files" / thread[:12]
 
 
+async def threads_of(database: Database, person: str) -> list[Thread]:
+    sql = "SELECT * FROM crew_threads WHERE key IN (SELECT thread FROM crew_inbox WHERE author = ?)"
+    return [*map(Thread.of, await database.rows(sql, person))]
+
+
 @dataclass(frozen=True)
 class Eraser:
     database: Database
-    storage: Storage
+    storage: "Storage"
     home: Path
 
     async def thread(self, thread: Thread, *, memories: bool = True) -> None:
@@ -46,15 +55,12 @@ class Eraser:
             ("DELETE FROM crew_threads WHERE key = ?", thread.key),
         )
 
-    async def threads_of(self, person: str) -> list[Thread]:
-        sql = "SELECT * FROM crew_threads WHERE key IN (SELECT thread FROM crew_inbox WHERE author = ?)"
-        return [*map(Thread.of, await self.database.rows(sql, person))]
-
-    async def person(self, person: str) -> None:
+    async def person(self, person: str, halt: Callable[[Thread], Awaitable[None]]) -> None:
         """Their words are woven into answers, summaries and files, so each thread they spoke in goes whole."""
-        await self.storage.memories.erase("by", person)
-        for thread in await self.threads_of(person):
+        for thread in await threads_of(self.database, person):
+            await halt(thread)
             await self.thread(thread, memories=False)
+        await self.storage.memories.erase("by", person)
         await self.database.run(
             _blanking("author", person),
             ("UPDATE crew_usage SET person = ? WHERE person = ?", FORGOTTEN, person),

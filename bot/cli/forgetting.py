@@ -1,0 +1,54 @@
+"""`threadcrew forget`."""
+
+from typing import TYPE_CHECKING
+
+import click
+
+from bot.cli.printing import Safe, counted
+from bot.cli.storage import on_database
+
+if TYPE_CHECKING:
+    from bot.settings import Settings
+    from bot.store.database import Database
+
+
+@click.command()
+@click.option("--thread", metavar="ID", help="A thread, from `threadcrew threads`.")
+@click.option("--person", metavar="ID", help="A person, with every thread that they spoke in.")
+@click.option("--yes", is_flag=True, help="Do not ask first.")
+def forget(thread: str | None, person: str | None, yes: bool) -> None:
+    """Erase a thread or a person, for good.
+
+    Messages, checkpoints, evidence, files, memories and schedules go. Posts in Slack and Discord stay.
+    """
+    if (thread is None) == (person is None):
+        raise click.UsageError("Give either --thread or --person.")
+
+    async def forgetting(database: "Database", settings: "Settings") -> None:
+        from bot.store.erasing import Eraser, threads_of
+        from bot.store.halting import Halter
+        from bot.store.opening import open_storage
+        from bot.store.reports import person_named, thread_named
+
+        if person is None:
+            threads = [await thread_named(database, thread or "")]
+            what = Safe()(f"the thread {threads[0].place.key}")
+        else:
+            known = await person_named(database, person)
+            threads = await threads_of(database, known)
+            what = Safe()(f"{known} and the {counted(len(threads), 'thread')} that they spoke in")
+        if not yes:
+            click.confirm(f"Erase {what}? This cannot be undone.", abort=True, err=True)
+
+        async with open_storage(database) as storage:
+            eraser, halter = Eraser(database, storage, settings.home), Halter(database, settings)
+            if person is None:
+                await halter.halt(threads[0])
+                # Read again, since "new" may have added a conversation while the question was open.
+                await eraser.thread(await thread_named(database, threads[0].key))
+            else:
+                await eraser.person(known, halter.halt)
+        await database.scrub()
+        click.echo(f"Erased {what}.")
+
+    on_database(forgetting)

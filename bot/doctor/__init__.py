@@ -1,0 +1,1 @@
+"""`threadcrew doctor`: tries each part of a set-up."""

@@ -1,0 +1,156 @@
+"""Tries the parts side by side, each through its own check."""
+
+import asyncio
+import threading
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping, Sequence
+from concurrent.futures import Future
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+
+from agents.catalogue import read_souls
+from agents.config import TeamConfig
+from agents.models.client import Models
+from agents.sandbox.workshop import open_workshop
+from agents.seam import Check, SetupError
+from agents.souls.functions import FILE
+from agents.souls.soul import Soul
+from agents.tools.mcp import Patience, Servers
+from agents.tools.own import own_tools
+from agents.web.tools import Web
+from bot.doctor.settings import Usable
+from bot.platforms.choosing import chosen_platforms
+from bot.settings import Settings
+from bot.store.opening import open_database, open_storage
+
+NETWORK = "Check the network and its address."
+MODEL_SETTINGS = ("OPENROUTER_", "OLLAMA_", "OPENAI_")
+
+
+@dataclass(frozen=True)
+class Part:
+    name: str
+    trial: Callable[[], Awaitable[Sequence[Check]]]
+    if_slow: str
+    needs: tuple[str, ...] = ()
+    """How the names of its settings begin. It is not tried on a default, which could be another server."""
+
+
+async def examine(usable: Usable, seconds: float) -> AsyncIterator[Check]:
+    settings, checks = usable.settings, [*usable.checks]
+    souls: dict[str, Soul] = {}
+    try:
+        souls = read_souls(settings.souls)
+        checks.append(Check("souls", True, ", ".join(sorted(souls))))
+    except SetupError as error:
+        checks.append(Check("souls", False, str(error)))
+    if not chosen_platforms(settings) and not any(n.startswith(("SLACK_", "DISCORD_")) for n in usable.wrong):
+        checks.append(Check("chat", True, "no token is set, so only `threadcrew chat` works"))
+    parts = _parts(settings, souls, seconds)
+    trials = [asyncio.create_task(_tried(part, usable.wrong, seconds)) for part in parts]
+    for check in checks:
+        yield check
+    for trial in trials:
+        for check in await trial:
+            yield check
+
+
+def _parts(settings: Settings, souls: Mapping[str, Soul], seconds: float) -> Iterator[Part]:
+    config = settings.team
+    for platform in chosen_platforms(settings):
+        yield Part(platform.name.title(), platform.diagnose, NETWORK, (platform.name.upper(),))
+    slow_database = "Check that it is up, and that no other process hangs while it sets up the tables."
+    yield Part("database", partial(_database, settings), slow_database, ("POSTGRES_",))
+    for name in _model_names(config, souls):
+        slow_model = f"{NETWORK} A local model may still be loading."
+        yield Part(f"model {name or ''}".strip(), partial(_model, config, name), slow_model, MODEL_SETTINGS)
+    yield Part("search", partial(_search, config), NETWORK, ("TAVILY_",))
+    slow_sandbox = "THREADCREW_SANDBOX_PACKAGES may take longer to install."
+    yield Part("sandbox", partial(_sandbox, config), slow_sandbox)
+    for soul in souls.values():
+        if (soul.folder / FILE).exists():
+            name = f"{FILE} of {soul.name}"
+            yield Part(name, partial(_own_tools, name, soul), "Move slow work into its functions.")
+        if soul.mcp:
+            name = f"MCP servers of {soul.name}"
+            yield Part(name, partial(_servers, config, soul, seconds), "Check each `command` or `url`.")
+
+
+async def _tried(part: Part, wrong: Sequence[str], seconds: float) -> Sequence[Check]:
+    if blocking := [name for name in wrong if name.startswith(part.needs)]:
+        return [Check(part.name, False, f"not tried until {blocking[0]} is right")]
+    try:
+        async with asyncio.timeout(seconds):
+            return await part.trial()
+    except TimeoutError:
+        return [
+            Check(part.name, False, f"No result in {seconds:g} s. {part.if_slow} --seconds waits longer.")
+        ]
+    except SetupError as error:
+        return [Check(part.name, False, str(error))]
+    except Exception as error:  # noqa: BLE001 - whatever one part does, the others are reported
+        return [Check(part.name, False, f"{type(error).__name__}: {error}")]
+
+
+def _model_names(config: TeamConfig, souls: Mapping[str, Soul]) -> list[str | None]:
+    """Each model once, however it is spelt. With no readable souls, the default."""
+    named = [name for soul in souls.values() if not soul.pattern for name in (soul.model, *soul.fallbacks)]
+    resolved = []
+    for name in named or [None]:
+        with suppress(SetupError):
+            name = config.models.resolve(name)
+        resolved.append(name)
+    return list(dict.fromkeys(resolved))
+
+
+async def _database(settings: Settings) -> list[Check]:
+    async with open_database(settings) as database, open_storage(database):
+        await database.run_once(("UPDATE crew_format SET version = version",))
+    return [Check("database", True, "Postgres" if settings.postgres_uri else f"SQLite in {settings.home}")]
+
+
+async def _model(config: TeamConfig, name: str | None) -> list[Check]:
+    models = Models(config.models)
+    try:
+        return [await models.check(name)]
+    finally:
+        await models.close()
+
+
+async def _search(config: TeamConfig) -> list[Check]:
+    web = Web(config.web)
+    try:
+        return [await web.check()]
+    finally:
+        await web.close()
+
+
+async def _sandbox(config: TeamConfig) -> list[Check]:
+    workshop = await open_workshop(config.sandbox)
+    await workshop.close()
+    return [workshop.check()]
+
+
+async def _own_tools(name: str, soul: Soul) -> list[Check]:
+    loaded: Future[list[str]] = Future()
+
+    def load() -> None:
+        try:
+            loaded.set_result([tool.name for tool in own_tools(soul)])
+        except Exception as error:  # noqa: BLE001 - raised again where it is awaited
+            loaded.set_exception(error)
+
+    # Not an executor's thread, which the process would wait for if the import never ends.
+    loaded.set_running_or_notify_cancel()
+    threading.Thread(target=load, daemon=True).start()
+    return [Check(name, True, ", ".join(await asyncio.wrap_future(loaded)) or "it has no public function")]
+
+
+async def _servers(config: TeamConfig, soul: Soul, seconds: float) -> list[Check]:
+    # Part of the time is kept for closing, so that a silent server is named and its neighbours are reported.
+    servers = Servers(config.environ, Patience(start=seconds * 2 / 3))
+    try:
+        await servers.start({soul.name: soul})
+        return servers.checks()
+    finally:
+        await servers.close()

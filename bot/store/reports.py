@@ -1,0 +1,147 @@
+"""What the operator's commands read: threads, their turns, and the spend."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from agents.seam import SetupError, Step
+from bot.store.database import Database, Row, digest
+from bot.store.inbox import MESSAGE, Entry
+from bot.store.threads import Thread
+
+ID_LENGTH = 12
+"""How much of a thread's key the operator is shown."""
+SUMS = (
+    "count(*) AS calls, count(cost) AS priced, coalesce(sum(input_tokens), 0) AS input_tokens, "
+    "coalesce(sum(output_tokens), 0) AS output_tokens, coalesce(sum(cost), 0) AS dollars"
+)
+
+A_TURN = "state NOT IN ('context', 'read', 'joined')"
+
+Grouping = Literal["soul", "model", "person", "channel", "turn"]
+
+
+@dataclass(frozen=True)
+class Spent:
+    name: str
+    calls: int
+    priced: int
+    """The calls whose cost the provider gave."""
+    input_tokens: int
+    output_tokens: int
+    dollars: float
+
+    @classmethod
+    def of(cls, name: str, row: Row) -> "Spent":
+        counts = (int(row[column]) for column in ("calls", "priced", "input_tokens", "output_tokens"))
+        calls, priced, input_tokens, output_tokens = counts
+        return cls(name, calls, priced, input_tokens, output_tokens, row["dollars"])
+
+
+@dataclass(frozen=True)
+class Listed:
+    thread: Thread
+    active_at: float
+    turns: int
+    opening: str
+
+
+@dataclass(frozen=True)
+class Record:
+    """One turn."""
+
+    entry: Entry
+    name: str
+    added: Sequence[str]
+    """Its author's replies, and what they wrote while it ran."""
+    steps: Sequence[Step]
+    spent: Sequence[Spent]
+
+
+async def latest_threads(database: Database, limit: int) -> list[Listed]:
+    turns = f"FROM crew_inbox i WHERE i.thread = t.key AND {A_TURN}"
+    rows = await database.rows(
+        f"SELECT *, (SELECT count(*) {turns}) AS turns, (SELECT message {turns} ORDER BY sent_at LIMIT 1) AS first "
+        "FROM (SELECT * FROM crew_threads ORDER BY active_at DESC LIMIT ?) t ORDER BY active_at DESC",
+        limit,
+    )
+    return [
+        Listed(
+            Thread.of(r),
+            r["active_at"],
+            r["turns"],
+            MESSAGE.validate_json(r["first"]).text if r["first"] else "",
+        )
+        for r in rows
+    ]
+
+
+async def thread_named(database: Database, name: str) -> Thread:
+    """By the id that `threads` shows, or by the place, as the log gives it."""
+    name = name.strip()
+    rows = await database.rows(
+        f"SELECT * FROM crew_threads WHERE key IN (?, ?) OR substr(key, 1, {ID_LENGTH}) = ?",
+        *(digest(name.partition("#")[0]), name.lower(), name.lower()),
+    )
+    if not rows:
+        raise SetupError(f"There is no thread {name!r}. `threadcrew threads` lists them.")
+    return Thread.of(rows[0])
+
+
+async def person_named(database: Database, name: str) -> str:
+    """By `platform:id`, or by the platform's id alone."""
+    wanted = name.strip().casefold()
+    rows = await database.rows("SELECT author AS id FROM crew_inbox UNION SELECT person FROM crew_usage")
+    people = [row["id"] for row in rows if ":" in row["id"]]
+    found = sorted(p for p in people if wanted in (p.casefold(), p.partition(":")[2].casefold()))
+    if not found:
+        raise SetupError(f"Nothing is stored of a person {name!r}. `threadcrew usage --by person` lists ids.")
+    if len(found) > 1:
+        raise SetupError(f"{name!r} could be {' or '.join(found)}. Give one of them.")
+    return str(found[0])
+
+
+async def turns_of(database: Database, thread: Thread) -> list[Record]:
+    entries, joined, step_rows, usage = await database.run(
+        (
+            "SELECT *, (SELECT max(name) FROM crew_lines WHERE turn = i.key AND id = i.key) AS name "
+            f"FROM crew_inbox i WHERE thread = ? AND {A_TURN} ORDER BY sent_at, key",
+            thread.key,
+        ),
+        ("SELECT * FROM crew_inbox WHERE thread = ? AND state = 'joined' ORDER BY sent_at", thread.key),
+        ("SELECT * FROM crew_steps WHERE thread = ? ORDER BY number", thread.key),
+        (
+            f"SELECT turn, soul, model, {SUMS} FROM crew_usage "
+            "WHERE turn IN (SELECT key FROM crew_inbox WHERE thread = ?) GROUP BY turn, soul, model ORDER BY min(at)",
+            thread.key,
+        ),
+    )
+    added, steps, spent = defaultdict(list), defaultdict(list), defaultdict(list)
+    for row in joined:
+        added[row["turn"]].append(Entry.of(row).message.text)
+    for row in step_rows:
+        steps[row["turn"]].append(Step(row["soul"], row["tool"], row["seconds"], bool(row["ok"])))
+    for row in usage:
+        spent[row["turn"]].append(Spent.of(f"{row['soul']} on {row['model']}", row))
+    return [
+        Record(Entry.of(row), row["name"] or "", added[row["key"]], steps[row["key"]], spent[row["key"]])
+        for row in entries
+    ]
+
+
+async def total_spent(database: Database, start: float, end: float) -> Spent:
+    [row] = await database.rows(f"SELECT {SUMS} FROM crew_usage WHERE at >= ? AND at < ?", start, end)
+    return Spent.of("", row)
+
+
+async def spent_by(database: Database, grouping: Grouping, start: float, end: float) -> list[Spent]:
+    """The dearest first. A turn is named with its thread, unless that was erased."""
+    thread = f"(SELECT substr(nullif(thread, ''), 1, {ID_LENGTH}) FROM crew_inbox WHERE key = u.turn)"
+    name = f"turn || coalesce(' in thread ' || {thread}, '')" if grouping == "turn" else grouping
+    rows = await database.rows(
+        f"SELECT {name} AS name, {SUMS} FROM crew_usage u WHERE at >= ? AND at < ? GROUP BY {grouping} "
+        "ORDER BY dollars DESC, sum(input_tokens + output_tokens) DESC, name",
+        *(start, end),
+    )
+    return [Spent.of(row["name"], row) for row in rows]
