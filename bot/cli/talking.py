@@ -53,13 +53,13 @@ def run(context: click.Context, or_chat: bool) -> None:
             "No chat token is set. Set SLACK_BOT_TOKEN and SLACK_APP_TOKEN, or DISCORD_BOT_TOKEN "
             "(`threadcrew init` helps), or talk here with `threadcrew chat`."
         )
-    from bot.engine.lease import Replaced
     from bot.engine.worker import run_worker
+    from bot.store.database import StartAgain
 
     try:
         asyncio.run(run_worker(settings, platforms))
-    except Replaced:
-        click.echo("This worker was taken for dead and others have its work. It starts afresh.", err=True)
+    except StartAgain as reason:
+        click.echo(f"{reason} It starts afresh.", err=True)
         os.execv(sys.executable, sys.orig_argv)
 
 

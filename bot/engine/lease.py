@@ -14,13 +14,9 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from bot.store.database import Database, Row
+from bot.store.database import Database, Row, StartAgain
 
 log = logging.getLogger(__name__)
-
-
-class Replaced(Exception):
-    """The others took this worker for dead, and have its work."""
 
 
 class Lease:
@@ -73,7 +69,7 @@ class Lease:
             ("SELECT * FROM crew_workers WHERE id != ?", self.worker),
         )
         if not renewed:
-            raise Replaced
+            raise StartAgain("This worker was taken for dead, and others have its work.")
         if not self.held:
             self._seen.clear()
         now, earlier = time.monotonic(), self._seen

@@ -14,7 +14,7 @@ from datetime import UTC, datetime
 from functools import partial
 from typing import Any
 
-from dbos import DBOS, DBOSConfig, SetEnqueueOptions, SetWorkflowID, error
+from dbos import DBOS, DBOSConfig, SetEnqueueOptions, SetWorkflowID, WorkflowStatus, error
 from sqlalchemy.exc import DBAPIError
 
 from agents.seam import Drained
@@ -103,10 +103,16 @@ class Queue:
 
     async def holders(self) -> set[str]:
         """The workers that hold a ticket."""
-        held = await self._patiently(
-            lambda: DBOS.list_workflows_async(status="PENDING", load_input=False, load_output=False)
+        return {ticket.executor_id for ticket in await self._tickets("PENDING") if ticket.executor_id}
+
+    async def ticketed(self) -> set[str | None]:
+        """The threads that have a ticket."""
+        return {ticket.queue_partition_key for ticket in await self._tickets("ENQUEUED", "PENDING")}
+
+    async def _tickets(self, *states: str) -> list[WorkflowStatus]:
+        return await self._patiently(
+            lambda: DBOS.list_workflows_async(status=[*states], load_input=False, load_output=False)
         )
-        return {ticket.executor_id for ticket in held if ticket.executor_id}
 
     async def _patiently(self, attempt: Callable[[], Awaitable[T]]) -> T:
         """DBOS waits out a lost connection in some of its calls, but not in all."""

@@ -92,8 +92,10 @@ class Worker:
         await inbox.release(worker, crashed=crashed)
         await self._queue.take_over(worker)
         # It may have died between storing a message and queueing its ticket.
-        for platform, thread in await inbox.unfinished_threads():
-            await self._queue.submit(platform, thread, f"{thread}-after-{worker}")
+        unfinished, ticketed = await inbox.unfinished_threads(), await self._queue.ticketed()
+        for platform, thread in unfinished:
+            if thread not in ticketed:
+                await self._queue.submit(platform, thread, f"{thread}-after-{worker}")
 
     async def _rescue_strays(self) -> None:
         """A worker that wakes after it was replaced can claim a ticket before it finds that out."""

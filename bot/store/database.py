@@ -9,6 +9,8 @@ from contextlib import AbstractAsyncContextManager
 from hashlib import sha256
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from agents.seam import SetupError
+
 if TYPE_CHECKING:
     from agents.storage.opening import Storage
 
@@ -34,6 +36,10 @@ def _storable(value: object) -> object:
     if isinstance(value, str):
         return value.replace("\0", "").encode(errors="replace").decode()
     return value
+
+
+class StartAgain(SetupError):
+    """This process cannot go on with the database as it stands, and a new one can. The text says why."""
 
 
 async def _always() -> None:

@@ -10,7 +10,7 @@ from psycopg.rows import DictRow, dict_row
 from psycopg_pool import AsyncConnectionPool
 
 from agents.seam import SetupError
-from bot.store.database import Database, Row
+from bot.store.database import Database, Row, StartAgain
 
 if TYPE_CHECKING:
     from agents.storage.opening import Storage
@@ -47,20 +47,21 @@ class Postgres(Database):
 
     @asynccontextmanager
     async def setting_up(self) -> AsyncIterator[None]:
-        async with self._pool.connection() as connection:
-            # A query that waited for the lock would block the holder's CREATE INDEX CONCURRENTLY.
-            take = "SELECT 1 WHERE pg_try_advisory_lock(%s)"
-            while not await (await connection.execute(take, [SETUP_LOCK])).fetchone():
-                await asyncio.sleep(0.1)
-            try:
-                yield
-            except psycopg.errors.InsufficientPrivilege as error:
-                reason = error.diag.message_primary
-                raise SetupError(
-                    f"POSTGRES_URI: {reason}. Let that user create tables and schemas."
-                ) from error
-            finally:
-                await connection.execute("SELECT pg_advisory_unlock(%s)", [SETUP_LOCK])
+        try:
+            async with self._pool.connection() as connection:
+                # A query that waited for the lock would block the holder's CREATE INDEX CONCURRENTLY.
+                take = "SELECT 1 WHERE pg_try_advisory_lock(%s)"
+                while not await (await connection.execute(take, [SETUP_LOCK])).fetchone():
+                    await asyncio.sleep(0.1)
+                try:
+                    yield
+                finally:
+                    await connection.execute("SELECT pg_advisory_unlock(%s)", [SETUP_LOCK])
+        except psycopg.errors.InsufficientPrivilege as error:
+            reason = error.diag.message_primary
+            raise SetupError(f"POSTGRES_URI: {reason}. Let that user create tables and schemas.") from error
+        except psycopg.OperationalError as error:
+            raise StartAgain("Postgres went away while this process was starting.") from error
 
     def team_storage(self) -> AbstractAsyncContextManager["Storage"]:
         from agents.storage.opening import on_postgres

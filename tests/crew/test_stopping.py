@@ -1,0 +1,85 @@
+import psutil
+import pytest
+
+from tests.fakes.model import call
+from tests.rig.deployment import eventually
+from tests.rig.scripts import Held, on_both_platforms, team
+
+
+def sleepers(process):
+    return [
+        child for child in psutil.Process(process.pid).children(recursive=True) if child.name() == "sleep"
+    ]
+
+
+async def status_of(chat, message):
+    return await chat.until(
+        lambda: next((p for p in chat.posts(message.thread) if "Stop" in p.buttons), None)
+    )
+
+
+@pytest.fixture
+def held(model):
+    model.script = held = Held("Finished.")
+    yield held
+    held.release()
+
+
+@pytest.mark.parametrize(
+    ("platform", "how"),
+    [
+        *((platform, how) for platform in ("slack", "discord") for how in ("word", "button", "delete")),
+        ("discord", "slash"),
+    ],
+)
+async def test_a_turn_stops_with_its_sandbox_processes_and_the_thread_works_on(crew, chat, model, how):
+    process = await crew.start()
+    thread = (await crew.ask("Hello")).thread
+    model.script = team(orchestrator=call("coder", task="Wait"), coder=call("execute", command="sleep 100"))
+    message = await chat.say("Wait", thread=thread)
+    [sleeper] = await eventually(lambda: sleepers(process))
+    status = await status_of(chat, message)
+
+    match how:
+        case "word":
+            await chat.say("Stop!", thread=thread)
+        case "button":
+            await chat.press(status, "Stop")
+        case "delete":
+            await chat.delete(message)
+        case "slash":
+            await chat.command("stop", thread=thread)
+
+    await chat.until(lambda: status.text.strip("_*").startswith("stopped") and not status.buttons)
+    await eventually(lambda: not sleeper.is_running(), 10)
+    await crew.idle()
+    model.script = lambda _: "Still here."
+    await crew.ask("Hello?", thread=thread)
+    assert crew.texts(thread) == ["OK", *["Stopped."] * (how != "delete"), "Still here."]
+
+
+@on_both_platforms
+async def test_only_the_requester_or_an_admin_can_stop_a_turn(crew, chat, held):
+    await crew.start(THREADCREW_ADMINS=chat.user_id("root"))
+    message = await chat.say("Hello", mention=True)
+    status = await status_of(chat, message)
+
+    await chat.press(status, "Stop", by="bob")
+    await chat.until(lambda: any("Only the person who asked" in notice for notice in chat.notices))
+    await chat.say("stop", by="bob", thread=message.thread)
+    assert not crew.sql("SELECT 1 FROM crew_inbox WHERE stopped > 0")
+
+    assert (await crew.ask("stop", by="root", thread=message.thread)).text == "Stopped."
+
+
+async def test_stop_closes_an_open_question(crew, model):
+    model.script = lambda _: call("ask_user", question="Which?", options=["A", "B"])
+    await crew.start()
+    question = await crew.ask("Go")
+
+    assert (await crew.ask("stop", thread=question.thread)).text == "Stopped."
+    assert not question.buttons
+    assert "Nothing of yours" in (await crew.ask("stop", thread=question.thread)).text
+
+    model.script = lambda request: request.asked
+    assert (await crew.ask("A new request", thread=question.thread)).text.endswith("A new request")
