@@ -20,8 +20,8 @@ from agents.standalone import standalone_turn
 ROUNDS = 40
 
 
-async def measure(workshop: Workshop, files: int) -> str:
-    """Times `true` as a whole tool call, and the part of it that the receipt counts."""
+async def measure(workshop: Workshop, files: int) -> tuple[float, float]:
+    """Median milliseconds of `true`: the part that the receipt counts, and the whole tool call."""
     builder = StateGraph(MessagesState).add_node("tools", ToolNode(list(workshop.tools.values())))
     graph = builder.add_edge(START, "tools").compile()
     turn = standalone_turn(f"{files} files")
@@ -35,8 +35,7 @@ async def measure(workshop: Workshop, files: int) -> str:
             calls.append(time.perf_counter() - started)
     runs = await turn.ledger.runs()
     assert [run.exit_code for run in runs] == [0] * ROUNDS
-    command, whole = statistics.median(run.seconds for run in runs), statistics.median(calls)
-    return f"{files:5} files: command p50 {command * 1000:.0f} ms, tool call p50 {whole * 1000:.0f} ms"
+    return 1000 * statistics.median(run.seconds for run in runs), 1000 * statistics.median(calls)
 
 
 async def main() -> None:
@@ -51,7 +50,8 @@ async def main() -> None:
                 continue
             print(f"{backend}: start-up {time.perf_counter() - started:.2f} s")
             for files in (0, 1000):
-                print(await measure(workshop, files))
+                command, whole = await measure(workshop, files)
+                print(f"{files:5} files: command p50 {command:.0f} ms, tool call p50 {whole:.0f} ms")
             await workshop.close()
 
 

@@ -6,6 +6,7 @@ import re
 from tests.rig.deployment import Deployment, Process, eventually
 
 SERVING = re.compile(r"worker \w+ serves")
+MOST_FALSE_STARTS = 20
 
 
 class Fleet:
@@ -16,14 +17,19 @@ class Fleet:
         self._homes = [deployment.home, *(deployment.folder / f"home-{n}" for n in range(1, size))]
         self._workers = [self._spawn(number) for number in range(size)]
         self._killing = asyncio.Lock()
+        self._false_starts = 0
         self.kills = 0
         self.exits: list[str] = []
         """The last words of each worker that ended without being killed."""
 
     def _spawn(self, number: int) -> Process:
-        return self._deployment.spawn("run", THREADCREW_HOME=self._homes[number])
+        """Its key tells the model which worker is calling."""
+        key = f"sk-the-key-of-worker-{number}"
+        return self._deployment.spawn("run", THREADCREW_HOME=self._homes[number], OPENAI_API_KEY=key)
 
     def serving(self, number: int) -> bool:
+        if self._false_starts >= MOST_FALSE_STARTS:
+            raise RuntimeError(f"The workers do not start: {self.exits[-1]}")
         return bool(SERVING.search(self._workers[number].err))
 
     async def ready(self) -> None:
@@ -41,5 +47,7 @@ class Fleet:
             async with self._killing:
                 for number, worker in enumerate(self._workers):
                     if worker.code is not None:
-                        self.exits.append(worker.err.strip().rpartition("\n")[2][:300])
+                        self._false_starts += not SERVING.search(worker.err)
+                        unindented = re.findall(r"^\S.*", worker.err, re.MULTILINE) or ["nothing"]
+                        self.exits.append(unindented[-1][:300])
                         self._workers[number] = self._spawn(number)

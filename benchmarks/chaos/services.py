@@ -30,6 +30,8 @@ class Services:
         self._endings: dict[tuple[str, str, int], str] = {}
         self._cut_at: dict[str, float] = {}
         self._searched: set[str] = set()
+        self.calling: list[int] = []
+        """The worker behind each model call in flight."""
         self.repeats = Counter[str]()
         """Model calls made again, by how the call before had ended: finished, cut off or failed."""
         self.repeated_searches = 0
@@ -44,11 +46,15 @@ class Services:
         if step in self._endings:
             self.repeats[self._endings[step]] += 1
         self._endings[step] = "cut off"
+        worker = int(request.headers["Authorization"].rpartition("-")[2])
+        self.calling.append(worker)
         try:
             await asyncio.sleep(self._random.uniform(*MODEL_SECONDS))
         except asyncio.CancelledError:
             self._cut_at[turn] = time.monotonic()
             raise
+        finally:
+            self.calling.remove(worker)
         if self._random.random() < self._failing:
             self._endings[step] = "failed"
             return self._random.choice([*FAULTS, BreakOff(f"Answered {turn}")])

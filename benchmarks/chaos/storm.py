@@ -26,6 +26,7 @@ SOULS = {"orchestrator": 65, "researcher": 30, "coder": 5}
 OPEN_THREADS = 12
 MOST_IN_A_THREAD = 7
 OUTAGE_SECONDS = 3
+AIM_SECONDS = 10
 QUIET_SECONDS = 75
 """With no new answer for this long, the rest are lost. Taking over from a dead worker may take a minute."""
 LINGER_SECONDS = 4
@@ -144,14 +145,14 @@ async def run(plan: Plan, folder: Path) -> Outcome:
         await stack.enter_async_context(crew)
         crew.env |= {"TAVILY_API_KEY": "tvly-the-search-key", "TAVILY_API_URL": search.url}
         fleet, crowd = Fleet(crew, plan.workers), Crowd(chat, plan)
+        stack.callback(asyncio.create_task(fleet.supervise()).cancel)
         await fleet.ready()
         await chat.connected(plan.workers)
-        stack.callback(asyncio.create_task(fleet.supervise()).cancel)
 
         started = time.monotonic()
         chat.fail_share(plan.failing, plan.seed)
         async with asyncio.TaskGroup() as group:
-            group.create_task(_ask_and_kill(plan, crowd, fleet))
+            group.create_task(_ask_and_kill(plan, crowd, fleet, services))
             if cluster:
                 group.create_task(_outage(plan, crowd, cluster))
         await _settle(crowd, crew)
@@ -160,7 +161,7 @@ async def run(plan: Plan, folder: Path) -> Outcome:
         return Outcome(crowd.verdict(), services, fleet, len(crowd.asked), model.count, seconds)
 
 
-async def _ask_and_kill(plan: Plan, crowd: Crowd, fleet: Fleet) -> None:
+async def _ask_and_kill(plan: Plan, crowd: Crowd, fleet: Fleet, services: Services) -> None:
     """Questions go on while a worker is down. A slow start delays its next kill, so each hits one at work."""
     chance = random.Random(f"kills {plan.seed}")
     for kill in range(1, plan.kills + 1):
@@ -172,6 +173,10 @@ async def _ask_and_kill(plan: Plan, crowd: Crowd, fleet: Fleet) -> None:
             await asyncio.sleep(chance.random())
         while crowd.count < due:
             await crowd.ask()
+        # One kill in three is aimed at a model call. The others fall where they may.
+        if kill % 3 == 1:
+            with suppress(TimeoutError):
+                victim = (await eventually(lambda: services.calling, AIM_SECONDS))[-1]
         await fleet.kill(victim)
     while crowd.count < plan.questions:
         await crowd.ask()

@@ -1,0 +1,1 @@
+"""Speed, memory and prompt size, beside two other bots and a bare one."""
