@@ -1,13 +1,13 @@
 """The souls as graphs, and how one of them gives work to another."""
 
 import asyncio
-import logging
 import time
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from hashlib import sha256
 from typing import Any, TypeVar
 
-from langchain_core.messages import AnyMessage, HumanMessage, ToolMessage
+from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, ToolMessage
 from langchain_core.utils.function_calling import convert_to_openai_tool
 from langgraph.config import get_config
 from langgraph.graph import StateGraph
@@ -19,13 +19,18 @@ from agents.context import Job, current_turn, report, working_on
 from agents.graph.prompt import background, compose, keep_result
 from agents.graph.work import Result, notice, result_of, spoken
 from agents.models.client import Models
+from agents.models.errors import ModelFailed
 from agents.seam import Person, Step
-from agents.souls.soul import Soul
-
-log = logging.getLogger(__name__)
+from agents.souls.soul import LEAD, Soul
 
 Graph = CompiledStateGraph[Any, Any, Any, Any]
 Decision = TypeVar("Decision", bound=BaseModel)
+
+
+@dataclass(frozen=True)
+class Delivered(Result):
+    consulted: Sequence[ToolMessage] = ()
+    """What the soul's own tools returned without an error."""
 
 
 def may_use(soul: Soul, person: Person) -> bool:
@@ -52,61 +57,87 @@ class Crew:
             for name, soul in souls.items()
         }
 
-    async def assign(self, name: str, task: str) -> Result:
+    def lead_of(self, channel: str) -> Soul:
+        channel_id = channel.rpartition(":")[2]
+        return next((soul for soul in self.souls.values() if channel_id in soul.channels), self.souls[LEAD])
+
+    async def assign(self, name: str, task: str, *, label: str = "") -> Delivered:
         """Have a soul do a task in a context of its own. Call it from a graph's node, once.
 
         A soul that fails, runs out of time or budget, or is not for this person gives a result that is not ok.
+        `label` tells this job from its neighbours in the thread's status.
         """
         turn, soul = current_turn(), self.souls.get(name)
         if not soul or not may_use(soul, turn.person):
             refusal = f"{name} is not available to this person."
-            return Result(refusal, ok=False, checked=refusal)
+            return Delivered(refusal, ok=False, checked=refusal)
         node = get_config()["configurable"]["checkpoint_ns"]
         job = Job(sha256(f"{turn.id}/{node}/{name}".encode()).hexdigest()[:16], name)
-        started = time.monotonic()
+        started, about = time.monotonic(), f": {label}" * bool(label)
         with working_on(turn, job):
-            report("starting")
-            result = await self._work(soul, [*await background(soul), HumanMessage(task)])
-            report("done" if result.ok else "did not finish", done=True)
+            report(f"starting{about}")
+            messages = await self._work(soul, [*await background(soul), HumanMessage(task)])
+            lost = Result(f"{name} was changed while it worked. Give it the task again.", ok=False)
+            result = result_of(messages) or lost
+            report(("done" if result.ok else "did not finish") + about, done=True)
         turn.report(Step(name, "task", time.monotonic() - started, result.ok))
         await keep_result(soul, job.id, task, result.text)
         checked = await evidence.mark(result.text, turn, None if soul.pattern else job.id)
-        return Result(result.text, result.ok, checked)
+        consulted = [m for m in messages if isinstance(m, ToolMessage) and m.status == "success"]
+        return Delivered(result.text, result.ok, checked, consulted)
 
-    async def _work(self, soul: Soul, messages: Sequence[AnyMessage]) -> Result:
+    async def _work(self, soul: Soul, messages: Sequence[AnyMessage]) -> list[AnyMessage]:
         try:
             async with asyncio.timeout(soul.timeout):
                 state = await self.graphs[soul.name].ainvoke({"messages": messages})
         except TimeoutError:
-            return Result(out_of_time(soul), ok=False)
-        lost = Result(f"{soul.name} was changed while it worked. Give it the task again.", ok=False)
-        return result_of(state["messages"]) or lost
+            state = Result(out_of_time(soul), ok=False).update()
+        return list(state["messages"])
 
     async def decide(self, soul: Soul, question: str, form: type[Decision]) -> Decision | None:
         """Have a soul's model fill in a form. None if it fails to twice.
 
         Raises `ModelFailed` or `OverBudget`.
         """
-        turn, schema = current_turn(), convert_to_openai_tool(form)
-        name = schema["function"]["name"]
-        steering = map(spoken, await turn.conversation.steering())
-        with working_on(turn, Job(f"decision/{soul.name}", soul.name)):
-            work = [*await background(soul), HumanMessage(question), *steering]
-            messages = await compose(soul.prompt, (), work)
-            for _ in range(2):
-                reply = await self._models.ask(
-                    messages,
-                    names=[soul.model, *soul.fallbacks],
-                    tools=[schema],
-                    tool_choice=name,
-                    temperature=soul.temperature,
-                )
-                try:
-                    if reply.tool_calls:
-                        return form.model_validate(reply.tool_calls[0]["args"])
-                    return form.model_validate_json(reply.text.strip("`\n ").removeprefix("json"))
-                except ValidationError as error:
-                    fault = f"Call {name} with valid arguments. {error}"
-                    results = [ToolMessage(fault, tool_call_id=call["id"]) for call in reply.tool_calls]
-                    messages += [reply, *results] if results else [reply, notice("form", fault)]
+        schema = convert_to_openai_tool(form)
+        name, said = schema["function"]["name"], await _opening(soul, question)
+        for _ in range(2):
+            reply = await self._ask(soul, said, tools=[schema], tool_choice=name)
+            try:
+                if reply.tool_calls:
+                    return form.model_validate(reply.tool_calls[0]["args"])
+                return form.model_validate_json(reply.text.strip("`\n ").removeprefix("json"))
+            except ValidationError as error:
+                fault = f"Call {name} with valid arguments. {error}"
+                results = [ToolMessage(fault, tool_call_id=call["id"]) for call in reply.tool_calls]
+                said += [reply, *results] if results else [reply, notice("form", fault)]
         return None
+
+    async def answer(self, soul: Soul, question: str) -> str:
+        """Have a group's own model write an answer. One that fails the evidence check goes back once.
+
+        Raises `ModelFailed` or `OverBudget`.
+        """
+        said = await _opening(soul, question)
+        reply = await self._ask(soul, said)
+        if faults := await evidence.faults(str(reply.text), current_turn(), None):
+            text = "\n- ".join(["That failed the evidence check. Mend it and give it again, whole.", *faults])
+            reply = await self._ask(soul, [*said, reply, notice("faults", text)])
+        return str(reply.text)
+
+    async def _ask(self, soul: Soul, said: Sequence[AnyMessage], **form: Any) -> AIMessage:
+        turn, names = current_turn(), [soul.model, *soul.fallbacks]
+        if not may_use(soul, turn.person):
+            raise ModelFailed(f"{soul.name} is not available to this person.")
+        try:
+            with working_on(turn, Job(f"decision/{soul.name}", soul.name)):
+                async with asyncio.timeout(soul.timeout):
+                    messages = await compose(soul.prompt, (), said)
+                    return await self._models.ask(messages, names=names, temperature=soul.temperature, **form)
+        except TimeoutError:
+            raise ModelFailed(out_of_time(soul)) from None
+
+
+async def _opening(soul: Soul, question: str) -> list[AnyMessage]:
+    steering = await current_turn().conversation.steering()
+    return [*await background(soul), HumanMessage(question), *map(spoken, steering)]

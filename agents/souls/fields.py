@@ -71,7 +71,7 @@ def known_keys(
 def explain(document: Document, inside: Where, error: ValidationError) -> None:
     for detail in error.errors():
         where = (*inside, *detail["loc"])
-        name = ".".join(part for part in where if isinstance(part, str))
+        name = ".".join(part for part in where if isinstance(part, str) and part != "[key]")
         if detail["type"] == "extra_forbidden":
             in_server = where[0] == "mcp"
             text = (

@@ -13,9 +13,19 @@ from agents.souls.problems import unknown
 from agents.souls.roster import delegates
 from agents.souls.server import SEPARATOR
 from agents.souls.soul import SPECIALISTS, Soul
-from agents.souls.vocabulary import Vocabulary
+from agents.souls.vocabulary import Options, Vocabulary
 
 _NAME = re.compile(r"(?=.{1,40}\Z)[a-z][a-z0-9]*(?:[-_][a-z0-9]+)*")
+_WORKING_KEYS = (
+    "model",
+    "fallbacks",
+    "temperature",
+    "max_steps",
+    "tools",
+    "needs_approval",
+    "admin_only",
+    "mcp",
+)
 
 
 def name_fault(name: str, vocabulary: Vocabulary) -> str | None:
@@ -90,12 +100,27 @@ def check_pattern(document: Document, soul: Soul, names: Collection[str], vocabu
         document.complain(("pattern",), "a pattern needs `members`: the souls that do its work")
     elif soul.members:
         model = vocabulary.patterns[soul.pattern]
+        _check_ignored(document, soul, model)
         keys = [field.alias or name for name, field in model.model_fields.items()]
         options = known_keys(document, ("options",), soul.options, keys, f"{soul.pattern} option")
         try:
             model.model_validate(options, context={"members": soul.members})
         except ValidationError as error:
-            explain(document, ("options",), error)
+            if (first := error.errors()[0])["loc"]:
+                explain(document, ("options",), error)
+            else:
+                document.complain(("members",), str(first["ctx"]["error"]))
+
+
+def _check_ignored(document: Document, soul: Soul, options: type[Options]) -> None:
+    """A guard or a tool on a group would seem to hold, and do nothing."""
+    advice = f"does nothing in a {soul.pattern} group; give it to a member"
+    for key in _WORKING_KEYS:
+        if document.values.get(key) and key not in options.also_reads:
+            document.complain((key,), f"`{key}` {advice}")
+    for name in (functions.FILE, "skills"):
+        if document.path.with_name(name).exists():
+            document.complain(("pattern",), f"`{name}` beside this file {advice}")
 
 
 def check_channels(documents: Mapping[str, Document], souls: Mapping[str, Soul]) -> None:

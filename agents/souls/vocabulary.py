@@ -2,13 +2,22 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from typing import ClassVar
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ConfigDict
+
+
+class Options(BaseModel):
+    """A pattern's own settings. Validators get the context `{"members": soul.members}`."""
+
+    model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True)
+
+    also_reads: ClassVar[tuple[str, ...]] = ()
+    """The keys of a working soul that mean something to this pattern too."""
 
 
 @dataclass(frozen=True)
 class Vocabulary:
     tools: Collection[str]
     providers: Collection[str]
-    patterns: Mapping[str, type[BaseModel]]
-    """Each pattern's model of `options`. Its validators get the context `{"members": soul.members}`."""
+    patterns: Mapping[str, type[Options]]

@@ -1,8 +1,98 @@
-"""`threadcrew souls`."""
+"""`threadcrew souls`. None of these needs a model, a database or the network."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
+
+if TYPE_CHECKING:
+    from agents.souls.soul import Soul
+
+
+def _folder() -> Path:
+    from bot.settings import load_settings
+
+    return load_settings().souls
+
+
+def _team(folder: Path) -> "dict[str, Soul]":
+    from agents.catalogue import read_souls
+
+    return read_souls(folder)
+
+
+def _is_own(soul: "Soul") -> bool:
+    from agents.souls.loading import BUILT_IN
+
+    return soul.folder.parent != BUILT_IN.resolve()
 
 
 @click.group()
 def souls() -> None:
     """Work on the team."""
+
+
+@souls.command()
+@click.argument("name")
+@click.option(
+    "--pattern",
+    metavar="P",
+    help="Make a group: supervisor, router, workers, relay, handoffs, debate or report.",
+)
+def new(name: str, pattern: str | None) -> None:
+    """Write a working soul, and the members of a group.
+
+    The NAME of a built-in soul gives a copy of it to edit. No file is ever overwritten.
+    """
+    from agents.catalogue import TOOLS
+    from agents.models.config import PROVIDERS
+    from agents.patterns import OPTIONS
+    from agents.souls.starting import write_soul
+    from agents.souls.vocabulary import Vocabulary
+
+    for path in write_soul(
+        _folder(), name, pattern and pattern.lower(), Vocabulary(TOOLS, PROVIDERS, OPTIONS)
+    ):
+        click.echo(path)
+    click.echo("Edit the description, which tells the orchestrator when to use it. Then restart.", err=True)
+
+
+@souls.command("list")
+def list_souls() -> None:
+    """Show the team."""
+    for soul in sorted(_team(_folder()).values(), key=lambda soul: (soul.internal, soul.name)):
+        traits = ["yours" if _is_own(soul) else "built-in", *["internal"] * soul.internal]
+        click.echo(f"{click.style(soul.name, bold=True)} ({', '.join(traits)})")
+        click.echo(f"  {' '.join(soul.description.split())}")
+        details = {
+            soul.pattern: soul.members,
+            "model": [model for model in (soul.model, *soul.fallbacks) if model],
+            "tools": [*soul.tools, *(f"{server} (MCP)" for server in soul.mcp)],
+            "leads": soul.channels,
+            "open to": soul.allow,
+        }
+        for title, names in details.items():
+            if names:
+                click.echo(f"  {title}: {', '.join(names)}")
+
+
+@souls.command()
+def graph() -> None:
+    """Print who hands work to whom, as Mermaid."""
+    from agents.souls.roster import mermaid
+
+    click.echo(mermaid(_team(_folder())))
+
+
+@souls.command()
+def check() -> None:
+    """List every fault in the souls' files. The exit code is 1 if there is one."""
+    folder = _folder()
+    team = _team(folder)
+    own = sum(map(_is_own, team.values()))
+    where = (
+        f"{own} of them yours, in {folder}"
+        if folder.exists()
+        else f"none of them yours: there is no {folder}"
+    )
+    click.echo(f"No faults in {len(team)} souls, {where}.")

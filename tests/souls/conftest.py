@@ -1,12 +1,12 @@
 import pytest
-from pydantic import BaseModel, Field, field_validator
+from pydantic import Field, field_validator
 
 from agents.seam import SetupError
 from agents.souls import loading
-from agents.souls.vocabulary import Vocabulary
+from agents.souls.vocabulary import Options, Vocabulary
 
 
-class Debate(BaseModel):
+class Debate(Options):
     max_rounds: int = Field(2, ge=1)
     judge: str | None = None
 

@@ -1,0 +1,169 @@
+"""What the patterns share: their state, asking the person, and how a group ends.
+
+Each node says where the work goes next. A node's name is its function's, and is stored in checkpoints.
+"""
+
+import logging
+import re
+from collections.abc import Awaitable, Callable, Sequence
+from operator import add
+from typing import Annotated, Any, TypedDict
+
+from langgraph.graph import START, StateGraph
+from langgraph.types import Command
+
+from agents import evidence
+from agents.context import current_job, current_turn
+from agents.graph import asking
+from agents.graph.crew import Crew, may_use
+from agents.graph.prompt import clipped
+from agents.graph.work import Result, Work, task_of
+from agents.models.errors import ModelFailed
+from agents.seam import OverBudget
+from agents.souls.soul import Soul
+
+log = logging.getLogger(__name__)
+
+MOST_QUESTIONS = 3
+SHOWN_CHARACTERS = 12_000
+"""Of one member's result, to another."""
+NO_REPLY = (ModelFailed, OverBudget)
+_BLOCKED = re.compile(r"\W{0,6}(?:status\W{1,6}blocked\b|blocked\W{0,3}:)[\s*_:.,—–-]*", re.IGNORECASE)
+
+Next = Command[Any]
+
+
+class Contribution(TypedDict):
+    member: str
+    label: str
+    text: str
+    checked: str
+    ok: bool
+
+
+class GroupWork(Work, total=False):
+    done: Annotated[list[Contribution], add]
+    question: str
+    asker: str
+    """The node that goes on with the reply."""
+    replies: Annotated[list[str], add]
+
+
+def graph_of(state: type[GroupWork], *nodes: Callable[[Any], Awaitable[Next]]) -> StateGraph[Any]:
+    """The work starts at the first node."""
+    graph: StateGraph[Any] = StateGraph(state)
+    for node in (*nodes, ask):
+        graph.add_node(node.__name__, node)  # type: ignore[arg-type]
+    return graph.add_edge(START, nodes[0].__name__)
+
+
+def request_of(state: GroupWork) -> str:
+    """The task. When the group leads the turn, that is the person's words without their name."""
+    said = [line.text for line in current_turn().request] if current_job().lead else []
+    return paragraphs(*said) or task_of(state)
+
+
+def brief(state: GroupWork) -> str:
+    """The task, with what the person has answered since."""
+    return paragraphs(request_of(state), *state["replies"])
+
+
+def paragraphs(*parts: str) -> str:
+    return "\n\n".join(filter(None, parts))
+
+
+def section(title: str, text: str) -> str:
+    return f"## {title}\n\n{text}" if text else ""
+
+
+def open_members(soul: Soul, crew: Crew) -> list[str]:
+    """The members that this person may use."""
+    return [name for name in dict.fromkeys(soul.members) if may_use(crew.souls[name], current_turn().person)]
+
+
+def described(names: Sequence[str], crew: Crew) -> str:
+    return "\n".join(f"- {name}: {crew.souls[name].description}" for name in names)
+
+
+def name_in(choice: str) -> str:
+    return choice.strip(" \n`*_'\".@").casefold()
+
+
+def routed(soul: Soul, target: str, cause: str, words: str = "") -> None:
+    """`cause` is the runtime's. A model's `words` can quote people, so they are logged at debug only."""
+    log.info("%s routes to %s: %s", soul.name, target, cause)
+    if words:
+        log.debug("%s routes to %s, in the model's words: %s", soul.name, target, words[:500])
+
+
+async def contribution(crew: Crew, member: str, task: str, label: str = "") -> Contribution:
+    result = await crew.assign(member, task, label=label)
+    checked = clipped(result.checked, SHOWN_CHARACTERS)
+    return Contribution(member=member, label=label, text=result.text, checked=checked, ok=result.ok)
+
+
+def shown(done: Sequence[Contribution]) -> str:
+    """Members' results for another soul's eyes, with the marks of the evidence check."""
+    return paragraphs(
+        *(
+            f"### {each['member']}{' (did not finish)' * (not each['ok'])}"
+            + f": {' '.join(each['label'].split())}" * bool(each["label"])
+            + f"\n\n{each['checked']}"
+            for each in done
+        )
+    )
+
+
+def may_ask(state: GroupWork) -> bool:
+    return len(state["replies"]) < MOST_QUESTIONS
+
+
+def blocker(state: GroupWork, result: Contribution) -> str:
+    """What a blocked member needs, while the person may still be asked."""
+    match = _BLOCKED.match(result["text"])
+    return result["text"][match.end() :] if match and may_ask(state) else ""
+
+
+async def put_question(question: str, then: str) -> Next:
+    checked = await evidence.vouch(question, current_turn(), receipts=False)
+    text = checked.said.strip() or "Could you say more about what you need?"
+    return Command(goto="ask", update={"question": text, "asker": then})
+
+
+async def ask(state: GroupWork) -> Next:
+    reply = f"The person was asked: {state['question']}\nThey replied: {asking.ask(state['question'])}"
+    return Command(goto=state["asker"], update={"replies": [reply]})
+
+
+def finish(text: str) -> Next:
+    return Command(update=Result(text).update())
+
+
+def give_up(reason: str, done: Sequence[Contribution] = ()) -> Next:
+    """End with the reason, and with what the members had delivered."""
+    delivered = paragraphs(*dict.fromkeys(each["text"] for each in done if each["ok"]))
+    text = paragraphs(reason, "What I have so far:" * bool(delivered), delivered)
+    return Command(update=Result(text, ok=False).update())
+
+
+def failure(result: Contribution) -> str:
+    return f"{result['member']} did not finish. {result['text']}"
+
+
+async def merged(soul: Soul, crew: Crew, state: GroupWork, *gaps: str) -> Next:
+    """End with one answer made of the members' results. A lone result needs no model."""
+    done = state["done"]
+    delivered = [each["text"] for each in done if each["ok"]]
+    if not delivered:
+        return give_up(paragraphs(*gaps or dict.fromkeys(map(failure, done))))
+    if len(delivered) == 1:
+        return finish(paragraphs(*delivered, *gaps))
+    question = paragraphs(
+        section("Task", brief(state)),
+        section("Results", shown(done)),
+        'Answer the task from these results alone. Keep their links, figures, code and "unverified" marks exactly.',
+    )
+    try:
+        return finish(paragraphs(await crew.answer(soul, question), *gaps))
+    except NO_REPLY as error:
+        return give_up(paragraphs(str(error), *gaps), done)

@@ -1,0 +1,33 @@
+"""Members work in a fixed order, each building on the last."""
+
+from typing import Any
+
+from langgraph.graph import StateGraph
+from langgraph.types import Command
+
+from agents.context import report
+from agents.graph.crew import Crew
+from agents.patterns import group
+from agents.patterns.group import GroupWork, Next, paragraphs, section
+from agents.souls.soul import Soul
+
+
+def build(soul: Soul, crew: Crew) -> StateGraph[Any]:
+    async def work(state: GroupWork) -> Next:
+        done = state["done"]
+        if len(done) >= len(soul.members):
+            return group.finish(done[-1]["text"])
+        member, place = soul.members[len(done)], f"step {len(done) + 1} of {len(soul.members)}"
+        group.routed(soul, member, place)
+        report(f"{place}: {member}")
+        task = paragraphs(
+            group.brief(state), soul.prompt, section("Do your part, building on this", group.shown(done[-1:]))
+        )
+        result = await group.contribution(crew, member, task)
+        if need := group.blocker(state, result):
+            return await group.put_question(need, then="work")
+        if not result["ok"]:
+            return group.give_up(group.failure(result), done[-1:])
+        return Command(goto="work", update={"done": [result]})
+
+    return group.graph_of(GroupWork, work)

@@ -1,0 +1,88 @@
+"""The group's model splits the task, members do the parts side by side, and the results are merged."""
+
+from typing import Any, TypedDict
+
+from langgraph.graph import StateGraph
+from langgraph.types import Command, Send
+from pydantic import BaseModel, Field
+
+from agents.context import report
+from agents.evidence.text import literal
+from agents.graph.crew import Crew
+from agents.patterns import group
+from agents.patterns.group import GroupWork, Next, paragraphs, section
+from agents.patterns.lanes import lane
+from agents.patterns.options import Workers, options_of
+from agents.souls.soul import Soul
+
+
+class Part(BaseModel):
+    member: str = Field("", description="The name of the member that does it.")
+    task: str = Field(description="It must stand alone: no part sees another's result.")
+
+
+class Split(BaseModel):
+    """Split the task into parts that can be done at the same time."""
+
+    parts: list[Part] = []
+    question: str = Field("", description="Only if you cannot split it without asking the person.")
+
+
+class Splitting(GroupWork, total=False):
+    left_out: list[str]
+
+
+class Share(TypedDict):
+    member: str
+    task: str
+    whole: str
+    total: int
+
+
+def build(soul: Soul, crew: Crew) -> StateGraph[Any]:
+    options = options_of(soul, Workers)
+
+    async def split(state: Splitting) -> Next:
+        if not (members := group.open_members(soul, crew)):
+            return group.give_up(f"No member of {soul.name} is available to this person.")
+        whole = group.brief(state)
+        question = paragraphs(
+            section("Task", whole),
+            section("Members", group.described(members, crew)),
+            f"Make at most {options.max_parts} parts.",
+        )
+        report("splitting the task")
+        try:
+            plan = await crew.decide(soul, question, Split) or Split()
+        except group.NO_REPLY as error:
+            return group.give_up(str(error))
+        if plan.question and not plan.parts and group.may_ask(state):
+            group.routed(soul, "the person", "its model has a question")
+            return await group.put_question(plan.question, then="split")
+
+        wanted = dict.fromkeys(
+            (group.name_in(p.member), p.task.strip()) for p in plan.parts if p.task.strip()
+        )
+        parts = list(wanted) or [("", group.request_of(state))]
+        taken, shares = parts[: options.max_parts], []
+        for name, task in taken:
+            member = name if name in members else members[0]
+            cause = "its model gave it a part" if name in members else "its model named no member"
+            group.routed(soul, member, cause, task)
+            shares.append(Send("work", Share(member=member, task=task, whole=whole, total=len(taken))))
+        return Command(goto=shares, update={"left_out": [task for _, task in parts[len(taken) :]]})
+
+    async def work(share: Share) -> Next:
+        task = paragraphs(share["task"], section("It is one part of this task", share["whole"]))
+        async with lane(options.max_parallel, share["total"]):
+            result = await group.contribution(crew, share["member"], task, share["task"][:200])
+        return Command(goto="merge", update={"done": [result]})
+
+    async def merge(state: Splitting) -> Next:
+        report("merging the results")
+        gaps = [(each["label"], each["text"]) for each in state["done"] if not each["ok"]]
+        gaps += [(task, f"Past the limit of {options.max_parts} parts.") for task in state["left_out"]]
+        listed = "\n".join(f"- {literal.plain(task, 200)}: {literal.plain(why, 300)}" for task, why in gaps)
+        return await group.merged(soul, crew, state, *[f"Not done:\n{listed}"] * bool(gaps))
+
+    return group.graph_of(Splitting, split, work, merge)
