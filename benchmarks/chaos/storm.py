@@ -8,6 +8,7 @@ from collections import defaultdict
 from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 
 from benchmarks.chaos.fleet import Fleet
@@ -29,7 +30,8 @@ OUTAGE_SECONDS = 3
 AIM_SECONDS = 10
 QUIET_SECONDS = 75
 """With no new answer for this long, the rest are lost. Taking over from a dead worker may take a minute."""
-LINGER_SECONDS = 4
+LAST_EDIT_SECONDS = 10
+LINGER_SECONDS = 3
 
 
 @dataclass(frozen=True)
@@ -162,24 +164,32 @@ async def run(plan: Plan, folder: Path) -> Outcome:
 
 
 async def _ask_and_kill(plan: Plan, crowd: Crowd, fleet: Fleet, services: Services) -> None:
-    """Questions go on while a worker is down. A slow start delays its next kill, so each hits one at work."""
+    """Questions go on while a worker is down, and a kill waits until its victim is up.
+
+    One kill in three waits for a model call. Otherwise a lone worker might only ever die while it catches up.
+    """
+
+    async def ask_until(count: int) -> None:
+        while crowd.count < count:
+            await crowd.ask()
+
+    async def a_caller() -> int | None:
+        with suppress(TimeoutError):
+            return int((await eventually(lambda: services.calling, AIM_SECONDS))[-1])
+        return None
+
     chance = random.Random(f"kills {plan.seed}")
     for kill in range(1, plan.kills + 1):
         victim, due = chance.randrange(plan.workers), plan.questions * kill // (plan.kills + 1)
-        while crowd.count < due - 3:
-            await crowd.ask()
-        if not fleet.serving(victim):
-            await eventually(lambda victim=victim: fleet.serving(victim), 180)
-            await asyncio.sleep(chance.random())
-        while crowd.count < due:
-            await crowd.ask()
-        # One kill in three is aimed at a model call. The others fall where they may.
-        if kill % 3 == 1:
-            with suppress(TimeoutError):
-                victim = (await eventually(lambda: services.calling, AIM_SECONDS))[-1]
+        await ask_until(due - chance.randint(2, 7))
+        await eventually(partial(fleet.serving, victim), 180)
+        if aimed := kill % 3 == 1:
+            await a_caller()
+        await ask_until(due)
+        if aimed and (caller := await a_caller()) is not None:
+            victim = caller
         await fleet.kill(victim)
-    while crowd.count < plan.questions:
-        await crowd.ask()
+    await ask_until(plan.questions)
 
 
 async def _outage(plan: Plan, crowd: Crowd, cluster: Cluster) -> None:
@@ -200,4 +210,6 @@ async def _settle(crowd: Crowd, crew: Deployment) -> None:
         await asyncio.sleep(0.5)
     with suppress(TimeoutError):
         await crew.idle(QUIET_SECONDS)
+    with suppress(TimeoutError):
+        await eventually(lambda: not crowd.verdict().stop_buttons, LAST_EDIT_SECONDS)
     await asyncio.sleep(LINGER_SECONDS)

@@ -75,5 +75,10 @@ class Bench:
         form = {".svg": "flamegraph", ".json": "speedscope"}.get(output.suffix, "raw")
         options = ["--nonblocking", "--threads", "--format", form, "--output", str(output)]
         return await asyncio.create_subprocess_exec(
-            program, "record", "--pid", str(stage.processes[0].pid), *options, stdout=sys.stderr
+            program,
+            "record",
+            "--pid",
+            str(stage.processes[0].pid),
+            *options,
+            stdout=asyncio.subprocess.DEVNULL,
         )

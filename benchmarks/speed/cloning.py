@@ -1,5 +1,6 @@
 """Looks into a SQLite database, and fills it with copies of the threads that it holds."""
 
+import os
 import sqlite3
 from collections.abc import Iterable
 from contextlib import closing
@@ -44,3 +45,6 @@ def clone(path: Path, tables: Iterable[str], copies: int) -> None:
             )
             database.execute(f"INSERT INTO {table} SELECT {values} FROM copies CROSS JOIN {table}")
         database.execute("PRAGMA journal_mode = WAL")
+    # Or the bot's first commit would wait for all the copies to reach the disk.
+    with path.open("rb") as file:
+        os.fsync(file.fileno())

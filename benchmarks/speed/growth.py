@@ -1,7 +1,6 @@
 """The rows on how threadcrew bears more: threads at once, turns in a thread, stored threads, workers."""
 
 import asyncio
-import os
 import time
 from pathlib import Path
 from statistics import median
@@ -91,8 +90,6 @@ async def stored(bench: Bench) -> list[Line]:
             table for table, rows in cloning.row_counts(_database(large)).items() if rows > empty[table]
         ]
         await asyncio.to_thread(cloning.clone, _database(large), filled, copies - 1)
-        # Or the timed turns would wait for the copies to reach the disk.
-        await asyncio.to_thread(os.sync)
         threads, size = (
             cloning.row_counts(_database(large))["crew_threads"],
             cloning.used_bytes(_database(large)),
