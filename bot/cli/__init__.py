@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from agents.seam import SetupError
-from bot.cli import forgetting, reporting, setting_up, souls, talking
+from bot.cli import evaluating, forgetting, reporting, setting_up, souls, talking
 
 
 class Commands(click.Group):
@@ -29,6 +29,7 @@ class Commands(click.Group):
         talking.run,
         talking.chat,
         souls.souls,
+        evaluating.evaluate,
         reporting.threads,
         reporting.usage,
         forgetting.forget,

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from bot.store.database import Database
     from bot.store.reports import Grouping, Record, Spent
 
-GROUPINGS = ("soul", "model", "person", "channel", "turn")
+GROUPINGS: tuple["Grouping", ...] = ("soul", "model", "person", "channel", "turn")
 DAY = click.DateTime(["%Y-%m-%d"])
 ROWS = click.IntRange(1, 1_000_000)
 

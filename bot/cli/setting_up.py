@@ -61,10 +61,10 @@ def init() -> None:
 @click.command()
 @click.option(
     "--seconds",
-    default=90,
+    default=60,
     show_default=True,
     type=click.IntRange(1, 3600),
-    help="How long to wait. The parts are tried side by side.",
+    help="How long to wait for each part.",
 )
 def doctor(seconds: int) -> None:
     """Try each part of the set-up, and say how to fix what fails.

@@ -1,4 +1,4 @@
-"""Tries the parts side by side, each through its own check."""
+"""Tries the parts one by one, each through its own check."""
 
 import asyncio
 import threading
@@ -46,12 +46,11 @@ async def examine(usable: Usable, seconds: float) -> AsyncIterator[Check]:
         checks.append(Check("souls", False, str(error)))
     if not chosen_platforms(settings) and not any(n.startswith(("SLACK_", "DISCORD_")) for n in usable.wrong):
         checks.append(Check("chat", True, "no token is set, so only `threadcrew chat` works"))
-    parts = _parts(settings, souls, seconds)
-    trials = [asyncio.create_task(_tried(part, usable.wrong, seconds)) for part in parts]
     for check in checks:
         yield check
-    for trial in trials:
-        for check in await trial:
+    # Side by side, one part's slow imports would hold up the loop and run out another's time limits.
+    for part in _parts(settings, souls, seconds):
+        for check in await _tried(part, usable.wrong, seconds):
             yield check
 
 

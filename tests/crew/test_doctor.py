@@ -12,7 +12,8 @@ TOOLS = 'def rhyme(word: str) -> str:\n    """Find a rhyme."""\n    return word\
 
 
 @pytest.fixture(autouse=True)
-def calls_tools(model):
+def sound_and_quick(crew, model):
+    crew.env["THREADCREW_SANDBOX"] = "none"
     model.script = lambda request: call("echo", word="ready") if request.tools == ["echo"] else "OK"
 
 
@@ -40,13 +41,14 @@ async def test_a_sound_set_up_passes_beside_a_running_bot(crew, chat, model, tav
     )
     await crew.start()
 
-    doctor = await crew.cli("doctor")
+    doctor = await crew.cli("doctor", THREADCREW_SANDBOX=None)
 
     assert doctor.code == 0, doctor.out
     passed = lines(doctor, "ok")
     assert {"settings", "souls", "database", "search", "sandbox", f"{chat.name.title()} bot token"} < set(
         passed
     )
+    assert "MB of memory" in passed["sandbox"]
     assert passed["tools.py of poet"] == "rhyme"
     assert "get_current_time" in passed["MCP server clock of poet"]
     assert sorted(request.model for request in model.requests) == ["scripted", "spare"]
