@@ -159,4 +159,5 @@ class Models:
 def _cost(reply: AIMessage) -> float | None:
     facts = reply.response_metadata
     cost = facts.get("cost", (facts.get("token_usage") or {}).get("cost"))
+    cost = facts.get("costs", [cost])[-1]
     return float(cost) if isinstance(cost, int | float) else None

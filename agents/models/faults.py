@@ -43,7 +43,7 @@ _BY_STATUS = {
 _NO_CREDIT = re.compile(r"insufficient[_ ](?:quota|credit|balance)|credit balance")
 _BY_WORDING = {
     # llama.cpp and Ollama answer 500 and quote the model's text, which may hold any of the words below.
-    Kind.GARBLED: re.compile(r"failed to parse (?:input at pos|tool call)|error parsing tool call"),
+    Kind.GARBLED: re.compile(r"failed to parse input at pos|error parsing tool call"),
     Kind.CREDIT: _NO_CREDIT,
     Kind.TOO_LONG: re.compile(
         r"context[_ ](?:length|window|size)|(?:prompt|input) (?:is )?too long|too many tokens"

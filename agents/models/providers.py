@@ -53,6 +53,13 @@ def chat_model(
             bulk = {key: payload.pop(key) for key in ("messages", "tools") if key in payload}
             return payload | {"messages": [], "extra_body": bulk}
 
+        def _convert_chunk_to_generation_chunk(self, chunk: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
+            """LangChain drops a gateway's cost from a stream. In a list, it survives being sent twice."""
+            piece = super()._convert_chunk_to_generation_chunk(chunk, *args, **kwargs)
+            if piece and (cost := (chunk.get("usage") or {}).get("cost")) is not None:
+                piece.message.response_metadata["costs"] = [cost]
+            return piece
+
     return QuickChatOpenAI(
         model=model,
         temperature=temperature,

@@ -34,6 +34,11 @@ async def test_an_answer_comes_back_and_is_paid_for(soul, model, provider, strea
     assert len(set(soul.previews)) >= 2 if stream else not soul.previews
 
 
+async def test_the_cost_is_charged_where_the_wire_format_has_one(soul):
+    await soul.ask()
+    assert [usage.cost for usage in soul.turn.budget.calls] == [None if soul.provider == "ollama" else 0.001]
+
+
 async def test_tokens_are_estimated_where_the_server_counts_none(soul, model):
     model.tokens = False
     soul.hears("word " * 80)

@@ -118,6 +118,21 @@ async def test_empty_replies_are_paid_for_and_end_in_a_message(soul):
     assert [usage.cost for usage in soul.turn.budget.calls] == [0.001] * 3
 
 
+@pytest.mark.parametrize("stream", [False, True], ids=["whole", "streamed"])
+@pytest.mark.parametrize(
+    ("provider", "words"),
+    [
+        ("openai", "Failed to parse input at pos 12: too many tokens"),
+        ("ollama", "error parsing tool call: raw"),
+    ],
+)
+async def test_a_call_that_the_server_cannot_parse_is_the_models_fault(soul, model, words):
+    soul.hears(Fail(500, message=words))
+    with pytest.raises(ModelFailed, match="kept writing a tool call that its server cannot read"):
+        await soul.ask()
+    assert model.count == 3
+
+
 async def test_the_budget_is_checked_before_each_attempt(soul, model):
     async def check():
         if model.count:
