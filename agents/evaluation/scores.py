@@ -58,10 +58,8 @@ class Scores:
             "left_out": self.left_out,
             "cases": [_record(mark) for mark in self.marks],
         }
-        draft = self.path.with_name(f"{self.path.name}.part")
         try:
-            draft.write_text(json.dumps(results, indent=2, ensure_ascii=False), encoding="utf-8")
-            draft.replace(self.path)
+            self.path.write_text(json.dumps(results, indent=2, ensure_ascii=False), encoding="utf-8")
         except OSError as error:
             raise SetupError(f"--json {self.path} cannot be written: {error.strerror}.") from error
 
@@ -88,7 +86,7 @@ class Scores:
         spent = _totals(self.usage)
         cost = "cost not reported" if spent["cost"] is None else f"${spent['cost']:.4f}"
         return (
-            f"{spent['calls']} calls of {', '.join(spent['models']) or 'a model'}: "
+            f"{spent['calls']} calls of {', '.join(spent['models'])}: "
             f"{spent['input_tokens']:,} tokens in, {spent['output_tokens']:,} out, {cost}."
         )
 

@@ -43,9 +43,10 @@ def evaluate(
     from bot.settings import load_settings
 
     settings = load_settings()
-    config = settings.model_copy(update={"model": settings.team.models.resolve(model)}).team
+    if model:
+        settings = settings.model_copy(update={"model": settings.team.models.resolve(model)})
     start_logging(settings.log_level, quiet=True)
-    cases, left_out = chosen_cases(config.souls, kinds or KINDS, splits or SPLITS)
+    cases, left_out = chosen_cases(settings.souls, kinds or KINDS, splits or SPLITS)
     limits = Limits(seconds, max_tokens, concurrency)
     scores = Scores(limits, len(cases), left_out, path)
     scores.save()
@@ -57,8 +58,9 @@ def evaluate(
     from agents.evaluation.exam import examine
 
     try:
-        asyncio.run(examine(config, cases, limits, scores.usage, record))
+        asyncio.run(examine(settings.team, cases, limits, scores.usage, record))
         click.echo(scores.report())
     finally:
         scores.save()
-        click.echo(scores.spending())
+        if scores.usage:
+            click.echo(scores.spending())
