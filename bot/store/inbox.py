@@ -60,6 +60,8 @@ class Entry:
     reply: str | None
     stopped: Stop
     crashes: int
+    crashed_alone: int
+    """No other turn was running at the last of them."""
     checkpoint: str | None
     outcome: str | None
     started_at: float | None
@@ -173,5 +175,14 @@ class Inbox:
 
     async def release(self, worker: str, *, crashed: bool) -> None:
         """Free the turns of a worker that is gone."""
-        sql = f"UPDATE crew_inbox SET worker = NULL, crashes = crashes + ? WHERE {OPEN} AND worker = ?"
-        await self._database.rows(sql, int(crashed), worker)
+        held = f"{OPEN} AND worker = ?"
+        # Two statements, since SQLite may count the rows while it changes them.
+        alone = f"CASE WHEN (SELECT count(*) FROM crew_inbox WHERE {held}) = 1 THEN 1 ELSE 0 END"
+        await self._database.run(
+            (f"UPDATE crew_inbox SET crashed_alone = {alone} WHERE {held}", worker, worker),
+            (
+                f"UPDATE crew_inbox SET worker = NULL, crashes = crashes + ? WHERE {held}",
+                int(crashed),
+                worker,
+            ),
+        )

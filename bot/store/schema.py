@@ -17,7 +17,8 @@ CREATE TABLE crew_inbox (
     key TEXT PRIMARY KEY, thread TEXT NOT NULL, author TEXT NOT NULL, message TEXT NOT NULL,
     sent_at DOUBLE PRECISION NOT NULL, kind TEXT NOT NULL, state TEXT NOT NULL,
     turn TEXT, worker TEXT, round INTEGER NOT NULL DEFAULT 0, question TEXT, reply TEXT,
-    stopped INTEGER NOT NULL DEFAULT 0, crashes INTEGER NOT NULL DEFAULT 0, checkpoint TEXT,
+    stopped INTEGER NOT NULL DEFAULT 0, crashes INTEGER NOT NULL DEFAULT 0,
+    crashed_alone INTEGER NOT NULL DEFAULT 0, checkpoint TEXT,
     outcome TEXT, started_at DOUBLE PRECISION, finished_at DOUBLE PRECISION);
 CREATE INDEX crew_inbox_thread ON crew_inbox (thread, state);
 CREATE INDEX crew_inbox_open ON crew_inbox (stopped) WHERE state IN ('pending', 'running', 'sending', 'waiting');

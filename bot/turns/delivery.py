@@ -18,8 +18,6 @@ from bot.turns.retrying import persist
 log = logging.getLogger(__name__)
 
 PATIENCE_SECONDS = 24 * 3600
-CLOCK_SECONDS = 120
-"""How far the platform's clock may be from ours."""
 
 
 @dataclass
@@ -69,7 +67,7 @@ class Delivery:
 
     async def _find(self, place: Place, part: Part, since: float) -> str | None:
         try:
-            return await self.surface.find(place, part, since - CLOCK_SECONDS)
+            return await self.surface.find(place, part, since)
         except Lasting as fault:
             log.warning("cannot tell whether a post landed, so it is sent: %s", fault)
             return None

@@ -1,8 +1,8 @@
 """How many turns a process runs at once, and which it may stop."""
 
 import asyncio
-from collections.abc import AsyncIterator, Coroutine
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
+from contextlib import AsyncExitStack, asynccontextmanager
 from typing import Any, TypeVar
 from weakref import WeakValueDictionary
 
@@ -11,7 +11,7 @@ from bot.store.inbox import Inbox
 
 T = TypeVar("T")
 
-STOP_POLL_SECONDS = 0.4
+POLL_SECONDS = 0.4
 
 
 class Stopped(Exception):
@@ -24,6 +24,7 @@ class Gate:
         self._most = most_turns
         self._slots = asyncio.Semaphore(most_turns)
         self._door = asyncio.Lock()
+        self._suspect = asyncio.Lock()
         self._shares: WeakValueDictionary[str, asyncio.Semaphore] = WeakValueDictionary()
         self._tasks: dict[str, asyncio.Task[Any]] = {}
         self.closed = False
@@ -33,21 +34,42 @@ class Gate:
         return len(self._tasks)
 
     @asynccontextmanager
-    async def slot(self, person: str, *, alone: bool) -> AsyncIterator[None]:
-        """One person gets at most half of the slots, so a flood leaves room. `alone` takes them all."""
-        share, held = self._shares.setdefault(person, asyncio.Semaphore(self._most // 2)), 0
-        try:
-            async with share:
-                async with self._door:
-                    while held < (self._most if alone else 1):
-                        await self._slots.acquire()
-                        held += 1
-                if self.closed:
-                    raise Drained
+    async def slot(self, person: str) -> AsyncIterator[None]:
+        """One person gets at most half of the slots, so a flood leaves room."""
+        share = self._shares.setdefault(person, asyncio.Semaphore(self._most // 2))
+        async with share, AsyncExitStack() as held:
+            async with self._door:
+                await held.enter_async_context(self._slots)
+            if self.closed:
+                raise Drained
+            yield
+
+    @asynccontextmanager
+    async def quarantine(
+        self, cleared: Callable[[], Awaitable[bool]], *, strict: bool
+    ) -> AsyncIterator[None]:
+        """The slot of a turn that may be what crashes the process.
+
+        Until it has got a step further, no other suspect runs and, if `strict`, no other turn at all.
+        """
+
+        async def lift() -> None:
+            while not await cleared():
+                await asyncio.sleep(POLL_SECONDS)
+            await held.aclose()
+
+        async with AsyncExitStack() as held:
+            await held.enter_async_context(self._suspect)
+            async with self._door:
+                for _ in range(self._most * strict):
+                    await held.enter_async_context(self._slots)
+            if self.closed:
+                raise Drained
+            lifting = asyncio.create_task(lift())
+            try:
                 yield
-        finally:
-            for _ in range(held):
-                self._slots.release()
+            finally:
+                lifting.cancel()
 
     async def stoppable(self, turn: str, work: Coroutine[Any, Any, T]) -> T:
         task = asyncio.create_task(work)
@@ -64,7 +86,7 @@ class Gate:
     async def watch(self) -> None:
         """The flag is in the database, since another process may have heard the "stop"."""
         while True:
-            await asyncio.sleep(STOP_POLL_SECONDS)
+            await asyncio.sleep(POLL_SECONDS)
             self.cancel(await self._inbox.stopped() if self._tasks else [])
 
     def cancel(self, turns: list[str] | None = None) -> None:

@@ -145,11 +145,15 @@ class Runner:
         # Only crashes in a row, with no step forward between them, count against a turn.
         checkpoint = await self.team.checkpoint(thread.conversation) if entry.crashes else None
         crashes = entry.crashes if checkpoint == entry.checkpoint else min(entry.crashes, 1)
-        if crashes >= MOST_CRASHES:
+        if crashes >= MOST_CRASHES and entry.crashed_alone:
             log.error("the turn is set aside after %d crashes", crashes)
             return Failure(SET_ASIDE)
-        # Before its last chance a suspect runs alone, so that the blame cannot fall on a neighbour.
-        async with self.gate.slot(entry.author, alone=crashes == MOST_CRASHES - 1):
+
+        async def cleared() -> bool:
+            return await self.team.checkpoint(thread.conversation) != checkpoint
+
+        suspect, strict = crashes >= MOST_CRASHES - 1, crashes >= MOST_CRASHES
+        async with self.gate.quarantine(cleared, strict=strict) if suspect else self.gate.slot(entry.author):
             request = await conversation.open(inbox.starting(entry.key, self.worker, crashes, checkpoint))
             database, place, key = self.database, thread.place, thread.conversation
             may_schedule = entry.kind != "schedule"

@@ -5,7 +5,7 @@ import logging
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from agents.redaction import Redactor
 from bot.platforms.interface import Button, Lasting, Limited, Part, Passing, Platform
@@ -13,7 +13,7 @@ from bot.render.plain import literal
 from bot.store.database import digest
 from bot.store.inbox import Entry
 from bot.store.threads import Thread
-from bot.turns.delivery import CLOCK_SECONDS, Delivery
+from bot.turns.delivery import Delivery
 from bot.turns.progress import Board
 from bot.turns.retrying import persist
 from bot.turns.words import stop_value
@@ -55,12 +55,14 @@ class Statuses:
             await asyncio.wait(self._tasks, timeout=seconds)
 
     async def _show(self, thread: Thread, entry: Entry, board: Board, over: asyncio.Event) -> None:
-        place, key, post, shown = thread.place, digest(entry.key, entry.round, "status"), None, ""
+        place, post, shown = thread.place, None, ""
+        status = Part(
+            digest(entry.key, entry.round, "status"), buttons=(Button("Stop", stop_value(entry.key)),)
+        )
         signed = entry.state == "running" and entry.reply is None
         try:
-            if entry.started_at:
-                since = entry.started_at - CLOCK_SECONDS
-                post = await persist(lambda: self.platform.find(place, Part(key), since), 30)
+            if since := entry.started_at:
+                post = await persist(lambda: self.platform.find(place, status, since), 30)
             if not await _within(SIGN_SECONDS, over) and self._signs < SIGNS_AT_ONCE:
                 signed = True
                 await self._sign(thread, entry, on=True)
@@ -68,10 +70,9 @@ class Statuses:
             while not await _within(pause, over):
                 pause, text = CALL_SECONDS, self._text(board)
                 if text != shown and self._may_call():
-                    part = Part(key, text, (Button("Stop", stop_value(entry.key)),))
-                    post, shown = await self._update(thread, post, part)
+                    post, shown = await self._update(thread, post, replace(status, text=text))
             if post and board.ending:
-                last = Part(key, self.platform.render(f"*{literal(board.last_line())}*")[0])
+                last = Part(status.key, self.platform.render(f"*{literal(board.last_line())}*")[0])
                 # This edit is owed, since it takes the Stop button away. Later updates pay for it.
                 self._spent_until = max(self._spent_until, time.monotonic()) + CALL_SECONDS
                 await persist(lambda: self.platform.edit(place, post, last), 600)
@@ -98,9 +99,7 @@ class Statuses:
         except Passing as fault:
             self._spent_until = time.monotonic() + BURST * CALL_SECONDS + (fault.retry_after or 0)
             if not post and not isinstance(fault, Limited):
-                post = await persist(
-                    lambda: self.platform.find(thread.place, part, started - CLOCK_SECONDS), 30
-                )
+                post = await persist(lambda: self.platform.find(thread.place, part, started), 30)
             return post, ""
         return post, part.text
 

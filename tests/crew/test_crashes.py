@@ -40,7 +40,7 @@ async def test_duplicates_and_edits_give_one_turn(crew, chat, model):
     assert len(model.requests) == 2
 
 
-@on_both_databases
+@everywhere
 async def test_a_kill_inside_a_specialist_repeats_nothing_that_had_finished(crew, chat, model, tavily):
     tavily.script = [result("https://example.com/", "Owls hoot.")]
     held = Held("They hoot.")
@@ -179,6 +179,35 @@ async def test_a_turn_that_crashes_three_times_is_set_aside_and_its_neighbour_is
     assert "set this request aside" in (await crew.answer(poison)).text
     assert (await crew.answer(neighbour)).text == "Fine."
     assert (await crew.ask("Hello", thread=poison.thread)).text == "Fine."
+
+
+async def test_a_suspect_holds_up_nobody_and_is_not_blamed_for_a_crash_in_company(crew, chat, model):
+    held = Held("Fine.")
+    model.script = lambda request: held(request) if "Slow" in request.asked else "Quick."
+    await crew.start()
+    slow = await chat.say("Slow", mention=True)
+    for calls in (1, 2):
+        await chat.until(lambda calls=calls: held.calls == calls)
+        await crew.restart(kill=True)
+    await chat.until(lambda: held.calls == 3)
+
+    assert (await crew.ask("Hello", by="bob")).text == "Quick."
+
+    company = await chat.say("Slow too", by="bob", mention=True)
+    await chat.until(lambda: held.calls == 4)
+    await crew.restart(kill=True)
+    held.release()
+    assert [(await crew.answer(message)).text for message in (slow, company)] == ["Fine.", "Fine."]
+
+
+@on_both_platforms
+async def test_an_answer_is_not_mistaken_for_an_equal_one_before_it(crew, chat):
+    await crew.start()
+    first = await crew.ask("Hello")
+    await crew.restart()
+    chat.fail("post", status=0)
+
+    assert (await crew.ask("Again", thread=first.thread)).text == first.text
 
 
 async def test_kills_at_different_steps_do_not_add_up(crew, chat, model):

@@ -18,7 +18,7 @@ from bot.platforms.discord.api import (
 from bot.platforms.discord.archive import Archive
 from bot.platforms.discord.messages import read
 from bot.platforms.discord.places import snowflake_at
-from bot.platforms.interface import Message, Part, Place
+from bot.platforms.interface import Button, Message, Part, Place
 
 BUTTON = "crew:"
 LABEL_LIMIT = 80
@@ -148,14 +148,22 @@ def _shows(raw: discord.Message, part: Part) -> bool:
             file.size == len(part.file) and file.description in (None, _caption(part))
             for file in raw.attachments
         )
+    if part.buttons:
+        # A button's value names its turn, and outlasts edits of the text.
+        rows = (row for row in raw.components if isinstance(row, discord.ActionRow))
+        return _custom_id(0, part.buttons[0]) in {item.custom_id for row in rows for item in row.children}
     return not raw.attachments and raw.content.strip() == part.text.strip()
+
+
+def _custom_id(index: int, button: Button) -> str:
+    return f"{BUTTON}{index}:{button.value}"
 
 
 def _view(part: Part) -> discord.ui.View:
     view = discord.ui.View(timeout=None)
     for index, button in enumerate(part.buttons):
         label = _shorten(button.label, LABEL_LIMIT)
-        view.add_item(discord.ui.Button(label=label, custom_id=f"{BUTTON}{index}:{button.value}"))
+        view.add_item(discord.ui.Button(label=label, custom_id=_custom_id(index, button)))
     # A press is read from its id alone, by any worker. A stopped view is not kept in memory.
     view.stop()
     return view
