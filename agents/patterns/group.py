@@ -49,12 +49,12 @@ class GroupWork(Work, total=False):
     replies: Annotated[list[str], add]
 
 
-def graph_of(state: type[GroupWork], *nodes: Callable[[Any], Awaitable[Next]]) -> StateGraph[Any]:
+def graph_of(state: type[GroupWork], *nodes: Callable[..., Awaitable[Next]]) -> StateGraph[Any]:
     """The work starts at the first node."""
     graph: StateGraph[Any] = StateGraph(state)
-    for node in (*nodes, ask):
-        graph.add_node(node.__name__, node)  # type: ignore[arg-type]
-    return graph.add_edge(START, nodes[0].__name__)
+    for node in nodes:
+        graph.add_node(node.__name__, node)
+    return graph.add_node(ask).add_edge(START, nodes[0].__name__)
 
 
 def request_of(state: GroupWork) -> str:

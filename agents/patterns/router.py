@@ -22,9 +22,9 @@ _LETTER = r"[^\W\u0e00-\u0e7f\u3000-\ud7af]"
 class Route(BaseModel):
     """Choose the one member that fits the task best."""
 
-    reason: str = Field("", description="One short sentence.")
-    member: str = Field("", description="The member's name.")
-    question: str = Field("", description="Only if you cannot choose without asking the person.")
+    reason: str = Field(default="", description="One short sentence.")
+    member: str = Field(default="", description="The member's name.")
+    question: str = Field(default="", description="Only if you cannot choose without asking the person.")
 
 
 class Routing(GroupWork, total=False):

@@ -17,11 +17,11 @@ from agents.souls.soul import Soul
 class NextStep(BaseModel):
     """Choose who works next. When a member did not finish, try another or give a better task."""
 
-    reason: str = Field("", description="One short sentence.")
+    reason: str = Field(default="", description="One short sentence.")
     next: str = Field(
         description=f"A member's name, `{FINISH}` once the task is done, or `{ASK}` for the person."
     )
-    task: str = Field("", description="What that member is to do, or the question for the person.")
+    task: str = Field(default="", description="What that member is to do, or the question for the person.")
 
 
 class Supervision(GroupWork, total=False):

@@ -17,7 +17,7 @@ from agents.souls.soul import Soul
 
 
 class Part(BaseModel):
-    member: str = Field("", description="The name of the member that does it.")
+    member: str = Field(default="", description="The name of the member that does it.")
     task: str = Field(description="It must stand alone: no part sees another's result.")
 
 
@@ -25,7 +25,7 @@ class Split(BaseModel):
     """Split the task into parts that can be done at the same time."""
 
     parts: list[Part] = []
-    question: str = Field("", description="Only if you cannot split it without asking the person.")
+    question: str = Field(default="", description="Only if you cannot split it without asking the person.")
 
 
 class Splitting(GroupWork, total=False):

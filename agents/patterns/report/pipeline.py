@@ -26,7 +26,7 @@ AMEND = "Amend"
 class Verdict(BaseModel):
     """Your verdict on the draft."""
 
-    feedback: str = Field("", description="What the writer must change.")
+    feedback: str = Field(default="", description="What the writer must change.")
     approved: bool
 
 

@@ -1,7 +1,7 @@
 """From the planner's form to the questions that are collected."""
 
 import re
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
@@ -18,12 +18,14 @@ class Plan(BaseModel):
     """The plan of a report."""
 
     kind: Literal["new", "revise", "extend"] = Field(
-        "new",
+        default="new",
         description="`revise` rewrites the report in hand from its material. `extend` adds research to it.",
     )
     title: str = ""
-    questions: list[str] = Field([], description="What to research now. Each question stands alone.")
-    ask: str = Field("", description="A question for the person, only if no plan is possible without it.")
+    questions: list[str] = Field(default=[], description="What to research now. Each question stands alone.")
+    ask: str = Field(
+        default="", description="A question for the person, only if no plan is possible without it."
+    )
 
 
 def outline(material: Material, questions: list[str]) -> str:
@@ -31,7 +33,7 @@ def outline(material: Material, questions: list[str]) -> str:
     return paragraphs(f"**{literal.plain(material['title'], TITLE_CHARACTERS)}**", listed)
 
 
-async def planned(plan: Plan, held: Material, state: Reporting, most: int) -> Reporting:
+async def planned(plan: Plan, held: Material, state: Reporting, most: int) -> dict[str, Any]:
     """`held` is the report in hand: this run's material or, before there is any, the thread's last report."""
     distinct: dict[str, str] = {}
     for line in filter(None, (" ".join(question.split()) for question in plan.questions)):
@@ -51,10 +53,7 @@ async def planned(plan: Plan, held: Material, state: Reporting, most: int) -> Re
             subject=subject, title=title, path=path, questions=questions, analysis="", draft=""
         )
     pending = [q for q in questions if not (q in findings and findings[q]["ok"])]
-    update = Reporting(**material, messages=[], pending=pending)
-    if pending:
-        update["analysis"] = ""
-    return update
+    return {**material, "pending": pending, "analysis": "" if pending else material["analysis"]}
 
 
 async def _free_path(title: str) -> str:
