@@ -10,7 +10,8 @@ from agents.souls.vocabulary import Vocabulary
 
 WORKSPACE_TOOLS = ("ls", "read_file", "write_file", "edit_file", "glob", "grep", "execute")
 TOOLS = ("ask_user", "remember", "forget", "schedule", "web_search", "read_page", *WORKSPACE_TOOLS)
+VOCABULARY = Vocabulary(tools=TOOLS, providers=PROVIDERS, patterns=OPTIONS)
 
 
 def read_souls(folder: Path) -> dict[str, Soul]:
-    return load_souls(folder, Vocabulary(tools=TOOLS, providers=PROVIDERS, patterns=OPTIONS))
+    return load_souls(folder, VOCABULARY)

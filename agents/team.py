@@ -32,6 +32,7 @@ class Team:
         self.graph = crew.graphs[LEAD]
         self.memories = storage.memories
         self._souls = crew.souls
+        self._lead_of = crew.lead_of
         self._models = models
         self._checkpoints = storage.checkpoints
         self._history_characters = history_characters
@@ -44,8 +45,7 @@ class Team:
 
     def roster(self, channel: str, person: Person) -> list[Soul]:
         """The channel's lead, then every soul that it can reach for this person."""
-        channel_id = channel.rpartition(":")[2]
-        found = [next((s for s in self._souls.values() if channel_id in s.channels), self._souls[LEAD])]
+        found = [self._lead_of(channel)]
         for soul in found:
             reached = (self._souls[name] for name in [*delegates(soul, self._souls), *soul.members])
             found += [other for other in reached if other not in found and may_use(other, person)]
@@ -54,6 +54,10 @@ class Team:
     async def checkpoint(self, thread_id: str) -> str | None:
         """The id of the thread's latest checkpoint. It changes whenever a turn gets a step further."""
         return await self._checkpoints.latest(thread_id)
+
+    async def clear(self, thread_id: str) -> None:
+        """Drop the checkpoints of a thread whose turns have all ended."""
+        await self._checkpoints.adelete_thread(thread_id)
 
     async def run(self, turn: Turn) -> Outcome:
         try:

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Literal, Self
-from zoneinfo import ZoneInfo
+from zoneinfo import ZoneInfo, available_timezones
 
 from dotenv import set_key
 from dotenv.parser import parse_stream
@@ -22,6 +22,8 @@ from pydantic import (
     PositiveFloat,
     PositiveInt,
     ValidationError,
+    ValidationInfo,
+    field_validator,
     model_validator,
 )
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
@@ -48,11 +50,25 @@ def _matching(pattern: str, wanted: str) -> AfterValidator:
     return AfterValidator(check)
 
 
-Names = Annotated[
-    tuple[str, ...],
-    NoDecode,
-    BeforeValidator(lambda v: re.findall(r"[^\s,;]+", v) if isinstance(v, str) else v),
-]
+def _split_at(separator: str) -> BeforeValidator:
+    return BeforeValidator(
+        lambda value: (
+            [*filter(None, re.split(separator, value.strip(",; ")))] if isinstance(value, str) else value
+        )
+    )
+
+
+def _zone(name: object) -> object:
+    if not isinstance(name, str):
+        return name
+    if found := next((zone for zone in available_timezones() if zone.lower() == name.strip().lower()), None):
+        return found
+    raise ValueError("should be an IANA time zone, such as Europe/Paris")
+
+
+Names = Annotated[tuple[str, ...], NoDecode, _split_at(r"[\s,;]+")]
+# A requirement has commas of its own, as in `sympy>=1,<2` and `dask[array,dataframe]`.
+Requirements = Annotated[tuple[str, ...], NoDecode, _split_at(r"[\s,;]+(?=[A-Za-z])(?![^\[]*\])")]
 Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().resolve())]
 Url = Annotated[str, _matching(r"https?://[^\s/]\S*", "be a URL that starts with http:// or https://")]
 Key = Annotated[str, _matching(r"[!-~]+", "be the key alone, with no spaces or curly quotes")]
@@ -96,7 +112,7 @@ class Settings(BaseSettings):
     fetch_allow: Names = ()
 
     sandbox: Annotated[str, AfterValidator(str.lower)] | None = None
-    sandbox_packages: Names = ()
+    sandbox_packages: Requirements = ()
     sandbox_seconds: PositiveInt = SandboxConfig.seconds
     sandbox_memory_mb: PositiveInt = SandboxConfig.memory_mb
     sandbox_processes: PositiveInt = SandboxConfig.processes
@@ -130,11 +146,19 @@ class Settings(BaseSettings):
     file_mb: PositiveInt = 20
     catch_up_hours: NonNegativeFloat = 24
     lease_seconds: float = Field(default=30, ge=2)
-    timezone: ZoneInfo = ZoneInfo("UTC")
+    timezone: Annotated[ZoneInfo, BeforeValidator(_zone)] = ZoneInfo("UTC")
     log_level: Annotated[Literal["debug", "info", "warning", "error"], BeforeValidator(str.lower)] = "info"
     port: int | None = Field(default=None, alias="PORT", ge=1, le=65535)
     host: str = "0.0.0.0"
     dyno: str | None = Field(default=None, alias="DYNO")
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _plain_number(cls, value: object, info: ValidationInfo) -> object:
+        numeric = cls.model_fields[str(info.field_name)].annotation in (int, float)
+        if numeric and isinstance(value, str) and re.fullmatch(r"[1-9]\d{0,2}([., ]\d{3})+", value.strip()):
+            raise ValueError(f"write {value} with no separator between the thousands")
+        return value
 
     @model_validator(mode="after")
     def _both_slack_tokens(self) -> Self:

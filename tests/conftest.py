@@ -2,6 +2,7 @@ import os
 
 import pytest
 
+from tests.fakes.duckduckgo import offline
 from tests.rig import postgres
 
 
@@ -12,6 +13,11 @@ def pytest_runtest_makereport():
     if os.environ.get("CI") and report.skipped and not hasattr(report, "wasxfail"):
         report.outcome = "failed"
     return report
+
+
+@pytest.fixture(autouse=True)
+def no_duckduckgo(monkeypatch):
+    monkeypatch.setattr("ddgs.DDGS", offline)
 
 
 @pytest.fixture

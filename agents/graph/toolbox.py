@@ -94,7 +94,8 @@ class Toolbox:
 
         report(_doing(call, offer))
         started = time.monotonic()
-        result = await run(request.override(tool=offer.tool))
+        # ToolNode would put its own object in any argument that is named `runtime`.
+        result = await (offer.tool.ainvoke(call) if offer.kind == "operator's" else run(request))
         if not isinstance(result, ToolMessage):
             return _error(call, "The tool returned no text.")
         if offer.kind == "operator's":

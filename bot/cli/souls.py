@@ -44,15 +44,10 @@ def new(name: str, pattern: str | None) -> None:
 
     The NAME of a built-in soul gives a copy of it to edit. No file is ever overwritten.
     """
-    from agents.catalogue import TOOLS
-    from agents.models.config import PROVIDERS
-    from agents.patterns import OPTIONS
+    from agents.catalogue import VOCABULARY
     from agents.souls.starting import write_soul
-    from agents.souls.vocabulary import Vocabulary
 
-    for path in write_soul(
-        _folder(), name, pattern and pattern.lower(), Vocabulary(TOOLS, PROVIDERS, OPTIONS)
-    ):
+    for path in write_soul(_folder(), name, pattern and pattern.lower(), VOCABULARY):
         click.echo(path)
     click.echo("Edit the description, which tells the orchestrator when to use it. Then restart.", err=True)
 

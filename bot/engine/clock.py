@@ -31,7 +31,7 @@ class Clock:
         if not (schedule := await schedules.with_id(self.database, schedule_id)):
             await self.queue.unschedule(schedule_id)
         # Of several ticks that were missed, only the last is made up.
-        elif schedule.after(due) > datetime.now(UTC):
+        elif schedule.after(due).timestamp() > time.time():
             await self.intakes[schedule.message.place.platform].queue(schedule.tick(due), "schedule")
 
     async def wind(self) -> None:

@@ -59,7 +59,7 @@ class Database(ABC):
 
     async def run(self, *statements: Statement) -> list[list[Row]]:
         """Run statements in one transaction and return the rows of each. It may be applied twice."""
-        return await self.patiently(lambda: self.run_once(*statements))
+        return await self.patiently(lambda: self.run_once(*statements)) if statements else []
 
     async def rows(self, sql: str, *values: object) -> list[Row]:
         return (await self.run((sql, *values)))[0]

@@ -97,7 +97,7 @@ def moving(key: str, state: str, turn: str | None = None) -> Statement:
 def starting(key: str, worker: str, crashes: int, checkpoint: str | None) -> Statement:
     return (
         "UPDATE crew_inbox SET state = 'running', worker = ?, crashes = ?, checkpoint = ?, "
-        "started_at = coalesce(started_at, ?) WHERE key = ?",
+        f"started_at = coalesce(started_at, ?) WHERE key = ? AND {OPEN}",
         *(worker, crashes, checkpoint, time.time(), key),
     )
 
@@ -110,14 +110,14 @@ def replying(turn: Entry, reply: str) -> Statement:
 def sending(key: str, outcome: str, round: int, question: Question | None) -> Statement:
     return (
         "UPDATE crew_inbox SET state = 'sending', worker = NULL, outcome = ?, round = ?, question = ?, "
-        "reply = NULL, finished_at = ? WHERE key = ?",
+        f"reply = NULL, finished_at = ? WHERE key = ? AND {OPEN}",
         *(outcome, round, question and QUESTION.dump_json(question).decode(), time.time(), key),
     )
 
 
 def sent(key: str) -> Statement:
     state = "CASE WHEN question IS NULL THEN 'done' ELSE 'waiting' END"
-    return f"UPDATE crew_inbox SET state = {state} WHERE key = ?", key
+    return f"UPDATE crew_inbox SET state = {state} WHERE key = ? AND state = 'sending'", key
 
 
 def recording(thread: str, turn: str, step: Step) -> Statement:

@@ -17,8 +17,7 @@ class StoredLedger:
     conversation: str
 
     async def add(self, *entries: Source | Run | Output) -> None:
-        if entries:
-            await self.database.run(*map(self._adding, entries))
+        await self.database.run(*map(self._adding, entries))
 
     def _adding(self, entry: Source | Run | Output) -> Statement:
         fields = asdict(entry)

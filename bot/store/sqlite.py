@@ -59,7 +59,8 @@ class Sqlite(Database):
 
     async def scrub(self) -> None:
         await self.rows("VACUUM")
-        await self.rows("PRAGMA wal_checkpoint(TRUNCATE)")
+        while (await self.rows("PRAGMA wal_checkpoint(TRUNCATE)"))[0]["busy"]:
+            await asyncio.sleep(0.1)
 
     async def close(self) -> None:
         await self._on_thread(self._connection.close)

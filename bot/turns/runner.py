@@ -106,6 +106,8 @@ class Runner:
             return await self._reply(thread, asking, entry, person)
         if entry.kind == "press":
             return await self.closing.with_text(thread, entry, "late", "")
+        if thread.read_until and all(other.state == "pending" for other in work):
+            await self.team.clear(thread.conversation)
         return await self._turn(thread, entry, person)
 
     async def _reply(self, thread: Thread, asking: Entry, reply: Entry, person: Person) -> None:
@@ -129,6 +131,9 @@ class Runner:
                 )
             except Stopped:
                 board.ending = "stopped"
+                await self.database.run(
+                    *(inbox.recording(thread.key, entry.key, step) for step in board.steps)
+                )
                 return
             except Drained:
                 raise

@@ -1,3 +1,5 @@
+import json
+
 from tests.fakes.model import call
 from tests.fakes.tavily import result
 from tests.rig.scripts import Held, echo, everywhere, on_both_platforms, relay, requests_of, team
@@ -197,3 +199,13 @@ async def test_each_soul_can_have_its_own_model(crew, model):
         ("scripted", None),
         ("lyrical", 1.5),
     ]
+
+
+async def test_small_talk_is_one_call_with_a_short_prompt_that_starts_the_same_each_time(crew, model):
+    await crew.start()
+    thread = (await crew.ask("Hello")).thread
+    await crew.ask("Thanks", thread=thread)
+
+    first, second = model.requests
+    assert len(first.system + json.dumps(first.body["tools"])) / 4 < 1500
+    assert (second.messages[:2], second.body["tools"]) == (first.messages, first.body["tools"])

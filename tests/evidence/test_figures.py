@@ -139,3 +139,15 @@ async def test_a_weekday_or_a_bare_month_is_read_from_the_dateline(thread, sente
     )
     await thread.passes(f"{sentence.format(right)} [1]({URL}).")
     await thread.fails(f"{sentence.format(wrong)} [1]({URL}).")
+
+
+@pytest.mark.parametrize(
+    "pointer", ["See [more](https://invented.example/).", f"Source: {URL}", f"[1]({URL})"]
+)
+async def test_a_mark_stands_by_its_figure_once_whatever_points_back_at_it(thread, pointer):
+    await thread.read(URL, REPORT)
+
+    _, answer = await thread.fails(f"The Lyon plant employs [900 people]({URL}). {pointer}")
+
+    assert answer.text.count("900 not found") == 1
+    assert "900 not found" in answer.text.partition("See")[0]

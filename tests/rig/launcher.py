@@ -30,12 +30,9 @@ def launch(arguments, env, folder, stdin, stdout, stderr):
     import pytest_socket
 
     from bot.cli import main
-
-    def offline(*_, **__):
-        raise ddgs.exceptions.DDGSException("Tests do not reach DuckDuckGo.")
+    from tests.fakes.duckduckgo import offline
 
     pytest_socket.socket_allow_hosts(["127.0.0.1", "::1"], allow_unix_socket=True)
-    # Its client is native code, which the line above does not cover.
     ddgs.DDGS = offline
     os.environ.clear()
     os.environ.update(env)

@@ -38,6 +38,8 @@ class Sentence:
     """As in the answer, with `CODE` for code and `LINK` for all of a link but its label."""
     block: Block
     links: list[Link]
+    claim_end: int
+    """Where its own words end, before a pointer such as "See …" that was joined to it."""
     nearby: list[Link] = field(default_factory=list)
     """For a sentence with no link: those that close its paragraph, or introduce its list."""
 
@@ -46,7 +48,7 @@ class Sentence:
         return bool(MARK.search(self.text))
 
     def marking(self, reason: str) -> Edit:
-        at = self.start + len(self.text.rstrip(" \n|").rstrip(".:"))
+        at = self.start + len(self.text[: self.claim_end - self.start].rstrip(" \n|").rstrip(".:"))
         return at, at, f" (unverified: {reason})"
 
 
@@ -68,12 +70,13 @@ def sentences(document: Document, references: References) -> list[Sentence]:
             cited = links[bisect_left(starts, start) : bisect_left(starts, end)]
             rest = filled(prose[start:end], [(link.start - start, link.end - start) for link in cited], " ")
             points_back = bool(cited) and not _POINTER.sub("", rest)
+            claim_end = end
             if points_back and own:
                 last = own.pop()
-                start, cited = last.start, last.links + cited
+                start, cited, claim_end = last.start, last.links + cited, last.claim_end
             elif points_back and (not block.nested or re.match(r"(?i)\W*source|[—–]", rest)):
                 _cover(previous, cited)
-            own.append(Sentence(start, end, prose[start:end], block, cited))
+            own.append(Sentence(start, end, prose[start:end], block, cited, claim_end))
         if not own:
             continue
         if own[-1].links and _ends_with_link(own[-1], prose):

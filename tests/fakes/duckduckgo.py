@@ -1,0 +1,7 @@
+"""Search falls back on DuckDuckGo, whose client is native code that the socket guard does not cover."""
+
+from ddgs.exceptions import DDGSException
+
+
+def offline(*_, **__):
+    raise DDGSException("Tests do not reach DuckDuckGo.")
