@@ -46,6 +46,5 @@ def start_logging(level: str, *, quiet: bool = False) -> None:
         handler.setLevel(logging.ERROR)
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
     logging.captureWarnings(True)
-    logging.getLogger("dbos").addHandler(logging.NullHandler())
     for name in ("bot", "agents"):
         logging.getLogger(name).setLevel(level.upper())

@@ -123,7 +123,7 @@ class Settings(BaseSettings):
     postgres_uri: PostgresUri | None = Field(
         default=None, validation_alias=AliasChoices("POSTGRES_URI", "DATABASE_URL"), repr=False
     )
-    db_connections: int = Field(default=8, ge=5)
+    db_connections: int = Field(default=8, ge=2)
     retention_days: NonNegativeFloat = 0
 
     admins: Names = ()

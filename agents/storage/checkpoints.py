@@ -16,6 +16,7 @@ from langgraph.checkpoint.base import (
     CheckpointMetadata,
     CheckpointTuple,
 )
+from langgraph.constants import START
 
 T = TypeVar("T")
 
@@ -58,6 +59,9 @@ class TurnCheckpoints(BaseCheckpointSaver[str]):
         metadata: CheckpointMetadata,
         new_versions: ChannelVersions,
     ) -> RunnableConfig:
+        # A graph's input can be made again, and the checkpoint that follows at once holds it too.
+        if metadata.get("source") == "input":
+            return {"configurable": {**config["configurable"], "checkpoint_id": checkpoint["id"]}}
         saved = await self._patiently(
             lambda: self._saver.aput(_scoped(config), checkpoint, metadata, new_versions)
         )
@@ -66,7 +70,10 @@ class TurnCheckpoints(BaseCheckpointSaver[str]):
     async def aput_writes(
         self, config: RunnableConfig, writes: Sequence[tuple[str, Any]], task_id: str, task_path: str = ""
     ) -> None:
-        await self._patiently(lambda: self._saver.aput_writes(_scoped(config), writes, task_id, task_path))
+        if not task_path.endswith(START):
+            await self._patiently(
+                lambda: self._saver.aput_writes(_scoped(config), writes, task_id, task_path)
+            )
 
     async def adelete_thread(self, thread_id: str) -> None:
         await self._patiently(lambda: self._saver.adelete_thread(thread_id))

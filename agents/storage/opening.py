@@ -1,6 +1,9 @@
 """Opens LangGraph's checkpointer and store on the bot's database."""
 
+import asyncio
+import sqlite3
 from collections.abc import AsyncIterator, Awaitable, Callable
+from concurrent.futures import Executor
 from contextlib import asynccontextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,21 +20,19 @@ class Storage:
 
 
 @asynccontextmanager
-async def on_sqlite(path: Path, patiently: Patient) -> AsyncIterator[Storage]:
-    import aiosqlite
-    from langgraph.checkpoint.sqlite.aio import AsyncSqliteSaver
-    from langgraph.store.sqlite.aio import AsyncSqliteStore
+async def on_sqlite(path: Path, thread: Executor, patiently: Patient) -> AsyncIterator[Storage]:
+    """`thread` does all of the process's work on the file, so that no two connections wait for each other."""
+    from agents.storage.sqlite import ThreadedSaver, ThreadedStore
 
-    # With autocommit, the file's one write lock is never held while a task waits for the event loop.
-    async with (
-        aiosqlite.connect(path, isolation_level=None, timeout=30) as for_saver,
-        aiosqlite.connect(path, isolation_level=None, timeout=30) as for_store,
-    ):
-        await for_saver.execute("PRAGMA synchronous = NORMAL")
-        saver, store = AsyncSqliteSaver(for_saver), AsyncSqliteStore(for_store)
-        await saver.setup()
-        await store.setup()
+    connection = sqlite3.connect(path, 30, isolation_level=None, check_same_thread=False)
+    try:
+        connection.execute("PRAGMA synchronous = NORMAL")
+        saver, store = ThreadedSaver(connection, thread), ThreadedStore(connection, thread)
+        for part in (saver, store):
+            await asyncio.wrap_future(thread.submit(part.setup))
         yield Storage(TurnCheckpoints(saver, patiently), Memories(store, patiently))
+    finally:
+        await asyncio.wrap_future(thread.submit(connection.close))
 
 
 @asynccontextmanager

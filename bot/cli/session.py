@@ -32,7 +32,7 @@ class Session:
         self.key = thread_key(self._place)
         terminal = Terminal(downloads(core.settings.home, self.key))
         self._runner = core.runner(Delivery(core.database, terminal), terminal.showing, worker=self.key)
-        self._intake = Intake(core.database, self._runner.access, _no_queue)
+        self._intake = Intake(core.database, self._runner.access, wake=lambda _thread: None)
 
     async def _hear(self, text: str, files: Sequence[Path] = ()) -> None:
         attached = tuple(Attachment(path.name, path.stat().st_size, str(path.resolve())) for path in files)
@@ -67,10 +67,6 @@ class Session:
                 if text:
                     await self.say(text, files)
                     files = ()
-
-
-async def _no_queue(_thread: str, _ticket: str) -> None:
-    """The session serves its thread itself."""
 
 
 async def talk(settings: Settings, name: str, message: str | None, files: Sequence[Path]) -> bool:

@@ -1,5 +1,6 @@
-"""Puts schedules on the engine's clock, and turns each tick into a message."""
+"""Turns each schedule that comes due into a message."""
 
+import asyncio
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -8,7 +9,6 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from croniter import CroniterError
 
-from bot.engine.queue import Queue
 from bot.platforms.interface import Message
 from bot.store import schedules
 from bot.store.database import Database, digest
@@ -18,45 +18,45 @@ from bot.turns.intake import Intake
 
 MOST_SCHEDULES = 20
 """For one person."""
+TICK_SECONDS = 5
+GRACE_SECONDS = 300
+"""A schedule may be this late even when catching up is off."""
 
 
 @dataclass(frozen=True)
 class Clock:
+    """Every worker has one. They make the same message of a tick, so the inbox keeps it once."""
+
     database: Database
-    queue: Queue
     intakes: Mapping[str, Intake]
     window_hours: float
 
-    async def tick(self, schedule_id: str, due: datetime) -> None:
-        if not (schedule := await schedules.with_id(self.database, schedule_id)):
-            await self.queue.unschedule(schedule_id)
-        # Of several ticks that were missed, only the last is made up.
-        elif schedule.after(due).timestamp() > time.time():
-            await self.intakes[schedule.message.place.platform].queue(schedule.tick(due), "schedule")
+    async def run(self) -> None:
+        while True:
+            await self.tick(datetime.now(UTC))
+            await asyncio.sleep(TICK_SECONDS)
 
-    async def wind(self) -> None:
-        """Make up for what was due while no worker ran."""
-        now, wound = time.time(), await self.queue.schedules()
-        for schedule in await schedules.every(self.database):
-            platform = schedule.message.place.platform
-            if platform not in self.intakes:
+    async def tick(self, now: datetime) -> None:
+        for schedule in await schedules.due(self.database, now):
+            if not (intake := self.intakes.get(schedule.message.place.platform)):
                 continue
-            if schedule.id not in wound:
-                await self.queue.schedule(schedule.id, schedule.cron, schedule.timezone, platform)
-            due = schedule.before(datetime.fromtimestamp(now, UTC))
-            if due.timestamp() > max(schedule.message.sent_at, now - self.window_hours * 3600):
-                await self.tick(schedule.id, due)
+            # Of several ticks that were missed, only the last is made up.
+            due, advancing = schedule.latest(now), schedules.advancing(schedule, now)
+            if now.timestamp() - due.timestamp() > max(self.window_hours * 3600, GRACE_SECONDS):
+                await self.database.run(advancing)
+            else:
+                await intake.queue(schedule.tick(due), "schedule", advancing)
 
 
 @dataclass(frozen=True)
 class Scheduler:
     """Adds schedules for the author of a message, in its thread."""
 
-    clock: Clock
+    database: Database
     message: Message
 
     async def add(self, cron: str, timezone: str, request: str) -> str:
-        cron, author, database = " ".join(cron.split()), author_of(self.message), self.clock.database
+        cron, author, database = " ".join(cron.split()), author_of(self.message), self.database
         plain = replace(self.message, attachments=(), quoted="", soul=None, mentions_bot=False)
         name = digest(self.message.place.key, author, cron, timezone, request)[:6]
         schedule = Schedule(name, cron, timezone, replace(plain, text=request, sent_at=time.time()))
@@ -75,5 +75,4 @@ class Scheduler:
         if len(await schedules.of_person(database, author)) >= MOST_SCHEDULES:
             raise ValueError(f'A person may have {MOST_SCHEDULES} schedules. "schedules" lists them.')
         await database.run(schedules.adding(schedule))
-        await self.clock.queue.schedule(name, cron, timezone, self.message.place.platform)
         return f'Scheduled as {name}: {timing}. "cancel {name}" ends it.'

@@ -8,15 +8,17 @@ import asyncio
 import logging
 import time
 import uuid
-from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from bot.store.database import Database, Row, StartAgain
+from bot.store.inbox import Inbox
 
 log = logging.getLogger(__name__)
+
+LEAVE_SECONDS = 3
 
 
 class Lease:
@@ -82,20 +84,21 @@ class Lease:
 
     async def leave(self) -> None:
         """Say that this was no crash, so that the others take over at once and blame no turn."""
-        await self._database.run_once(
-            ("UPDATE crew_workers SET state = 'left' WHERE id = ? AND state = 'alive'", self.worker)
-        )
+        leaving = "UPDATE crew_workers SET state = 'left' WHERE id = ? AND state = 'alive'", self.worker
+        try:
+            await asyncio.wait_for(self._database.run_once(leaving), LEAVE_SECONDS)
+        except Exception as error:
+            if not self._database.will_pass(error):
+                raise
+            log.warning("the database is away, so the others take over when the lease ends")
 
-    async def registered(self) -> set[str]:
-        return {row["id"] for row in await self._database.rows("SELECT id FROM crew_workers")}
-
-    async def watch(self, take_over: Callable[[str, bool], Awaitable[None]]) -> None:
-        """Call `take_over(worker, crashed)` for each worker that is gone."""
+    async def watch(self) -> None:
+        """Free the work of each worker that is gone."""
         while True:
             for worker in self._workers:
                 if state := await self._fate(worker):
                     log.warning("taking over the work of worker %s, which %s", worker["id"], state)
-                    await take_over(worker["id"], state == "died")
+                    await Inbox(self._database).release(worker["id"], crashed=state == "died")
                     await self._database.rows("DELETE FROM crew_workers WHERE id = ?", worker["id"])
                     (self._folder / worker["id"]).unlink(missing_ok=True)
             self._beat.clear()

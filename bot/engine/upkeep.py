@@ -4,7 +4,6 @@ import asyncio
 import logging
 import time
 
-from bot.engine.queue import Queue
 from bot.settings import Settings
 from bot.store.erasing import Eraser
 
@@ -14,7 +13,7 @@ HOUR = 3600
 DAY = 24 * HOUR
 
 
-async def keep_tidy(settings: Settings, queue: Queue, eraser: Eraser) -> None:
+async def keep_tidy(settings: Settings, eraser: Eraser) -> None:
     while True:
         now = time.time()
         if settings.retention_days and (count := await eraser.expired(now - settings.retention_days * DAY)):
@@ -25,5 +24,4 @@ async def keep_tidy(settings: Settings, queue: Queue, eraser: Eraser) -> None:
             ("DELETE FROM crew_inbox WHERE thread = '' AND sent_at < ?", unheard),
             ("DELETE FROM crew_totals WHERE since < ?", now - 62 * DAY),
         )
-        await queue.prune(HOUR)
         await asyncio.sleep(HOUR)

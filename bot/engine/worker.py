@@ -5,17 +5,15 @@ import gc
 import logging
 import resource
 import signal
-import time
 from collections.abc import Coroutine, Sequence
 from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass
-from datetime import datetime
 from functools import partial
 from typing import Any
 
 from filelock import FileLock, Timeout
 
-from agents.seam import Drained, SetupError
+from agents.seam import SetupError
 from bot.engine.catch_up import Ear
 from bot.engine.clock import Clock, Scheduler
 from bot.engine.health import serve_health
@@ -25,7 +23,6 @@ from bot.engine.upkeep import keep_tidy
 from bot.platforms.interface import Lasting, Platform
 from bot.settings import Settings
 from bot.store.erasing import Eraser
-from bot.store.inbox import Inbox
 from bot.turns.delivery import Delivery
 from bot.turns.intake import Intake
 from bot.turns.retrying import persist
@@ -45,9 +42,14 @@ class Desk:
     """All that serves one platform."""
 
     platform: Platform
+    intake: Intake
     ear: Ear
     runner: Runner
     statuses: Statuses
+
+    async def serve(self, thread: str) -> None:
+        await self.ear.head_start()
+        await self.runner.serve(thread)
 
 
 class Worker:
@@ -55,106 +57,56 @@ class Worker:
         settings, database = core.settings, core.database
         self._core = core
         self._lease = Lease(database, settings.home, settings.lease_seconds)
-        self._queue = Queue(
-            database, self._lease.worker, [p.name for p in platforms], self._serve, self._tick
+        self._desks = [self._desk(platform) for platform in platforms]
+        self._queue = Queue(database, self._lease.worker, {d.platform.name: d.serve for d in self._desks})
+        self._clock = Clock(
+            database, {d.platform.name: d.intake for d in self._desks}, settings.catch_up_hours
         )
-        self._serving: set[asyncio.Task[Any] | None] = set()
-        self._desks: dict[str, Desk] = {}
-        intakes: dict[str, Intake] = {}
-        self._clock = Clock(database, self._queue, intakes, settings.catch_up_hours)
-        for platform in platforms:
-            delivery = Delivery(database, platform)
-            statuses = Statuses(platform, delivery, core.redact)
-            runner = core.runner(
-                delivery, statuses.showing, self._lease.worker, partial(Scheduler, self._clock)
-            )
-            intakes[platform.name] = Intake(
-                database, runner.access, partial(self._queue.submit, platform.name)
-            )
-            ear = Ear(database, platform, intakes[platform.name], settings.catch_up_hours)
-            self._desks[platform.name] = Desk(platform, ear, runner, statuses)
 
-    async def _serve(self, platform: str, thread: str) -> None:
-        self._serving.add(asyncio.current_task())
-        try:
-            await self._desks[platform].ear.head_start()
-            await self._desks[platform].runner.serve(thread)
-        except asyncio.CancelledError:
-            raise Drained from None
-        finally:
-            self._serving.discard(asyncio.current_task())
-
-    async def _tick(self, schedule: str, due: datetime) -> None:
-        await self._clock.tick(schedule, due)
-
-    async def _take_over(self, worker: str, crashed: bool) -> None:
-        inbox = Inbox(self._core.database)
-        await inbox.release(worker, crashed=crashed)
-        await self._queue.take_over(worker)
-        # It may have died between storing a message and queueing its ticket.
-        unfinished, ticketed = await inbox.unfinished_threads(), await self._queue.ticketed()
-        for platform, thread in unfinished:
-            if thread not in ticketed:
-                await self._queue.submit(platform, thread, f"{thread}-after-{worker}")
-
-    async def _rescue_strays(self) -> None:
-        """A worker that wakes after it was replaced can claim a ticket before it finds that out."""
-        while True:
-            await asyncio.sleep(self._core.settings.lease_seconds / 3)
-            for worker in await self._queue.holders() - await self._lease.registered():
-                await self._queue.take_over(worker)
+    def _desk(self, platform: Platform) -> Desk:
+        core, database = self._core, self._core.database
+        delivery = Delivery(database, platform)
+        statuses = Statuses(platform, delivery, core.redact)
+        runner = core.runner(delivery, statuses.showing, self._lease.worker, partial(Scheduler, database))
+        intake = Intake(database, runner.access, lambda thread: self._queue.wake(platform.name, thread))
+        ear = Ear(database, platform, intake, core.settings.catch_up_hours)
+        return Desk(platform, intake, ear, runner, statuses)
 
     async def work(self, stopping: asyncio.Event) -> None:
         """Until `stopping` is set, or one of the standing tasks fails."""
-        core, desks = self._core, self._desks.values()
-        async with core.database.setting_up():
-            await self._lease.take()
-            await self._queue.start()
-        ears = _started(*(d.platform.listen(d.ear) for d in desks), *(d.ear.keep_up() for d in desks))
-        ears += _started(self._lease.watch(self._take_over), self._rescue_strays())
+        core, desks = self._core, self._desks
+        await self._lease.take()
+        taking = _started(*(d.platform.listen(d.ear) for d in desks), *(d.ear.keep_up() for d in desks))
+        taking += _started(self._lease.watch(), self._queue.poll(), self._clock.run())
         eraser = Eraser(core.database, core.storage, core.settings.home)
-        standing = _started(
-            self._lease.keep(), core.gate.watch(), keep_tidy(core.settings, self._queue, eraser)
-        )
+        standing = _started(self._lease.keep(), core.gate.watch(), keep_tidy(core.settings, eraser))
         if core.settings.port:
             standing += _started(serve_health(core, [desk.platform for desk in desks], self._lease))
-        await self._clock.wind()
-        log.info("worker %s serves %s", self._lease.worker, " and ".join(self._desks))
+        log.info("worker %s serves %s", self._lease.worker, " and ".join(d.platform.name for d in desks))
 
         ended, _ = await asyncio.wait(
-            [*ears, *standing, *_started(stopping.wait())], return_when="FIRST_COMPLETED"
+            [*taking, *standing, *_started(stopping.wait())], return_when="FIRST_COMPLETED"
         )
-        for task in ears:
+        core.gate.closed = True
+        for task in taking:
             task.cancel()
         try:
             for task in ended:
                 task.result()
             await self._drain()
         finally:
-            core.gate.closed = True
-            for task in [*standing, *filter(None, self._serving)]:
+            unfinished = [*standing, *self._queue.serving.values()]
+            for task in unfinished:
                 task.cancel()
-            await self._hand_over()
+            await asyncio.wait(unfinished, timeout=2)
+            await self._lease.leave()
 
     async def _drain(self) -> None:
         log.info("handing over: running steps may finish, and no new one starts")
-        self._core.gate.closed = True
         self._core.team.drain()
-        deadline = time.monotonic() + DRAIN_SECONDS
-        while self._serving and time.monotonic() < deadline:
-            await asyncio.sleep(0.05)
-        await asyncio.gather(*(desk.statuses.flush(1) for desk in self._desks.values()))
-
-    async def _hand_over(self) -> None:
-        """The queue stops first, or it might claim a ticket after the others have taken over."""
-        try:
-            async with asyncio.timeout(5):
-                await self._queue.stop()
-                await self._lease.leave()
-        except Exception as error:
-            if not isinstance(error, TimeoutError) and not self._core.database.will_pass(error):
-                raise
-            log.warning("the database is away, so the others take over when the lease ends")
+        if serving := list(self._queue.serving.values()):
+            await asyncio.wait(serving, timeout=DRAIN_SECONDS)
+        await asyncio.gather(*(desk.statuses.flush(1) for desk in self._desks))
 
 
 def _started(*jobs: Coroutine[Any, Any, Any]) -> list[asyncio.Task[Any]]:

@@ -47,9 +47,6 @@ async def _always() -> None:
 
 
 class Database(ABC):
-    url: str
-    engine_options: dict[str, Any]
-    """These two are for SQLAlchemy, which the engine uses."""
     types: Mapping[str, str]
     """The column types that differ."""
 

@@ -23,6 +23,7 @@ from bot.store.threads import Thread, thread_key
 MESSAGE = TypeAdapter(Message)
 QUESTION = TypeAdapter(Question)
 OPEN = "state IN ('pending', 'running', 'sending', 'waiting')"
+DUE = f"{OPEN} AND (state != 'waiting' OR stopped > 0)"
 
 Kind = Literal["talk", "request", "schedule", "command", "press"]
 """Only talk can steer a turn or answer its question. A request names a soul, and gets its own turn."""
@@ -165,16 +166,8 @@ class Inbox:
         rows = await self._database.rows(f"SELECT key FROM crew_inbox WHERE stopped > 0 AND {OPEN}")
         return [row["key"] for row in rows]
 
-    async def unfinished_threads(self) -> list[tuple[str, str]]:
-        """Platform and key of each thread with work that nobody is doing."""
-        rows = await self._database.rows(
-            "SELECT DISTINCT platform, thread FROM crew_inbox JOIN crew_threads ON crew_threads.key = thread "
-            f"WHERE {OPEN} AND worker IS NULL AND (state != 'waiting' OR stopped > 0)"
-        )
-        return [(row["platform"], row["thread"]) for row in rows]
-
     async def release(self, worker: str, *, crashed: bool) -> None:
-        """Free the turns of a worker that is gone."""
+        """Free the turns and threads of a worker that is gone."""
         held = f"{OPEN} AND worker = ?"
         # Two statements, since SQLite may count the rows while it changes them.
         alone = f"CASE WHEN (SELECT count(*) FROM crew_inbox WHERE {held}) = 1 THEN 1 ELSE 0 END"
@@ -185,4 +178,5 @@ class Inbox:
                 int(crashed),
                 worker,
             ),
+            ("UPDATE crew_threads SET worker = NULL WHERE worker = ?", worker),
         )

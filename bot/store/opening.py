@@ -13,9 +13,6 @@ from bot.store.sqlite import open_sqlite
 if TYPE_CHECKING:
     from agents.storage.opening import Storage
 
-ENGINE_CONNECTIONS = 3
-"""The engine's share of THREADCREW_DB_CONNECTIONS."""
-
 
 @asynccontextmanager
 async def open_database(settings: Settings) -> AsyncIterator[Database]:
@@ -26,7 +23,7 @@ async def open_database(settings: Settings) -> AsyncIterator[Database]:
     if settings.postgres_uri:
         from bot.store.postgres import open_postgres
 
-        opening = open_postgres(settings.postgres_uri, settings.db_connections - ENGINE_CONNECTIONS)
+        opening = open_postgres(settings.postgres_uri, settings.db_connections)
     elif settings.dyno:
         raise SetupError("This host's disk is wiped at each restart (DYNO is set). Set POSTGRES_URI.")
     else:

@@ -20,13 +20,17 @@ SETUP_LOCK = 0x63726577
 # Without these, a connection that a firewall dropped in silence hangs a call for a quarter of an hour.
 SOCKET = {"connect_timeout": 10, "keepalives_idle": 20, "keepalives_interval": 5, "tcp_user_timeout": 15_000}
 CONNECT_ATTEMPTS = 8
+PASSING = (
+    TimeoutError,
+    psycopg.OperationalError,
+    psycopg.InterfaceError,
+    psycopg.errors.ReadOnlySqlTransaction,
+)
 
 
 class Postgres(Database):
-    def __init__(self, uri: str, pool: Pool) -> None:
+    def __init__(self, pool: Pool) -> None:
         super().__init__()
-        self.url = "postgresql://" + uri.partition("://")[2]
-        self.engine_options = {"max_overflow": 0, "connect_args": dict(SOCKET)}
         self.types = {"serial": "BIGSERIAL PRIMARY KEY", "bytes": "BYTEA"}
         self._pool = pool
 
@@ -41,9 +45,8 @@ class Postgres(Database):
             ]
 
     def will_pass(self, error: Exception) -> bool:
-        passing = psycopg.OperationalError | psycopg.InterfaceError | psycopg.errors.ReadOnlySqlTransaction
         too_big = (getattr(error, "sqlstate", None) or "").startswith("54")
-        return isinstance(error, passing) and not too_big
+        return isinstance(error, PASSING) and not too_big
 
     @asynccontextmanager
     async def setting_up(self) -> AsyncIterator[None]:
@@ -98,4 +101,4 @@ async def open_postgres(uri: str, connections: int) -> AsyncIterator[Database]:
         uri, kwargs=options, min_size=2, max_size=connections, timeout=5, reconnect_timeout=4, open=False
     )
     async with pool:
-        yield Postgres(uri, pool)
+        yield Postgres(pool)

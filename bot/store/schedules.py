@@ -1,7 +1,7 @@
-"""Requests that repeat. The engine supplies the clock."""
+"""Requests that repeat."""
 
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo
 
 from croniter import croniter
@@ -31,8 +31,9 @@ class Schedule:
     def after(self, time: datetime) -> datetime:
         return self._from(time).get_next(datetime)
 
-    def before(self, time: datetime) -> datetime:
-        return self._from(time).get_prev(datetime)
+    def latest(self, time: datetime) -> datetime:
+        """The last tick up to and including this time."""
+        return self._from(time + timedelta(seconds=1)).get_prev(datetime)
 
     def _from(self, time: datetime) -> croniter:
         return croniter(self.cron, time.astimezone(ZoneInfo(self.timezone)))
@@ -50,23 +51,28 @@ class Schedule:
 def adding(schedule: Schedule) -> Statement:
     place, message = schedule.message.place, MESSAGE.dump_json(schedule.message).decode()
     return (
-        "INSERT INTO crew_schedules VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
+        "INSERT INTO crew_schedules VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
         *(schedule.id, thread_key(place), place.channel_key, schedule.author),
         *(schedule.cron, schedule.timezone, message),
+        schedule.after(datetime.fromtimestamp(schedule.message.sent_at, UTC)).timestamp(),
     )
+
+
+def advancing(schedule: Schedule, now: datetime) -> Statement:
+    return "UPDATE crew_schedules SET due = ? WHERE id = ?", schedule.after(now).timestamp(), schedule.id
 
 
 def removing(schedule_id: str) -> Statement:
     return "DELETE FROM crew_schedules WHERE id = ?", schedule_id
 
 
-async def _where(database: Database, condition: str, *values: str) -> list[Schedule]:
+async def _where(database: Database, condition: str, *values: object) -> list[Schedule]:
     rows = await database.rows(f"SELECT * FROM crew_schedules WHERE {condition} ORDER BY id", *values)
     return [*map(Schedule.of, rows)]
 
 
-async def every(database: Database) -> list[Schedule]:
-    return await _where(database, "1 = 1")
+async def due(database: Database, now: datetime) -> list[Schedule]:
+    return await _where(database, "due <= ?", now.timestamp())
 
 
 async def in_channel(database: Database, channel: str) -> list[Schedule]:
@@ -75,7 +81,3 @@ async def in_channel(database: Database, channel: str) -> list[Schedule]:
 
 async def of_person(database: Database, person: str) -> list[Schedule]:
     return await _where(database, "author = ?", person)
-
-
-async def with_id(database: Database, schedule_id: str) -> Schedule | None:
-    return next(iter(await _where(database, "id = ?", schedule_id)), None)

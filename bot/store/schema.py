@@ -10,7 +10,7 @@ CREATE TABLE crew_threads (
     key TEXT PRIMARY KEY, platform TEXT NOT NULL, place TEXT NOT NULL,
     generation INTEGER NOT NULL DEFAULT 0, partner TEXT NOT NULL DEFAULT '', opened_at DOUBLE PRECISION NOT NULL,
     mentioned_at DOUBLE PRECISION NOT NULL, muted_at DOUBLE PRECISION NOT NULL DEFAULT 0,
-    read_until DOUBLE PRECISION NOT NULL DEFAULT 0, active_at DOUBLE PRECISION NOT NULL);
+    read_until DOUBLE PRECISION NOT NULL DEFAULT 0, active_at DOUBLE PRECISION NOT NULL, worker TEXT);
 CREATE INDEX crew_threads_activity ON crew_threads (active_at);
 
 CREATE TABLE crew_inbox (
@@ -65,7 +65,7 @@ CREATE INDEX crew_steps_turn ON crew_steps (thread, turn);
 
 CREATE TABLE crew_schedules (
     id TEXT PRIMARY KEY, thread TEXT NOT NULL, channel TEXT NOT NULL, author TEXT NOT NULL,
-    cron TEXT NOT NULL, timezone TEXT NOT NULL, message TEXT NOT NULL);
+    cron TEXT NOT NULL, timezone TEXT NOT NULL, message TEXT NOT NULL, due DOUBLE PRECISION NOT NULL);
 
 CREATE TABLE crew_workers (id TEXT PRIMARY KEY, beats BIGINT NOT NULL, state TEXT NOT NULL);
 CREATE TABLE crew_platforms (

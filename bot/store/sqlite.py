@@ -20,8 +20,6 @@ if TYPE_CHECKING:
 class Sqlite(Database):
     def __init__(self, path: Path) -> None:
         super().__init__()
-        self.url = f"sqlite:///{path}"
-        self.engine_options = {}
         self.types = {"serial": "INTEGER PRIMARY KEY", "bytes": "BLOB"}
         self._path = path
         # A whole transaction is one job on this thread, so the write lock never waits for the event loop.
@@ -44,7 +42,8 @@ class Sqlite(Database):
 
     def will_pass(self, error: Exception) -> bool:
         passing = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED, sqlite3.SQLITE_FULL)
-        return isinstance(error, sqlite3.OperationalError) and error.sqlite_errorcode & 0xFF in passing
+        refused = isinstance(error, sqlite3.OperationalError) and error.sqlite_errorcode & 0xFF in passing
+        return refused or isinstance(error, TimeoutError)
 
     @asynccontextmanager
     async def setting_up(self) -> AsyncIterator[None]:
@@ -55,7 +54,7 @@ class Sqlite(Database):
     def team_storage(self) -> AbstractAsyncContextManager["Storage"]:
         from agents.storage.opening import on_sqlite
 
-        return on_sqlite(self._path, self.patiently)
+        return on_sqlite(self._path, self._thread, self.patiently)
 
     async def scrub(self) -> None:
         await self.rows("VACUUM")

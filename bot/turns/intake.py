@@ -1,12 +1,12 @@
 """Decides, with no model, what a message is to the bot, and stores it."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from bot.platforms.interface import Message
 from bot.store import inbox, threads
 from bot.store.database import Database, Statement
-from bot.store.inbox import Entry, Inbox, Kind, author_of, key_of, message_key
+from bot.store.inbox import Entry, Inbox, Kind, author_of, message_key
 from bot.store.threads import Thread, thread_key
 from bot.turns.access import Access
 from bot.turns.words import command_in, question_value, stop_value
@@ -16,8 +16,8 @@ from bot.turns.words import command_in, question_value, stop_value
 class Intake:
     database: Database
     access: Access
-    submit: Callable[[str, str], Awaitable[None]]
-    """Has a thread's work done. Takes the thread's key and a ticket; a ticket counts once."""
+    wake: Callable[[str], None]
+    """Takes the key of a thread that has new work."""
 
     async def hear(self, message: Message) -> str | None:
         command = command_in(message.text) if not message.attachments and not message.soul else None
@@ -48,18 +48,11 @@ class Intake:
     async def deleted(self, platform: str, channel: str, message_id: str) -> None:
         key = message_key(platform, channel, message_id)
         if thread := await Inbox(self.database).withdraw(key):
-            await self.submit(thread, f"{key}-deleted")
+            self.wake(thread)
 
     async def queue(self, message: Message, kind: Kind, *also: Statement) -> None:
-        key = key_of(message)
-        *_, pending = await self.database.run(
-            threads.addressed(message),
-            inbox.storing(message, kind, "pending"),
-            *also,
-            ("SELECT 1 FROM crew_inbox WHERE key = ? AND state = 'pending'", key),
-        )
-        if pending:
-            await self.submit(thread_key(message.place), key)
+        await self.database.run(threads.addressed(message), inbox.storing(message, kind, "pending"), *also)
+        self.wake(thread_key(message.place))
 
     async def _stop(self, message: Message, work: Sequence[Entry]) -> bool:
         """Flag the author's unfinished messages; for an admin, any turn too. False if there is none."""
@@ -72,7 +65,7 @@ class Intake:
         if not own:
             return False
         await Inbox(self.database).stop([e.key for e in own], inbox.storing(message, "command", "done"))
-        await self.submit(thread_key(message.place), key_of(message))
+        self.wake(thread_key(message.place))
         return True
 
     async def _press(self, message: Message, work: Sequence[Entry]) -> str | None:

@@ -68,13 +68,14 @@ class Statuses:
                 await self._sign(thread, entry, on=True)
             pause = MESSAGE_SECONDS - SIGN_SECONDS
             while not await _within(pause, over):
-                pause, text = CALL_SECONDS, self._text(board)
-                if text != shown and self._may_call():
+                pause = CALL_SECONDS
+                if self._may_call() and (text := self._text(board)) != shown:
+                    self._charge()
                     post, shown = await self._update(thread, post, replace(status, text=text))
             if post and board.ending:
                 last = Part(status.key, self.platform.render(f"*{literal(board.last_line())}*")[0])
                 # This edit is owed, since it takes the Stop button away. Later updates pay for it.
-                self._spent_until = max(self._spent_until, time.monotonic()) + CALL_SECONDS
+                self._charge()
                 await persist(lambda: self.platform.edit(place, post, last), 600)
         except Lasting as fault:
             log.warning("progress cannot be shown: %s", fault)
@@ -105,10 +106,10 @@ class Statuses:
 
     def _may_call(self) -> bool:
         now = time.monotonic()
-        if now < self.delivery.held_until or self._spent_until - now > (BURST - 1) * CALL_SECONDS:
-            return False
-        self._spent_until = max(self._spent_until, now) + CALL_SECONDS
-        return True
+        return now >= self.delivery.held_until and self._spent_until - now <= (BURST - 1) * CALL_SECONDS
+
+    def _charge(self) -> None:
+        self._spent_until = max(self._spent_until, time.monotonic()) + CALL_SECONDS
 
     def _text(self, board: Board) -> str:
         if board.preview:

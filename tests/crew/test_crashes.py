@@ -260,12 +260,11 @@ async def test_what_a_broken_socket_missed_is_answered(crew, chat):
 
 
 @on_both_databases
-async def test_a_message_that_was_stored_but_never_queued_is_answered(crew, database):
+async def test_a_message_that_was_stored_but_never_taken_up_is_answered(crew):
     process = await crew.start()
     answer = await crew.ask("Hello")
     await crew.idle()
     await process.kill()
-    crew.sql(f"DELETE FROM {'dbos.' * (database == 'postgres')}workflow_status")
     crew.sql(
         "INSERT INTO crew_inbox (key, thread, author, message, sent_at, kind, state) "
         "SELECT 'unqueued', thread, author, message, sent_at + 1, kind, 'pending' FROM crew_inbox"

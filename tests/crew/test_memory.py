@@ -103,9 +103,8 @@ async def test_a_schedule_that_came_due_while_it_was_down_fires_once(crew, chat,
     await crew.start()
     made = await crew.ask("Every day, brief us")
     assert "Asia/Tokyo" in made.text
-    [(stored,)] = crew.sql("SELECT message FROM crew_schedules")
-    earlier = re.sub(r'"sent_at":[\d.]+', '"sent_at":1.0', stored)
-    crew.sql(f"UPDATE crew_schedules SET message = '{earlier}'")
+    await crew.processes[0].kill()
+    crew.sql("UPDATE crew_schedules SET due = due - 3 * 86400")
 
     for _ in range(2):
         await crew.restart()

@@ -126,7 +126,7 @@ def test_a_report_does_not_load_the_agents(tmp_path, command):
 
     loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "click" in loaded
-    assert loaded.isdisjoint(["langgraph", "langchain_core", "dbos", "slack_sdk", "discord"])
+    assert loaded.isdisjoint(["langgraph", "langchain_core", "slack_sdk", "discord"])
     assert command != "--help" or loaded.isdisjoint(["pydantic", "rich", "asyncio"])
 
 

@@ -122,7 +122,8 @@ async def test_a_channel_has_its_own_lead_and_its_own_souls(crew, chat, model):
 
 
 async def test_an_mcp_server_that_is_down_disables_only_its_own_tools(crew, model):
-    servers = f"  time: {{command: {sys.executable}, args: [-m, mcp_server_time]}}\n  gone: {{command: no-such-program}}"
+    servers = f"  time: {{command: {sys.executable}, args: [-m, mcp_server_time]}}"
+    servers += "\n  gone: {command: no-such-program}"
     crew.soul("orchestrator", f"---\ndescription: Leads.\nmcp:\n{servers}\n---\nTell the time.")
     convert = call("time__convert_time", source_timezone="UTC", time="12:00", target_timezone="Asia/Tokyo")
     model.script = lambda r: relay(r) or (convert if convert.name in r.tools else "Not up yet.")

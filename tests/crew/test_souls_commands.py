@@ -9,7 +9,7 @@ from tests.fakes.model import call
 from tests.patterns.scripts import EXAMPLES, PASS, collect, plan, search, split, step
 
 NO_MODEL = {"THREADCREW_MODEL": None, "OPENAI_BASE_URL": None, "OPENAI_API_KEY": None}
-HEAVY = {"langgraph", "langchain_core", "deepagents", "dbos", "discord", "slack_sdk", "openai", "aiohttp"}
+HEAVY = {"langgraph", "langchain_core", "deepagents", "discord", "slack_sdk", "openai", "aiohttp"}
 
 
 def files_in(folder):
