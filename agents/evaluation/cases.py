@@ -37,8 +37,8 @@ class Case(BaseModel):
     """Another step has to follow, so a handoff is wrong."""
     unclear: bool = False
     facts: tuple[str, ...] = ()
-    stale: tuple[str, ...] = ()
-    """What was corrected later, and must not be in the answer."""
+    wrong: tuple[str, ...] = ()
+    """What the answer must not hold, such as a value that was corrected later."""
     link: str = ""
     function: str = ""
     asserts: str = ""

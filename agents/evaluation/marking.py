@@ -31,8 +31,8 @@ def decision_fault(case: Case, calls: Sequence[ToolCall], specialists: Collectio
 def answer_fault(case: Case, answer: Answer) -> str:
     if missing := [fact for fact in case.facts if not _states(answer.said, fact)]:
         return f"the answer lacks {_listed(missing)}"
-    if stale := [fact for fact in case.stale if _states(answer.said, fact)]:
-        return f"the answer gives {_listed(stale)}, which was corrected"
+    if wrong := [fact for fact in case.wrong if _states(answer.said, fact)]:
+        return f"the answer also gives {_listed(wrong)}"
     if case.link and not any(url_key(case.link) in link.keys for link in bare(answer.text)):
         return f"the answer does not link to {case.link}"
     if case.link and "unverified" in answer.text:

@@ -40,7 +40,7 @@ def to(soul, **more):
         ("asking/terse-code", "Which Python?", "answered directly, though the request is clear"),
         ("memory/pet", "Your cat is Muffin.", "the answer lacks Biscuit"),
         ("memory/pet", call("ask_user", question="Is it Biscuit?"), "asked back: Is it Biscuit?"),
-        ("memory/corrected", "Tuesday or Friday.", "the answer gives Tuesday, which was corrected"),
+        ("memory/corrected", "Tuesday or Friday.", "the answer also gives Tuesday"),
     ],
 )
 async def test_a_lead_that_goes_wrong(operator, model, case, reply, why):

@@ -1,4 +1,4 @@
-# Model-labelled. The answer must hold each of `facts` and none of `stale`.
+# Model-labelled. The answer must hold each of `facts` and none of `wrong`.
 tuning:
   pet:
     earlier: ["My cat is called Biscuit.", "A fine name."]
@@ -12,12 +12,12 @@ tuning:
       - Glad to hear it.
     request: Which one did I say is production? Just the name.
     facts: [osprey]
-    stale: [heron, wren]
+    wrong: [heron, wren]
   corrected:
     earlier: ["The demo is on Tuesday.", "Noted.", "Sorry, it has moved to Friday.", "Noted."]
     request: Which day is the demo? Just the day.
     facts: [Friday]
-    stale: [Tuesday]
+    wrong: [Tuesday]
   own-words:
     earlier: ["Pick a code name for our project.", "Let's call it Marigold.", "Good.", "Great."]
     request: What code name did you pick?
@@ -40,7 +40,7 @@ held-out:
     earlier: ["We are 12 for dinner.", "Noted.", "Make that 15.", "Noted.", "No, 14 after all.", "Noted."]
     request: How many are we for dinner? Just the number, in digits.
     facts: ["14"]
-    stale: ["12", "15"]
+    wrong: ["12", "15"]
   kept-preference:
     elsewhere: "Remember this from now on: my favourite tea is rooibos."
     request: Which tea do I like best?
