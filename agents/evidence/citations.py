@@ -18,6 +18,12 @@ from agents.seam import Run, Source
 _NO_CLAIM_BEFORE = re.compile(
     r"(?:\b(?:step|option|point|item|source|section|table|figure|page|p\.|chapter|note) |\b[A-Z]+-)$", re.I
 )
+_COMPARED_WITH = re.compile(r"\b(?:[Uu]nlike|than|vs\.?|versus) [A-Z]\w+ $")
+_REPORTED = re.compile(
+    r"\b(?:sa(?:y|ys|id)|call|told|tell|wr[oi]te|describ|stat(?:e|ing)|not(?:ed|es)\b|quot|claim|warn|add(?:ed|s)\b"
+    r"|according|words|puts? it|reads?\b|as [\"“'‘])|:\s*[\"“'‘]",
+    re.I,
+)
 _LIST_NUMBER = re.compile(r"(?:^[\s|#*_>]*|\n *|[:;] |\()\Z")
 _NOW = re.compile(r"\b(?:as of|as at|today|now|currently|accessed|retrieved|this year)\b[^.\d]{0,12}$", re.I)
 _UNREAD = re.compile(r"n[o'’]t\b|\b(?:unable|fail|error|timed out|refus|block|will|[’']ll)", re.I)
@@ -135,18 +141,19 @@ def _quotations(sentence: Sentence) -> list[str]:
         and not re.match(r"[*_\[⚠]|\w+:|[—–]", text)
     ):
         found = [re.split(rf"\s[—–]\s*(?=[A-Z{LINK}])|{LINK}", text)[0].replace(">", "")]
-    return [quoted for quoted in found if _is_speech(quoted)]
+    # A few words that nobody is said to have said are a turn of phrase.
+    least = 2 if _REPORTED.search(text) else 4
+    return [quoted for quoted in found if len(words(quoted)) >= least and not _is_name(quoted)]
 
 
-def _is_speech(quoted: str) -> bool:
-    """One word in quotes is a term, and capitalised words are a name or a title."""
+def _is_name(quoted: str) -> bool:
+    """Capitalised words are a name or a title."""
     long_words = re.findall(r"[^\W\d][\w'’]{4,}", quoted)
-    name = (
+    return (
         sum(word[0].isupper() for word in quoted.split()) > 1
         and all(word[0].isupper() for word in long_words)
         and not re.search(r"\b(?:I|[Ww]e|is|are|was|will|has|have)\b", quoted)
     )
-    return len(words(quoted)) > 1 and not name
 
 
 def _claims(text: str, *, direct: bool) -> Iterator[Figure]:
@@ -159,6 +166,8 @@ def _claims(text: str, *, direct: bool) -> Iterator[Figure]:
         if figure.kind == "number" and not figure.unit:
             listed = re.match(r"[.)](?:\W|$).|[*_ ]*\|", after) and len(figure.digits) in (1, 2)
             if _NO_CLAIM_BEFORE.search(before) or (listed and _LIST_NUMBER.search(before)):
+                continue
+            if _COMPARED_WITH.search(before):
                 continue
             if not figure.digits and _is_idiom(
                 before, text[figure.start : figure.end].lower(), after, direct
@@ -178,7 +187,9 @@ def _is_today(figure: Figure, today: datetime, said_so: bool) -> bool:
 
 def _is_idiom(before: str, word: str, after: str, direct: bool) -> bool:
     """Small numbers in words often count the author's own points: "one of", "first", "two reasons"."""
-    if word in ("zero", "one", "first", "second") or re.search(r"(?i)\b(?:other|these|those) $", before):
+    if word in ("zero", "one", "first", "second") or re.search(
+        r"(?i)\b(?:other|these|those|both of the) $", before
+    ):
         return True
     counts_points = re.match(
         r"-party|,| quarter| (?:main |key )?(?:source|reason|thing|point|way|option|caveat)", after

@@ -151,3 +151,24 @@ async def test_a_mark_stands_by_its_figure_once_whatever_points_back_at_it(threa
 
     assert answer.text.count("900 not found") == 1
     assert "900 not found" in answer.text.partition("See")[0]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"The Lyon plant employs 340 people.\n\n- Run a 2-week pilot on 10% of orders.\n\nSources:\n- {URL}",
+        f'If you want a "set and forget" site, take [the Lyon plant]({URL}).',
+        f"Unlike Plant 16, [the Lyon plant]({URL}) employs 340 people.",
+        f"Both of the two sites are in [the report]({URL}).",
+    ],
+)
+async def test_advice_and_asides_are_no_claims(thread, text):
+    await thread.read(URL, REPORT)
+
+    await thread.passes(text)
+
+
+async def test_a_short_quotation_is_checked_when_someone_is_said_to_have_said_it(thread):
+    await thread.read(URL, REPORT)
+
+    await thread.fails(f'The director called prices "far too low" [today]({URL}).')

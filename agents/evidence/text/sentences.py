@@ -27,6 +27,10 @@ _ABBREVIATION = re.compile(
     r"(?:\b(?:[A-Z]|Mrs?|Ms|Dr|Prof|St|Inc|Ltd|Co|No|Fig|vs?|ca?|pp?|al|e\.g|i\.e|approx|est"
     r"|Jan|Feb|Mar|Apr|Jun|Jul|Aug|Sept?|Oct|Nov|Dec)|^\W*\d{1,2})$"
 )
+_ADVICE = re.compile(
+    r"[\W\d]{0,8}(?:Ask|Check|Consider|Plan|Run|Start|Test|Try|I(?:'d| would)? (?:recommend|suggest)) (?![A-Z])"
+)
+"""The author's own advice rests on no source unless it cites one itself."""
 _POINTER = re.compile(r"(?i)\b(?:sources?|see|also|via|from|and|per|ref|link|more|details|read|at)\b|[\W_]")
 
 
@@ -94,7 +98,7 @@ def sentences(document: Document, references: References) -> list[Sentence]:
 
 def _cover(covered: list[Sentence], links: list[Link]) -> None:
     for sentence in covered:
-        if not sentence.links and not sentence.nearby:
+        if not sentence.links and not sentence.nearby and not _ADVICE.match(sentence.text):
             sentence.nearby = links
 
 
