@@ -227,6 +227,8 @@ class Turn:
     person: Person
     channel: str
     """`platform:workspace:channel`."""
+    audience: str
+    """The channel, or the part of it, whose readers see this turn."""
     request: Sequence[Said]
     conversation: Conversation
     ledger: Ledger

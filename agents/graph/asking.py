@@ -51,7 +51,10 @@ def agrees(reply: str) -> bool:
 async def ask_user(question: str, options: list[str] | SkipJsonSchema[None] = None) -> str:
     """Ask the person one question and wait for the reply. `options` become buttons."""
     checked = await evidence.vouch(question, current_turn(), receipts=False)
-    return ask(checked.said.strip() or "Could you say more about what you need?", options or ())
+    choices = [
+        option for option in dict.fromkeys(options or ()) if option.strip() not in ("", question.strip())
+    ]
+    return ask(checked.said.strip() or "Could you say more about what you need?", choices)
 
 
 async def refusal(call: ToolCall, *, resumable: bool) -> str | None:

@@ -28,6 +28,7 @@ CALLS_A_STEP = 16
 OUTPUT_CHARACTERS = 30_000
 SAME_EACH_TIME = {"web_search", "read_page"}
 DOING = {
+    "ask_user": ("asking", ""),
     "web_search": ("searching for", "query"),
     "read_page": ("reading", "url"),
     "execute": ("running", "command"),
@@ -86,7 +87,7 @@ class Toolbox:
             return _error(
                 call, f"There is no such tool for this person. Yours: {', '.join(offered) or 'none'}."
             )
-        objection = _objection(call, request.state["messages"])
+        objection = _objection(call, offer, request.state["messages"])
         if not objection and offer.among(self._soul.needs_approval):
             objection = await refusal(call, resumable=offer.kind == "soul")
         if objection:
@@ -112,14 +113,14 @@ class Toolbox:
         return clipped(self._redact(f"Error: {type(error).__name__}: {error}"), 2000)
 
 
-def _objection(call: ToolCall, messages: Sequence[Any]) -> str | None:
+def _objection(call: ToolCall, offer: Offer, messages: Sequence[Any]) -> str | None:
     *before, step = since_request(messages)
     if (
         isinstance(step, AIMessage)
         and [other["id"] for other in step.tool_calls].index(call["id"]) >= CALLS_A_STEP
     ):
         return f"One step may make {CALLS_A_STEP} calls. Make this one in a later step."
-    if call["name"] in SAME_EACH_TIME:
+    if call["name"] in SAME_EACH_TIME or offer.kind == "soul":
         answered = {m.tool_call_id for m in before if isinstance(m, ToolMessage) and m.status == "success"}
         for earlier in (other for m in before if isinstance(m, AIMessage) for other in m.tool_calls):
             if earlier["id"] in answered and (earlier["name"], earlier["args"]) == (

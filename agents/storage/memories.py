@@ -37,13 +37,13 @@ def _digest(*parts: str) -> str:
     return sha256("\n".join(parts).encode()).hexdigest()[:24]
 
 
-def _shelves(channel: str, person: str) -> tuple[tuple[str, ...], ...]:
+def _shelves(audience: str, person: str) -> tuple[tuple[str, ...], ...]:
     """The channel's, the person's in this channel, and the person's in the workspace.
 
     The store matches namespaces by prefix, so they are all of one length.
     """
-    workspace = channel.rpartition(":")[0]
-    owners = [("channel", channel), ("private", channel, person), ("public", workspace, person)]
+    workspace = audience.rpartition(":")[0]
+    owners = [("channel", audience), ("private", audience, person), ("public", workspace, person)]
     return tuple(("memories", _digest(*owner)) for owner in owners)
 
 
@@ -52,8 +52,8 @@ class Memories:
         self._store = store
         self._patiently = patiently
 
-    async def visible(self, channel: str, person: str) -> list[Memory]:
-        found = await self._search(*(SearchOp(shelf, limit=MOST) for shelf in _shelves(channel, person)))
+    async def visible(self, audience: str, person: str) -> list[Memory]:
+        found = await self._search(*(SearchOp(shelf, limit=MOST) for shelf in _shelves(audience, person)))
         return [
             Memory(i.key, i.value["text"], i.value["owner"], i.value["soul"], i.value["by"], i.namespace)
             for i in sorted(found, key=lambda item: (item.created_at, item.key))
@@ -61,12 +61,12 @@ class Memories:
 
     async def for_turn(self) -> list[Memory]:
         turn = current_turn()
-        return await self.visible(turn.channel, turn.person.id)
+        return await self.visible(turn.audience, turn.person.id)
 
     async def add(self, turn: Turn, text: str, owner: Owner, soul: str) -> None:
         if len(text) > LONGEST:
             raise ValueError(f"A memory holds at most {LONGEST} characters. Shorten it.")
-        of_channel, private, public = _shelves(turn.channel, turn.person.id)
+        of_channel, private, public = _shelves(turn.audience, turn.person.id)
         shelf = of_channel if owner == "channel" else private if turn.private else public
         if len(await self._search(SearchOp(shelf, limit=MOST))) >= MOST:
             raise ValueError(f'This {owner} has {MOST} memories, the limit. "memories" lists them.')

@@ -13,7 +13,7 @@ def memory_tools(memories: Memories) -> list[BaseTool]:
         """Keep a fact for later threads. It belongs to this person or to the whole channel."""
         job = current_job()
         await memories.add(current_turn(), fact.strip(), owner, "" if job.lead else job.soul)
-        return 'Remembered. The person can say "memories" to list and forget.'
+        return "Remembered."
 
     @tool
     async def forget(fact: str) -> str:

@@ -3,8 +3,12 @@
 import inspect
 import sys
 import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import wraps
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
 from langchain_core.tools import BaseTool, StructuredTool
 from pydantic import PydanticUndefinedAnnotation, PydanticUserError
@@ -52,13 +56,36 @@ def _tool(module: ModuleType, name: str) -> BaseTool:
     function = vars(module).get(name)
     if isinstance(function, BaseTool):
         # `needs_approval` knows a tool by its function's name, whatever `@tool` called it.
-        return function.model_copy(update={"name": name})
-    # LangChain runs a plain `func` in a thread.
-    tool = (
-        StructuredTool.from_function(coroutine=function, name=name)
-        if inspect.iscoroutinefunction(function)
-        else StructuredTool.from_function(function, name=name)
-    )
+        tool = function.model_copy(update={"name": name})
+    elif inspect.iscoroutinefunction(function):
+        tool = StructuredTool.from_function(coroutine=function, name=name)
+    else:
+        # LangChain runs a plain `func` in a thread.
+        tool = StructuredTool.from_function(function, name=name)
+    if isinstance(tool, StructuredTool):
+        _keep_from_exiting(tool)
     # A type with no JSON schema should fail now, and not at the first model call.
     tool.get_input_jsonschema()
     return tool
+
+
+def _keep_from_exiting(tool: StructuredTool) -> None:
+    """A function that wraps argparse or click exits on a bad argument, which would end the whole bot."""
+
+    @contextmanager
+    def caught() -> Iterator[None]:
+        try:
+            yield
+        except SystemExit as error:
+            raise RuntimeError(f"{tool.name} exited with {error.code}") from error
+
+    if tool.func:
+        tool.func = caught()(tool.func)
+    if coroutine := tool.coroutine:
+
+        @wraps(coroutine)
+        async def guarded(*arguments: Any, **named: Any) -> Any:
+            with caught():
+                return await coroutine(*arguments, **named)
+
+        tool.coroutine = guarded

@@ -142,7 +142,7 @@ async def _caps(database: "Database", settings: "Settings") -> str:
     caps = await StoredBudget(database, settings, "", "", "").totals()
     rows = [
         [
-            f"THREADCREW_{cap.setting}_…",
+            f"THREADCREW_{cap.setting}_TOKENS, _DOLLARS",
             f"{cap.most_tokens:,}" if cap.most_tokens else "none",
             f"${cap.most_dollars:,.2f}" if cap.most_dollars else "none",
             f"{cap.tokens:,} tokens, ${cap.dollars:,.4f}{': used up' * bool(cap.reached)}"

@@ -22,6 +22,7 @@ from bot.store.inbox import Inbox
 from bot.store.threads import thread_key
 from bot.turns.delivery import Delivery
 from bot.turns.intake import Intake
+from bot.turns.words import command_in
 from bot.wiring import Core, open_core
 
 
@@ -60,7 +61,11 @@ class Session:
     async def converse(self, files: Sequence[Path]) -> None:
         if typed := sys.stdin.isatty():
             import_module("readline")
-            click.secho('Ask the team anything. "help" lists who is here; Ctrl-D leaves.', dim=True, err=True)
+            click.secho(
+                'Ask the team anything. "help" lists who is here; Ctrl-C stops a turn; Ctrl-D leaves.',
+                dim=True,
+                err=True,
+            )
         with suppress(EOFError, KeyboardInterrupt):
             # Nothing else has to run while the person types, so the loop may wait here.
             while (text := input("\n› " * typed).strip()).casefold() not in ("exit", "quit"):  # noqa: ASYNC250
@@ -82,7 +87,7 @@ async def talk(settings: Settings, name: str, message: str | None, files: Sequen
         with lock:
             # Only a process that died leaves a turn of this thread running.
             await inbox.release(session.key, crashed=True)
-            if message != "stop":
+            if command_in(message or "") != ("stop", ""):
                 await session.finish()
             if message is None:
                 await session.converse(files)

@@ -12,8 +12,9 @@ from croniter import CroniterError
 from bot.platforms.interface import Message
 from bot.store import schedules
 from bot.store.database import Database, digest
-from bot.store.inbox import author_of
+from bot.store.inbox import Inbox, author_of
 from bot.store.schedules import Schedule
+from bot.store.threads import thread_key
 from bot.turns.intake import Intake
 
 MOST_SCHEDULES = 20
@@ -42,7 +43,13 @@ class Clock:
                 continue
             # Of several ticks that were missed, only the last is made up.
             due, advancing = schedule.latest(now), schedules.advancing(schedule, now)
-            if now.timestamp() - due.timestamp() > max(self.window_hours * 3600, GRACE_SECONDS):
+            _, work = await Inbox(self.database).open_work(thread_key(schedule.message.place))
+            still_running = any(
+                schedules.id_of(e.message) == schedule.id and e.state != "waiting" for e in work
+            )
+            if still_running or now.timestamp() - due.timestamp() > max(
+                self.window_hours * 3600, GRACE_SECONDS
+            ):
                 await self.database.run(advancing)
             else:
                 await intake.queue(schedule.tick(due), "schedule", advancing)

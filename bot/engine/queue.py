@@ -15,6 +15,8 @@ POLL_SECONDS = 0.5
 CLAIMS_A_POLL = 50
 """So that the threads of a worker that died spread over the others."""
 PAUSE_SECONDS = 10
+# A worker that froze can land a claim after the others have struck it off.
+FREE = "coalesce(worker, '') NOT IN (SELECT id FROM crew_workers)"
 
 
 class Queue:
@@ -36,14 +38,14 @@ class Queue:
             self.serving[thread] = asyncio.create_task(self._serve(platform, thread), context=Context())
 
     async def _serve(self, platform: str, thread: str) -> None:
-        claim = "UPDATE crew_threads SET worker = ? WHERE key = ? AND coalesce(worker, ?) = ? RETURNING key"
+        claim = f"UPDATE crew_threads SET worker = ? WHERE key = ? AND (worker = ? OR {FREE}) RETURNING key"
         release = (
             "UPDATE crew_threads SET worker = NULL WHERE key = ? AND worker = ? "
             f"AND NOT EXISTS (SELECT 1 FROM crew_inbox WHERE thread = ? AND {DUE}) RETURNING key"
         )
         me = self._worker
         try:
-            while await self._database.rows(claim, me, thread, me, me):
+            while await self._database.rows(claim, me, thread, me):
                 try:
                     await self._servers[platform](thread)
                 except Drained:
@@ -62,7 +64,7 @@ class Queue:
         """Find the work that nobody was woken for: a dead worker's, or what came just as a thread was let go."""
         platforms = list(self._servers)
         unclaimed = (
-            "SELECT platform, key FROM crew_threads WHERE worker IS NULL "
+            f"SELECT platform, key FROM crew_threads WHERE {FREE} "
             f"AND key IN (SELECT thread FROM crew_inbox WHERE {DUE}) AND platform IN ({marks(platforms)}) "
             f"ORDER BY active_at LIMIT {CLAIMS_A_POLL}"
         )

@@ -19,6 +19,13 @@ class Place:
     direct: bool = False
     private: bool = True
     """False only where the channel is known to be open to the whole workspace."""
+    closed: bool = False
+    """The thread has fewer readers than its channel."""
+
+    @property
+    def audience(self) -> str:
+        """Names the places that have this one's readers: its channel, or a closed thread alone."""
+        return f"{self.channel_key}/{self.thread}" if self.closed else self.channel_key
 
     @property
     def key(self) -> str:

@@ -41,10 +41,17 @@ def _padded(text: str, width: int, alignment: str) -> str:
 
 def _links(row: Row) -> Iterator[Line]:
     """Code cannot hold a link, so a row's links follow the table, after the row's first cell."""
-    links = [piece for cell in row for span in cell if span.url for piece in (Span(", "), span)][1:]
+    links = [piece for cell in row for span in cell if _worth_listing(span) for piece in (Span(", "), span)][
+        1:
+    ]
     if links:
         name = "" if any(span.url for span in row[0]) else plain(row[0])
         yield Line(merged([Span(name and f"{name}: "), *links]), depth=1, marker="-")
+
+
+def _worth_listing(span: Span) -> bool:
+    """A numbered citation is in the answer's list of sources."""
+    return bool(span.url) and not re.fullmatch(r"\[\d+\]", span.text)
 
 
 def _records(rows: Sequence[Row]) -> Iterator[Block]:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from agents.sandbox import forget_workspace
 from bot.store.database import Database, Statement
+from bot.store.inbox import DUE
 from bot.store.threads import Thread
 
 if TYPE_CHECKING:
@@ -16,6 +17,8 @@ if TYPE_CHECKING:
 
 BY_CONVERSATION = ("lines", "summaries", "notes", "ledger", "files", "contents")
 BY_THREAD = ("outbox", "steps", "schedules")
+JUST_ASKED = "state IN ('pending', 'running') AND stopped = 0"
+"""A message that came during the erasure is not part of it."""
 FORGOTTEN = "(forgotten)"
 
 
@@ -48,11 +51,16 @@ class Eraser:
             statements += [
                 (f"DELETE FROM crew_{t} WHERE conversation = ?", conversation) for t in BY_CONVERSATION
             ]
+        still_asked = "SELECT 1 FROM crew_inbox WHERE thread = ?"
         shutil.rmtree(downloads(self.home, thread.key), ignore_errors=True)
         await self.database.run(
             *statements,
             _blanking("thread", thread.key),
-            ("DELETE FROM crew_threads WHERE key = ?", thread.key),
+            (
+                f"DELETE FROM crew_threads WHERE key = ? AND NOT EXISTS ({still_asked})",
+                thread.key,
+                thread.key,
+            ),
         )
 
     async def person(self, person: str, halt: Callable[[Thread], Awaitable[None]]) -> None:
@@ -68,20 +76,22 @@ class Eraser:
 
     async def expired(self, before: float) -> int:
         """Threads idle since then, unless they have a schedule or work in hand. Memories stay."""
-        rows = await self.database.rows(
+        idle = (
             "SELECT * FROM crew_threads WHERE active_at < ? AND key NOT IN (SELECT thread FROM crew_schedules) "
-            "AND key NOT IN (SELECT thread FROM crew_inbox WHERE state IN ('pending', 'running', 'sending'))",
-            before,
+            f"AND key NOT IN (SELECT thread FROM crew_inbox WHERE {DUE}) LIMIT 1"
         )
-        for row in rows:
-            await self.thread(Thread.of(row), memories=False)
-        return len(rows)
+        count = 0
+        # One at a time, since someone may write in a thread while the ones before it are erased.
+        while rows := await self.database.rows(idle, before):
+            await self.thread(Thread.of(rows[0]), memories=False)
+            count += 1
+        return count
 
 
 def _blanking(column: str, value: str) -> Statement:
     """A message's key, which is a hash, stays for a while, so that catching up does not answer it again."""
     return (
         "UPDATE crew_inbox SET thread = '', author = '', message = '', state = 'erased', question = NULL, "
-        f"reply = NULL, worker = NULL WHERE {column} = ?",
+        f"reply = NULL, worker = NULL WHERE {column} = ? AND NOT ({JUST_ASKED})",
         value,
     )

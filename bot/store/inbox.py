@@ -25,7 +25,7 @@ QUESTION = TypeAdapter(Question)
 OPEN = "state IN ('pending', 'running', 'sending', 'waiting')"
 DUE = f"{OPEN} AND (state != 'waiting' OR stopped > 0)"
 
-Kind = Literal["talk", "request", "schedule", "command", "press"]
+Kind = Literal["talk", "request", "schedule", "command", "press", "reply"]
 """Only talk can steer a turn or answer its question. A request names a soul, and gets its own turn."""
 
 
@@ -33,6 +33,7 @@ class Stop(IntEnum):
     NO = 0
     ASKED = 1
     QUIETLY = 2
+    DELETED = 3
 
 
 def message_key(platform: str, channel: str, message_id: str) -> str:
@@ -98,7 +99,7 @@ def moving(key: str, state: str, turn: str | None = None) -> Statement:
 def starting(key: str, worker: str, crashes: int, checkpoint: str | None) -> Statement:
     return (
         "UPDATE crew_inbox SET state = 'running', worker = ?, crashes = ?, checkpoint = ?, "
-        f"started_at = coalesce(started_at, ?) WHERE key = ? AND {OPEN}",
+        "started_at = coalesce(started_at, ?) WHERE key = ? AND state IN ('pending', 'running')",
         *(worker, crashes, checkpoint, time.time(), key),
     )
 
@@ -121,6 +122,16 @@ def sent(key: str) -> Statement:
     return f"UPDATE crew_inbox SET state = {state} WHERE key = ? AND state = 'sending'", key
 
 
+def reopening(thread: str, turn: str) -> Statement:
+    """What steered a turn whose question was deleted still needs an answer."""
+    sql = "UPDATE crew_inbox SET state = 'pending', turn = NULL WHERE thread = ? AND state = 'joined' AND turn = ?"
+    return f"{sql} AND kind = 'talk'", thread, turn
+
+
+def replied(key: str, turn: str) -> Statement:
+    return "UPDATE crew_inbox SET state = 'joined', kind = 'reply', turn = ? WHERE key = ?", turn, key
+
+
 def recording(thread: str, turn: str, step: Step) -> Statement:
     sql = "INSERT INTO crew_steps (thread, turn, soul, tool, seconds, ok) VALUES (?, ?, ?, ?, ?, ?)"
     return sql, thread, turn, step.soul, step.tool, step.seconds, int(step.ok)
@@ -140,6 +151,9 @@ class Inbox:
         found, entries = await self._database.run(threads.reading(key), (sql, key))
         return Thread.of(found[0]) if found else None, [*map(Entry.of, entries)]
 
+    async def knows(self, key: str) -> bool:
+        return bool(await self._database.rows("SELECT 1 FROM crew_inbox WHERE key = ?", key))
+
     async def last_outcome(self, thread: str) -> str | None:
         sql = "SELECT outcome FROM crew_inbox WHERE thread = ? AND finished_at > 0 ORDER BY finished_at DESC LIMIT 1"
         return next((row["outcome"] for row in await self._database.rows(sql, thread)), None)
@@ -155,7 +169,7 @@ class Inbox:
         stopped, _ = await self._database.run(
             (
                 f"UPDATE crew_inbox SET stopped = ? WHERE key = ? AND {OPEN} RETURNING thread",
-                int(Stop.QUIETLY),
+                int(Stop.DELETED),
                 key,
             ),
             ("UPDATE crew_inbox SET state = 'read' WHERE key = ? AND state = 'context'", key),
@@ -167,7 +181,7 @@ class Inbox:
         return [row["key"] for row in rows]
 
     async def release(self, worker: str, *, crashed: bool) -> None:
-        """Free the turns and threads of a worker that is gone."""
+        """Free the turns of a worker that is gone."""
         held = f"{OPEN} AND worker = ?"
         # Two statements, since SQLite may count the rows while it changes them.
         alone = f"CASE WHEN (SELECT count(*) FROM crew_inbox WHERE {held}) = 1 THEN 1 ELSE 0 END"
@@ -178,5 +192,4 @@ class Inbox:
                 int(crashed),
                 worker,
             ),
-            ("UPDATE crew_threads SET worker = NULL WHERE worker = ?", worker),
         )

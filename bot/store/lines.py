@@ -39,6 +39,10 @@ def adding(conversation: str, line: Line) -> Statement:
     )
 
 
+def removing(turn: str) -> Statement:
+    return "DELETE FROM crew_lines WHERE turn = ?", turn
+
+
 def reading(conversation: str, turn: str) -> tuple[Statement, Statement]:
     """The summary, the lines after it, and the lines of a turn, which may have waited for long."""
     through = "SELECT coalesce(max(through), 0) FROM crew_summaries WHERE conversation = ?"

@@ -45,14 +45,20 @@ class Schedule:
         """Its id holds the local time, so an hour that a clock change repeats gives one message."""
         local = f"{due.astimezone(ZoneInfo(self.timezone)):%Y-%m-%d %H:%M}"
         text = f"{self.message.text}\n[a scheduled request, due now: carry it out]"
-        return replace(self.message, id=f"{self.id} {local}", text=text, sent_at=due.timestamp())
+        # The channel may have been made private since.
+        place = replace(self.message.place, private=True)
+        return replace(self.message, id=f"{self.id} {local}", place=place, text=text, sent_at=due.timestamp())
+
+
+def id_of(tick: Message) -> str:
+    return tick.id.partition(" ")[0]
 
 
 def adding(schedule: Schedule) -> Statement:
     place, message = schedule.message.place, MESSAGE.dump_json(schedule.message).decode()
     return (
         "INSERT INTO crew_schedules VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
-        *(schedule.id, thread_key(place), place.channel_key, schedule.author),
+        *(schedule.id, thread_key(place), place.audience, schedule.author),
         *(schedule.cron, schedule.timezone, message),
         schedule.after(datetime.fromtimestamp(schedule.message.sent_at, UTC)).timestamp(),
     )

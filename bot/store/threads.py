@@ -30,7 +30,8 @@ class Thread:
     @classmethod
     def of(cls, row: Row) -> "Thread":
         values = {name: row[name] for name in cls.__dataclass_fields__}
-        return cls(**values | {"place": PLACE.validate_json(row["place"])})
+        values["place"] = PLACE.validate_json(row["place"])
+        return cls(**values)
 
     def listens_at(self, time: float) -> bool:
         """Whether a message sent then could be a follow-up."""

@@ -24,7 +24,7 @@ class Access:
         operator = message.place.platform == "terminal"
         person = Person(
             id=author_of(message),
-            name=profile.name or message.author_name,
+            name=profile.name or message.author_name or message.author,
             admin=operator or not names.isdisjoint(self.settings.admins),
             groups=profile.groups,
             timezone=profile.timezone or self.settings.timezone.key,

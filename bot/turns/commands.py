@@ -81,7 +81,7 @@ class Command:
         )
 
     async def _memories(self, which: str) -> str:
-        memories = await self.team.memories.visible(self.thread.place.channel_key, self.person.id)
+        memories = await self.team.memories.visible(self.thread.place.audience, self.person.id)
         if which:
             chosen = [m for m in memories if m.id == which or (which == "all" and m.by == self.person.id)]
             await self.team.memories.remove(chosen)
@@ -97,7 +97,7 @@ class Command:
         return f"{listed}\n\n`forget ID` drops one. `forget all` drops those that you told me."
 
     async def _schedules(self, which: str) -> str:
-        found = await schedules.in_channel(self.database, self.thread.place.channel_key)
+        found = await schedules.in_channel(self.database, self.thread.place.audience)
         if which:
             own = [s for s in found if s.author == self.person.id or (self.person.admin and which != "all")]
             chosen = [schedule for schedule in own if which in ("all", schedule.id)]

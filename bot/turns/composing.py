@@ -65,7 +65,9 @@ def parts(
     choices: tuple[Button, ...],
 ) -> list[Part]:
     if len(text) > LONGEST_ANSWER and surface.name != "terminal":
-        files = {"full-answer.md": text.encode(), **files}
+        files = {"full-answer.md": text.encode()} | {
+            f"out-{n}" if n == "full-answer.md" else n: c for n, c in files.items()
+        }
         text = f"{opening(text, SUMMARY_CHARACTERS)}\n\n*The whole text is in the attached full-answer.md.*"
     posts = [Part("", piece) for piece in surface.render(text)]
     if choices:

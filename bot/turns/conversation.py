@@ -16,6 +16,7 @@ from bot.store.lines import Line
 from bot.store.threads import Thread
 from bot.turns.attachments import receive
 from bot.turns.retrying import persist
+from bot.turns.words import command_in
 
 log = logging.getLogger(__name__)
 
@@ -99,6 +100,8 @@ class StoredConversation:
         )
 
     async def _name(self, message: Message) -> str:
+        if message.place.platform == "terminal":
+            return ""
         if message.from_bot:
             return f"{message.author_name or message.author} (a bot)"
         try:
@@ -107,7 +110,7 @@ class StoredConversation:
             )
         except Lasting:
             return message.author_name or message.author
-        return profile.name or message.author_name
+        return profile.name or message.author_name or message.author
 
     async def history(self) -> Sequence[Said]:
         return self._earlier
@@ -126,11 +129,10 @@ class StoredConversation:
     async def _claim(self) -> None:
         [rows] = await self.database.run(inbox.with_state(self.thread.key, "pending"))
         for entry in map(Entry.of, rows):
-            if entry.author != self.turn.author or entry.stopped:
-                continue
-            # What follows a command, such as "new", has to wait for it.
-            if entry.kind != "talk":
+            if entry.kind == "command" and command_in(entry.message.text) == ("new", ""):
                 return
+            if entry.author != self.turn.author or entry.kind != "talk" or entry.stopped:
+                continue
             line = await self.line(entry, self.turn.key)
             joining = inbox.moving(entry.key, "joined", self.turn.key)
             await self.database.run(lines.adding(self.thread.conversation, line), joining)

@@ -79,7 +79,7 @@ class Gate:
         except asyncio.CancelledError:
             if (caller := asyncio.current_task()) and caller.cancelling():
                 raise
-            raise (Drained if self.closed else Stopped) from None
+            raise Stopped from None
         finally:
             del self._tasks[turn]
 
@@ -87,9 +87,6 @@ class Gate:
         """The flag is in the database, since another process may have heard the "stop"."""
         while True:
             await asyncio.sleep(POLL_SECONDS)
-            self.cancel(await self._inbox.stopped() if self._tasks else [])
-
-    def cancel(self, turns: list[str] | None = None) -> None:
-        for turn in self._tasks if turns is None else turns:
-            if (task := self._tasks.get(turn)) and not task.cancelling():
-                task.cancel()
+            for turn in await self._inbox.stopped() if self._tasks else ():
+                if (task := self._tasks.get(turn)) and not task.cancelling():
+                    task.cancel()

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from bot.platforms.interface import Message
 from bot.store import inbox, threads
 from bot.store.database import Database, Statement
-from bot.store.inbox import Entry, Inbox, Kind, author_of, message_key
+from bot.store.inbox import Entry, Inbox, Kind, author_of, key_of, message_key
 from bot.store.threads import Thread, thread_key
 from bot.turns.access import Access
 from bot.turns.words import command_in, question_value, stop_value
@@ -56,6 +56,8 @@ class Intake:
 
     async def _stop(self, message: Message, work: Sequence[Entry]) -> bool:
         """Flag the author's unfinished messages; for an admin, any turn too. False if there is none."""
+        if await Inbox(self.database).knows(key_of(message)):
+            return True
         work = [e for e in work if e.kind != "command" and (e.state != "sending" or e.question)]
         work = [e for e in work if message.button or e.message.sent_at <= message.sent_at]
         own = [entry for entry in work if entry.author == author_of(message)]

@@ -6,13 +6,13 @@ from contextlib import nullcontext
 from dataclasses import dataclass, replace
 
 from agents.redaction import Redactor
-from agents.seam import Drained, Failure, Outcome, Person, Schedules, Turn
+from agents.seam import Drained, Failure, Outcome, Person, Question, Schedules, Turn
 from agents.team import Team
 from bot.logs import working_in
 from bot.platforms.interface import Message
 from bot.render.plain import literal
 from bot.settings import Settings
-from bot.store import inbox, lines, outbox, threads
+from bot.store import inbox, lines, outbox, schedules, threads
 from bot.store.budget import StoredBudget
 from bot.store.database import Database
 from bot.store.files import StoredFiles
@@ -87,14 +87,14 @@ class Runner:
             async with self.display(thread, entry, Board(ending=entry.outcome or "")):
                 return await self.closing.delivery.deliver(thread, entry.key, parts, entry.finished_at)
         if entry.stopped:
-            orphan = entry.state == "running" and entry.worker != self.worker
-            async with self.display(thread, entry, Board(ending="stopped")) if orphan else nullcontext():
-                await self.closing.delivery.settle(thread, entry.key, "*Stopped.*")
-                text = "Stopped." * (entry.stopped == Stop.ASKED)
-                talking = threads.answered(thread.key, entry.author, None)
-                return await self.closing.with_text(thread, entry, "stopped", text, talking)
+            return await self._stopped(thread, entry)
 
         person, refusal = await self.access.judge(entry.message)
+        if refusal and entry.kind == "schedule":
+            ending = schedules.removing(schedules.id_of(entry.message))
+            return await self.closing.with_text(
+                thread, entry, "refused", f"{refusal} I ended your schedule.", ending
+            )
         if refusal:
             return await self.closing.with_text(thread, entry, "refused", refusal)
         if entry.kind == "command" and (words := command_in(entry.message.text)):
@@ -110,6 +110,16 @@ class Runner:
             await self.team.clear(thread.conversation)
         return await self._turn(thread, entry, person)
 
+    async def _stopped(self, thread: Thread, entry: Entry) -> None:
+        changes = [threads.answered(thread.key, entry.author, None)]
+        if entry.stopped == Stop.DELETED:
+            changes += [lines.removing(entry.key), inbox.reopening(thread.key, entry.key)]
+        orphan = entry.state == "running" and entry.worker != self.worker
+        async with self.display(thread, entry, Board(ending="stopped")) if orphan else nullcontext():
+            await self.closing.delivery.settle(thread, entry.key, "*Stopped.*")
+            text = "Stopped." if entry.stopped == Stop.ASKED else ""
+            await self.closing.with_text(thread, entry, "stopped", text, *changes)
+
     async def _reply(self, thread: Thread, asking: Entry, reply: Entry, person: Person) -> None:
         reply = replace(reply, message=replace(reply.message, quoted=""))
         line = await self._conversation(thread, asking).line(reply, asking.key)
@@ -118,7 +128,7 @@ class Runner:
         await self.closing.delivery.settle(thread, asking.key, f"✓ {literal(person.name[:80])} {chose}")
         await self.database.run(
             lines.adding(thread.conversation, line),
-            inbox.moving(reply.key, "joined", asking.key),
+            inbox.replied(reply.key, asking.key),
             inbox.replying(asking, line.said.text),
         )
 
@@ -167,6 +177,7 @@ class Runner:
                 id=entry.key,
                 person=person,
                 channel=place.channel_key,
+                audience=place.audience,
                 private=place.private,
                 request=[request],
                 soul=entry.message.soul,
@@ -182,7 +193,11 @@ class Runner:
                 schedules=self.schedules(entry.message) if self.schedules and may_schedule else None,
                 report=board.report,
             )
-            return await self.team.run(turn)
+            outcome = await self.team.run(turn)
+            if isinstance(outcome, Question):
+                # What was written before the question is shown must not pass for its answer, or an approval.
+                await conversation.steering()
+            return outcome
 
     def _conversation(self, thread: Thread, entry: Entry) -> StoredConversation:
         surface = self.closing.delivery.surface

@@ -62,7 +62,8 @@ class Statuses:
         signed = entry.state == "running" and entry.reply is None
         try:
             if since := entry.started_at:
-                post = await persist(lambda: self.platform.find(place, status, since), 30)
+                with suppress(Lasting):
+                    post = await persist(lambda: self.platform.find(place, status, since), 30)
             if not await _within(SIGN_SECONDS, over) and self._signs < SIGNS_AT_ONCE:
                 signed = True
                 await self._sign(thread, entry, on=True)

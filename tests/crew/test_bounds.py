@@ -84,6 +84,7 @@ async def test_each_cap_holds_for_whom_it_is_meant(crew, model, cap, named, refu
 @on_postgres
 async def test_twenty_turns_on_two_workers_overshoot_by_no_more_than_the_calls_in_flight(crew, chat, model):
     model.tokens = (90, 10)
+    crew.soul("orchestrator", "---\ndescription: Leads.\ntools: [remember]\nmax_steps: 200\n---\nGo on.")
     model.script = lambda request: call("remember", fact=f"Step {len(request.messages)}", owner="person")
     for _ in range(2):
         await crew.start(THREADCREW_MONTH_TOKENS=3000)

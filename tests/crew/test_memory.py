@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from tests.fakes.model import call
+from tests.platforms.driver import Thread
 from tests.rig.scripts import echo, on_both_databases, on_both_platforms, relay, requests_of, soul_of, team
 
 
@@ -139,4 +140,36 @@ async def test_a_schedule_that_cannot_work_is_refused(crew, model, cron):
     await crew.start()
 
     assert "five-field cron" in (await crew.ask("Schedule it")).text
+    assert not crew.sql("SELECT 1 FROM crew_schedules")
+
+
+@pytest.mark.parametrize("platform", ["discord"])
+async def test_what_was_told_in_a_private_thread_stays_out_of_its_channel(crew, chat, model):
+    await crew.start()
+    secret = Thread(
+        chat.channel_id(), chat.open_thread(chat.channel_id(), chat.new_id(), "Secret", private=True)["id"]
+    )
+    model.script = remembering
+    await crew.ask("remember channel We buy Acme", thread=secret, mention=True)
+    await crew.ask("remember person I am leaving", thread=secret)
+    model.script = scheduling("0 9 * * 1")
+    await crew.ask("Every Monday", thread=secret)
+    model.script = remembering
+
+    assert await knows(crew, model, "We buy Acme", thread=secret)
+    assert not await knows(crew, model, "We buy Acme")
+    assert "leaving" not in model.requests[-1].text
+    assert "Nothing is scheduled" in (await crew.ask("schedules")).text
+
+
+async def test_a_schedule_ends_when_its_owner_is_no_longer_allowed(crew, chat, model):
+    model.script = scheduling("0 * * * *")
+    process = await crew.start()
+    made = await crew.ask("Every hour")
+    await process.terminate()
+    crew.sql("UPDATE crew_schedules SET due = 0")
+
+    await crew.start(THREADCREW_ALLOW_PEOPLE=chat.user_id("bob"))
+
+    assert "I ended your schedule" in (await crew.answer(made, 2)).text
     assert not crew.sql("SELECT 1 FROM crew_schedules")

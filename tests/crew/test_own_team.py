@@ -6,7 +6,7 @@ import pytest
 
 from tests.fakes.model import call
 from tests.rig.deployment import eventually
-from tests.rig.scripts import on_both_platforms, relay, team
+from tests.rig.scripts import Held, on_both_platforms, relay, team
 
 DEPLOY = '''
 import os, time
@@ -145,3 +145,30 @@ async def test_a_skill_is_loaded_only_when_it_is_asked_for(crew, model):
 
     assert "Five, seven, five." in (await crew.ask("A haiku")).text
     assert "Five, seven" not in str(model.requests[0].body)
+
+
+async def test_an_ok_written_before_the_call_was_shown_approves_nothing(crew, chat, model, deploys):
+    ops(crew, "needs_approval: [deploy]")
+    held = Held(call("deploy", version="v2"))
+    model.script = team(orchestrator=call("ops", task="Deploy", handoff=True), other=held)
+    await crew.start()
+    message = await chat.say("Deploy", mention=True)
+    await chat.until(lambda: held.calls)
+    await chat.say("ok", thread=message.thread)
+    await chat.until(lambda: len(crew.sql("SELECT 1 FROM crew_inbox")) == 2)
+
+    held.release()
+    await crew.idle()
+
+    assert (await crew.answer(message)).buttons == ["Approve", "Deny"]
+    assert deploys() == []
+
+
+@pytest.mark.parametrize("kind", ["def", "async def"])
+async def test_a_tool_that_exits_fails_alone(crew, model, kind):
+    code = f'{kind} leave() -> str:\n    """Exits."""\n    raise SystemExit(2)\n'
+    crew.soul("orchestrator", "---\ndescription: Leads.\n---\nTalk.", tools_py=code)
+    model.script = team(other=[call("leave"), relay])
+    await crew.start()
+
+    assert "leave exited with 2" in (await crew.ask("Go")).text

@@ -83,3 +83,41 @@ async def test_stop_closes_an_open_question(crew, model):
 
     model.script = lambda request: request.asked
     assert (await crew.ask("A new request", thread=question.thread)).text.endswith("A new request")
+
+
+async def test_a_correction_is_answered_when_the_question_that_it_joined_is_deleted(crew, chat, model):
+    await crew.start()
+    thread = (await crew.ask("Hello")).thread
+    first, second = Held("Draft."), Held("Never.")
+    model.script = first
+    typo = await chat.say("Wether in Olso", thread=thread)
+    await chat.until(lambda: first.calls)
+    model.script = second
+    await chat.say("usage", thread=thread)
+    await chat.say("Weather in Oslo", thread=thread)
+    await chat.until(lambda: len(crew.sql("SELECT 1 FROM crew_inbox")) == 4)
+    first.release()
+    await chat.until(lambda: second.calls)
+    model.script = lambda request: request.asked
+
+    await chat.delete(typo)
+
+    assert (await crew.answer(typo, 3)).text == "ada: Weather in Oslo"
+    assert "Olso" not in model.requests[-1].text
+    second.release()
+
+
+async def test_an_admins_stop_that_is_heard_again_stops_nothing_more(crew, chat, model):
+    model.script = lambda _: call("ask_user", question="Which?")
+    await crew.start(THREADCREW_ADMINS=chat.user_id("root"))
+    thread = (await crew.ask("Go")).thread
+    await crew.ask("Me too", by="root", thread=thread, mention=True)
+    await crew.idle()
+
+    await crew.ask("stop", by="root", thread=thread, duplicate=True)
+    await chat.until(lambda: chat.settled)
+    await crew.idle()
+
+    assert crew.sql("SELECT author FROM crew_inbox WHERE state = 'waiting'") == [
+        (f"slack:{chat.user_id('ada')}",)
+    ]

@@ -136,3 +136,13 @@ async def test_stop_reaches_a_turn_on_another_worker(crew, chat, model):
 
     assert (await crew.ask("stop", thread=message.thread)).text == "Stopped."
     held.release()
+
+
+async def test_a_thread_that_a_worker_claimed_after_it_was_struck_off_is_served(crew):
+    await crew.start()
+    first = await crew.ask("Hello")
+    await eventually(
+        lambda: crew.sql("UPDATE crew_threads SET worker = 'gone' WHERE worker IS NULL RETURNING key")
+    )
+
+    assert (await crew.ask("Again", thread=first.thread)).text == "OK"

@@ -12,6 +12,7 @@ PRELOADED = [
     "bot.platforms.slack.adapter",
     "bot.store.postgres",
     "ddgs",
+    "deepagents",
     "langchain_openai",
     "openai.resources",
     "langgraph.checkpoint.postgres.aio",

@@ -37,13 +37,18 @@ class Directory:
         members = {
             server: member
             for server, member in zip(servers, found, strict=True)
-            if member or (member is not None and not place.direct)
+            if member or (member is not None and (not place.direct or self._seen_in(server, person)))
         }
         return Profile(
-            name=next(filter(None, map(_name, members.values())), person),
+            name=next(filter(None, map(_name, members.values())), ""),
             groups=frozenset(str(role) for member in members.values() for role in member.get("roles", ())),
             workspaces=frozenset(members),
         )
+
+    def _seen_in(self, server: str, person: str) -> bool:
+        guild = self._client.get_guild(int(server))
+        authors = (raw.author.id for raw in self._client.cached_messages if raw.guild == guild)
+        return bool(guild and (guild.get_member(int(person)) or int(person) in authors))
 
     async def _fetch_member(self, server: str, person: str) -> dict[str, Any] | None:
         """None for someone who is not a member, and empty if Discord will not say."""

@@ -84,8 +84,10 @@ class Events:
     async def _command(self, interaction: discord.Interaction, text: str) -> None:
         """The echo also comes back as a message, so the others hear it if this worker dies now."""
         respond = partial(interaction.response.send_message, text, suppress_embeds=True)
-        response = await patiently(lambda: self._api.call(respond()))
-        shown = response.resource
+        shown: object = None
+        # discord.py trips over a callback that is answered with no body, as older API versions do.
+        with suppress(TypeError):
+            shown = (await patiently(lambda: self._api.call(respond()))).resource
         if not isinstance(shown, discord.Message):
             shown = await patiently(lambda: self._api.call(interaction.original_response()))
         if note := await self._hear(shown, lambda place: question(shown, place, self._bot, interaction.user)):

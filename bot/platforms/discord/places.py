@@ -23,9 +23,10 @@ def place_in(channel: object, starter: int) -> Place | None:
     if isinstance(channel, discord.DMChannel):
         return Place("discord", DM_WORKSPACE, str(channel.id), "", direct=True)
     if isinstance(channel, discord.Thread):
-        private = channel.is_private() or _private(channel.parent)
+        workspace, parent, thread = map(str, (channel.guild.id, channel.parent_id, channel.id))
+        closed = channel.is_private()
         return Place(
-            "discord", str(channel.guild.id), str(channel.parent_id), str(channel.id), private=private
+            "discord", workspace, parent, thread, private=closed or _private(channel.parent), closed=closed
         )
     if isinstance(channel, discord.abc.GuildChannel):
         return Place(

@@ -37,7 +37,7 @@ class Directory:
             enterprise is not None and enterprise == self._me.enterprise
         )
         return Profile(
-            name=_name(user) or person,
+            name=_name(user),
             groups=frozenset((await self._groups()).get(person, ())),
             workspaces=frozenset([self._me.team] if colleague and not user.get("is_stranger") else []),
             timezone=user.get("tz"),

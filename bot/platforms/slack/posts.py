@@ -50,16 +50,20 @@ class Posts:
     async def _upload(self, place: Place, part: Part) -> str:
         if not part.file:
             raise Lasting(f"{part.file_name} is empty, and Slack takes no empty files.")
-        with faults("files.upload"):
-            shared = await self._api.web.files_upload_v2(
-                channel=place.channel,
-                thread_ts=place.thread or None,
-                filename=part.file_name,
-                title=_title(part),
-                file=part.file,
-                initial_comment=part.text or None,
-            )
-        return str(shared["files"][0]["id"])
+        try:
+            with faults("files.upload"):
+                shared = await self._api.web.files_upload_v2(
+                    channel=place.channel,
+                    thread_ts=place.thread or None,
+                    filename=part.file_name,
+                    title=_title(part),
+                    file=part.file,
+                    initial_comment=part.text or None,
+                )
+        # The SDK does not check that it was given an address to upload to.
+        except TypeError:
+            raise Lasting("Slack's answer to the upload was incomplete. Check SLACK_API_URL.") from None
+        return str((shared.get("files") or [{}])[0].get("id", part.key))
 
     async def find(self, place: Place, part: Part, since: float) -> str | None:
         async for page in self._archive.pages(place.channel, place.thread, since - CLOCK_SKEW):
