@@ -9,17 +9,18 @@ from agents.redaction import Redactor
 from agents.seam import Schedules
 from agents.storage.opening import Storage
 from agents.team import Team
+from bot.database.interface import Database
+from bot.database.opening import open_database, open_storage
 from bot.platforms.interface import Message
+from bot.posting.closing import Closing
+from bot.posting.delivery import Delivery
+from bot.posting.progress import Display
 from bot.settings import Settings
-from bot.store.database import Database
 from bot.store.inbox import Inbox
-from bot.store.opening import open_database, open_storage
 from bot.turns.access import Access
-from bot.turns.closing import Closing
-from bot.turns.delivery import Delivery
 from bot.turns.gate import Gate
-from bot.turns.progress import Display
 from bot.turns.runner import Runner
+from bot.turns.sitting import Sittings
 
 
 @dataclass(frozen=True)
@@ -38,22 +39,11 @@ class Core:
         worker: str,
         schedules: Callable[[Message], Schedules] | None = None,
     ) -> Runner:
-        access, closing = (
-            Access(self.settings, delivery.surface),
-            Closing(self.database, delivery, self.redact),
+        database, closing = self.database, Closing(self.database, delivery, self.redact)
+        sittings = Sittings(
+            database, self.settings, self.team, self.gate, closing, display, worker, schedules
         )
-        return Runner(
-            self.database,
-            self.settings,
-            self.team,
-            access,
-            self.gate,
-            closing,
-            display,
-            self.redact,
-            worker,
-            schedules,
-        )
+        return Runner(database, Access(self.settings, delivery.surface), closing, sittings)
 
 
 @asynccontextmanager

@@ -8,8 +8,8 @@ from bot.cli.printing import Safe, counted
 from bot.cli.storage import on_database
 
 if TYPE_CHECKING:
+    from bot.database.interface import Database
     from bot.settings import Settings
-    from bot.store.database import Database
 
 
 @click.command()
@@ -25,9 +25,9 @@ def forget(thread: str | None, person: str | None, yes: bool) -> None:
         raise click.UsageError("Give either --thread or --person.")
 
     async def forgetting(database: "Database", settings: "Settings") -> None:
+        from bot.database.opening import open_storage
         from bot.store.erasing import Eraser, threads_of
         from bot.store.halting import Halter
-        from bot.store.opening import open_storage
         from bot.store.reports import person_named, thread_named
 
         if person is None:

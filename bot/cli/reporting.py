@@ -10,8 +10,8 @@ from bot.cli.printing import Safe, counted, moment, table
 from bot.cli.storage import on_database
 
 if TYPE_CHECKING:
+    from bot.database.interface import Database
     from bot.settings import Settings
-    from bot.store.database import Database
     from bot.store.reports import Grouping, Record, Spent
 
 GROUPINGS: tuple["Grouping", ...] = ("soul", "model", "person", "channel", "turn")

@@ -16,11 +16,11 @@ from filelock import FileLock, Timeout
 from agents.seam import SetupError
 from bot.platforms.interface import Attachment, Message, Place
 from bot.platforms.terminal import Terminal
+from bot.posting.delivery import Delivery
 from bot.settings import Settings
 from bot.store.erasing import downloads
 from bot.store.inbox import Inbox
 from bot.store.threads import thread_key
-from bot.turns.delivery import Delivery
 from bot.turns.intake import Intake
 from bot.turns.words import command_in
 from bot.wiring import Core, open_core

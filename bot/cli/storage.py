@@ -4,15 +4,15 @@ from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from bot.database.interface import Database
     from bot.settings import Settings
-    from bot.store.database import Database
 
 
 def on_database(work: Callable[["Database", "Settings"], Awaitable[None]]) -> None:
     import asyncio
 
+    from bot.database.opening import open_database
     from bot.settings import load_settings
-    from bot.store.opening import open_database
 
     async def opened(settings: "Settings") -> None:
         async with open_database(settings) as database:

@@ -53,8 +53,8 @@ def run(context: click.Context, or_chat: bool) -> None:
             "No chat token is set. Set SLACK_BOT_TOKEN and SLACK_APP_TOKEN, or DISCORD_BOT_TOKEN "
             "(`threadcrew init` helps), or talk here with `threadcrew chat`."
         )
+    from bot.database.interface import StartAgain
     from bot.engine.worker import run_worker
-    from bot.store.database import StartAgain
 
     try:
         asyncio.run(run_worker(settings, platforms))

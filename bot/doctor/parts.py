@@ -18,10 +18,10 @@ from agents.souls.soul import Soul
 from agents.tools.mcp import Patience, Servers
 from agents.tools.own import own_tools
 from agents.web.tools import Web
+from bot.database.opening import open_database, open_storage
 from bot.doctor.settings import Usable
 from bot.platforms.choosing import chosen_platforms
 from bot.settings import Settings
-from bot.store.opening import open_database, open_storage
 
 NETWORK = "Check the network and its address."
 MODEL_SETTINGS = ("OPENROUTER_", "OLLAMA_", "OPENAI_")

@@ -5,11 +5,11 @@ import logging
 import time
 from contextlib import suppress
 
+from bot.database.interface import Database
 from bot.platforms.interface import Lasting, Message, Platform
+from bot.platforms.retrying import persist
 from bot.store import threads
-from bot.store.database import Database
 from bot.turns.intake import Intake
-from bot.turns.retrying import persist
 
 log = logging.getLogger(__name__)
 

@@ -9,9 +9,9 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from croniter import CroniterError
 
+from bot.database.interface import Database, digest
 from bot.platforms.interface import Message
 from bot.store import schedules
-from bot.store.database import Database, digest
 from bot.store.inbox import Inbox, author_of
 from bot.store.schedules import Schedule
 from bot.store.threads import thread_key

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from bot.store.database import Database, Row, StartAgain
+from bot.database.interface import Database, Row, StartAgain
 from bot.store.inbox import Inbox
 
 log = logging.getLogger(__name__)

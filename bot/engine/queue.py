@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable, Mapping
 from contextvars import Context
 
 from agents.seam import Drained
-from bot.store.database import Database, marks
+from bot.database.interface import Database, marks
 from bot.store.inbox import DUE
 
 log = logging.getLogger(__name__)

@@ -21,13 +21,13 @@ from bot.engine.lease import Lease
 from bot.engine.queue import Queue
 from bot.engine.upkeep import keep_tidy
 from bot.platforms.interface import Lasting, Platform
+from bot.platforms.retrying import persist
+from bot.posting.delivery import Delivery
+from bot.posting.status import Statuses
 from bot.settings import Settings
 from bot.store.erasing import Eraser
-from bot.turns.delivery import Delivery
 from bot.turns.intake import Intake
-from bot.turns.retrying import persist
 from bot.turns.runner import Runner
-from bot.turns.status import Statuses
 from bot.wiring import Core, open_core
 
 log = logging.getLogger(__name__)
@@ -135,6 +135,8 @@ async def run_worker(settings: Settings, platforms: Sequence[Platform]) -> None:
         with suppress(ValueError, OSError):
             most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
             resource.setrlimit(resource.RLIMIT_NOFILE, (min(most, 65536) if most > 0 else 10240, most))
-        # What start-up made lives for good, so the collector need not walk it again.
+        # What start-up made lives for good, so the collector need not walk it again. A turn makes
+        # thousands of short-lived objects, so the collector need not look after every 700 either.
         gc.freeze()
+        gc.set_threshold(20_000)
         await Worker(core, platforms).work(stopping)

@@ -11,10 +11,10 @@ from rich.markdown import Markdown
 from rich.text import Text
 
 from bot.platforms.interface import Attachment, Lasting, Message, Part, Place, Profile
+from bot.posting.progress import Board
 from bot.store.inbox import Entry
 from bot.store.threads import Thread
 from bot.turns.attachments import safe_name
-from bot.turns.progress import Board
 
 # A page or a program could otherwise send the terminal commands of its own.
 CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")

@@ -1,1 +1,1 @@
-"""The database: its two kinds, its format, and one module for each subject that it holds."""
+"""One module for each subject that the database holds."""

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from agents.seam import OverBudget, Usage
 from bot import metrics
+from bot.database.interface import Database, digest, marks
 from bot.settings import Settings
-from bot.store.database import Database, digest, marks
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from agents.sandbox import forget_workspace
-from bot.store.database import Database, Statement
+from bot.database.interface import Database, Statement
 from bot.store.inbox import DUE
 from bot.store.threads import Thread
 

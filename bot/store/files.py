@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from hashlib import sha256
 
-from bot.store.database import Database, Statement
+from bot.database.interface import Database, Statement
 
 UNATTACHED = (
     "conversation = ? AND attached != digest "

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from filelock import FileLock, Timeout
 
 from agents.seam import SetupError
+from bot.database.interface import Database
 from bot.settings import Settings
-from bot.store.database import Database
 from bot.store.inbox import Inbox
 from bot.store.threads import Thread
 

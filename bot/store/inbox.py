@@ -15,9 +15,9 @@ from typing import Literal
 from pydantic import TypeAdapter
 
 from agents.seam import Question, Step
+from bot.database.interface import Database, Row, Statement, digest
 from bot.platforms.interface import Message
 from bot.store import threads
-from bot.store.database import Database, Row, Statement, digest
 from bot.store.threads import Thread, thread_key
 
 MESSAGE = TypeAdapter(Message)

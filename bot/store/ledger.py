@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass
 
 from agents.seam import Output, Run, Source
-from bot.store.database import Database, Statement, digest, marks
+from bot.database.interface import Database, Statement, digest, marks
 
 LATEST = 200
 """How many commands, and how many tool outputs, an answer is held against."""

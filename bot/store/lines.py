@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass
 
 from agents.seam import Said
-from bot.store.database import Database, Row, Statement
+from bot.database.interface import Database, Row, Statement
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from pydantic import TypeAdapter
 
+from bot.database.interface import Database, Row, Statement
 from bot.platforms.interface import Button, Part
-from bot.store.database import Database, Row, Statement
 
 BUTTONS = TypeAdapter(tuple[Button, ...])
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from agents.seam import SetupError, Step
-from bot.store.database import Database, Row, digest
+from bot.database.interface import Database, Row, digest
 from bot.store.inbox import MESSAGE, Entry
 from bot.store.threads import Thread
 

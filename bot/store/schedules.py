@@ -6,8 +6,8 @@ from zoneinfo import ZoneInfo
 
 from croniter import croniter
 
+from bot.database.interface import Database, Row, Statement
 from bot.platforms.interface import Message
-from bot.store.database import Database, Row, Statement
 from bot.store.inbox import MESSAGE, author_of
 from bot.store.threads import thread_key
 

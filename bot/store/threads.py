@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from pydantic import TypeAdapter
 
+from bot.database.interface import Database, Row, Statement, digest
 from bot.platforms.interface import Message, Place
-from bot.store.database import Database, Row, Statement, digest
 
 PLACE = TypeAdapter(Place)
 

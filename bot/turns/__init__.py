@@ -1,1 +1,1 @@
-"""From a message to its answer: who is answered, how a turn runs, and how its outcome is posted."""
+"""From a message to an outcome: who is answered, and how a turn runs."""

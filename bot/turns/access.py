@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 from agents.seam import Person
 from bot.platforms.interface import Message, Profile, Surface
+from bot.platforms.retrying import persist
 from bot.settings import Settings
 from bot.store.inbox import author_of
-from bot.turns.retrying import persist
 
 PROFILE_SECONDS = 600
 

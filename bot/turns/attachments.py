@@ -8,8 +8,8 @@ from pathlib import PurePosixPath
 
 from agents.seam import Files
 from bot.platforms.interface import Attachment, Lasting, Surface
+from bot.platforms.retrying import persist
 from bot.render.plain import literal
-from bot.turns.retrying import persist
 
 MB = 1024 * 1024
 IMAGES = {".png", ".jpg", ".jpeg", ".gif", ".webp"}

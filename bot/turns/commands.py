@@ -4,11 +4,11 @@ from dataclasses import dataclass, field
 
 from agents.seam import Person
 from agents.team import Team
+from bot.database.interface import Database, Statement
 from bot.render.plain import literal
 from bot.settings import Settings
 from bot.store import schedules, threads
 from bot.store.budget import StoredBudget
-from bot.store.database import Database, Statement
 from bot.store.lines import StoredNotes
 from bot.store.threads import Thread
 

@@ -7,15 +7,15 @@ from dataclasses import dataclass, field
 
 from agents.redaction import Redactor
 from agents.seam import Said
+from bot.database.interface import Database, Statement
 from bot.platforms.interface import Lasting, Message, Surface
+from bot.platforms.retrying import persist
 from bot.store import inbox, lines
-from bot.store.database import Database, Statement
 from bot.store.files import StoredFiles
 from bot.store.inbox import Entry
 from bot.store.lines import Line
 from bot.store.threads import Thread
 from bot.turns.attachments import receive
-from bot.turns.retrying import persist
 from bot.turns.words import command_in
 
 log = logging.getLogger(__name__)

@@ -79,6 +79,8 @@ class Gate:
         except asyncio.CancelledError:
             if (caller := asyncio.current_task()) and caller.cancelling():
                 raise
+            if not task.cancelling():
+                raise RuntimeError("something inside the turn was cancelled") from None
             raise Stopped from None
         finally:
             del self._tasks[turn]

@@ -1,11 +1,12 @@
 """Decides, with no model, what a message is to the bot, and stores it."""
 
+from collections import deque
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
+from bot.database.interface import Database, Statement
 from bot.platforms.interface import Message
 from bot.store import inbox, threads
-from bot.store.database import Database, Statement
 from bot.store.inbox import Entry, Inbox, Kind, author_of, key_of, message_key
 from bot.store.threads import Thread, thread_key
 from bot.turns.access import Access
@@ -18,6 +19,8 @@ class Intake:
     access: Access
     wake: Callable[[str], None]
     """Takes the key of a thread that has new work."""
+    _lately: deque[str] = field(default_factory=lambda: deque(maxlen=2000))
+    """Slack sends each mention twice, and again if it is busy. Those that were just stored skip the database."""
 
     async def hear(self, message: Message) -> str | None:
         command = command_in(message.text) if not message.attachments and not message.soul else None
@@ -27,7 +30,9 @@ class Intake:
         kind: Kind = "command" if command else "request" if message.soul else "talk"
         for_bot = (message.mentions_bot or message.place.direct) and not message.from_bot
         if for_bot and not message.button and word not in ("stop", "mute"):
-            await self.queue(message, kind)
+            if key_of(message) not in self._lately:
+                await self.queue(message, kind)
+                self._lately.append(key_of(message))
             return None
 
         thread, work = await Inbox(self.database).open_work(thread_key(message.place))

@@ -1,58 +1,40 @@
 """Works through a thread's inbox, one message at a time. Any step may be repeated after a crash."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 
-from agents.redaction import Redactor
-from agents.seam import Drained, Failure, Outcome, Person, Question, Schedules, Turn
-from agents.team import Team
+from agents.seam import Drained, Person, Said
+from bot.database.interface import Database
 from bot.logs import working_in
-from bot.platforms.interface import Message
+from bot.posting.closing import Closing
+from bot.posting.progress import Board
 from bot.render.plain import literal
-from bot.settings import Settings
 from bot.store import inbox, lines, outbox, schedules, threads
-from bot.store.budget import StoredBudget
-from bot.store.database import Database
-from bot.store.files import StoredFiles
 from bot.store.inbox import Entry, Inbox, Stop
-from bot.store.ledger import StoredLedger
-from bot.store.lines import StoredNotes
+from bot.store.lines import Line
 from bot.store.threads import Thread
 from bot.turns.access import Access
-from bot.turns.closing import Closing, ending_of
 from bot.turns.commands import Command
-from bot.turns.conversation import REPLY, StoredConversation
-from bot.turns.gate import Gate, Stopped
-from bot.turns.progress import Board, Display
+from bot.turns.conversation import REPLY
+from bot.turns.sitting import Sittings
 from bot.turns.words import command_in, question_value
 
 log = logging.getLogger(__name__)
-
-MOST_CRASHES = 3
-SET_ASIDE = (
-    "I set this request aside: it crashed me three times. Try it in a different form, or tell an admin."
-)
 
 
 @dataclass(frozen=True)
 class Runner:
     database: Database
-    settings: Settings
-    team: Team
     access: Access
-    gate: Gate
     closing: Closing
-    display: Display
-    redact: Redactor
-    worker: str
-    schedules: Callable[[Message], Schedules] | None = None
+    sittings: Sittings
 
     async def serve(self, key: str) -> None:
         """Returns when the thread has nothing left to do. Only one caller at a time may serve a thread."""
         while True:
-            if self.gate.closed:
+            if self.sittings.gate.closed:
                 raise Drained
             thread, work = await Inbox(self.database).open_work(key)
             due = [entry for entry in work if entry.state != "waiting" or entry.stopped]
@@ -84,7 +66,7 @@ class Runner:
     async def _handle(self, thread: Thread, entry: Entry, work: Sequence[Entry]) -> None:
         if entry.state == "sending":
             parts = await outbox.undelivered(self.database, thread.key, entry.key)
-            async with self.display(thread, entry, Board(ending=entry.outcome or "")):
+            async with self.sittings.display(thread, entry, Board(ending=entry.outcome or "")):
                 return await self.closing.delivery.deliver(thread, entry.key, parts, entry.finished_at)
         if entry.stopped:
             return await self._stopped(thread, entry)
@@ -98,7 +80,7 @@ class Runner:
         if refusal:
             return await self.closing.with_text(thread, entry, "refused", refusal)
         if entry.kind == "command" and (words := command_in(entry.message.text)):
-            command = Command(self.database, self.settings, self.team, thread, person)
+            command = Command(self.database, self.access.settings, self.sittings.team, thread, person)
             text = await command.reply(*words)
             talking = threads.answered(thread.key, entry.author, None)
             return await self.closing.with_text(thread, entry, "command", text, talking, *command.changes)
@@ -107,22 +89,26 @@ class Runner:
         if entry.kind == "press":
             return await self.closing.with_text(thread, entry, "late", "")
         if thread.read_until and all(other.state == "pending" for other in work):
-            await self.team.clear(thread.conversation)
-        return await self._turn(thread, entry, person)
+            await self.sittings.team.clear(thread.conversation)
+        return await self.sittings.hold(thread, entry, person)
 
     async def _stopped(self, thread: Thread, entry: Entry) -> None:
         changes = [threads.answered(thread.key, entry.author, None)]
         if entry.stopped == Stop.DELETED:
             changes += [lines.removing(entry.key), inbox.reopening(thread.key, entry.key)]
-        orphan = entry.state == "running" and entry.worker != self.worker
-        async with self.display(thread, entry, Board(ending="stopped")) if orphan else nullcontext():
+        elif entry.started_at:
+            # Or the next turn would take the request for one that is still to be done.
+            said = Said(f"{entry.key}-stopped", "team", "", "Stopped, as you asked.")
+            changes.append(lines.adding(thread.conversation, Line(said, entry.key)))
+        orphan = entry.state == "running" and entry.worker != self.sittings.worker
+        async with self.sittings.display(thread, entry, Board(ending="stopped")) if orphan else nullcontext():
             await self.closing.delivery.settle(thread, entry.key, "*Stopped.*")
             text = "Stopped." if entry.stopped == Stop.ASKED else ""
             await self.closing.with_text(thread, entry, "stopped", text, *changes)
 
     async def _reply(self, thread: Thread, asking: Entry, reply: Entry, person: Person) -> None:
         reply = replace(reply, message=replace(reply.message, quoted=""))
-        line = await self._conversation(thread, asking).line(reply, asking.key)
+        line = await self.sittings.conversation(thread, asking).line(reply, asking.key)
         line = replace(line, said=replace(line.said, id=REPLY + reply.key))
         chose = f"chose **{literal(reply.message.text[:100])}**" if reply.kind == "press" else "replied"
         await self.closing.delivery.settle(thread, asking.key, f"✓ {literal(person.name[:80])} {chose}")
@@ -131,77 +117,6 @@ class Runner:
             inbox.replied(reply.key, asking.key),
             inbox.replying(asking, line.said.text),
         )
-
-    async def _turn(self, thread: Thread, entry: Entry, person: Person) -> None:
-        board, conversation = Board(), self._conversation(thread, entry)
-        async with self.display(thread, entry, board):
-            try:
-                outcome = await self.gate.stoppable(
-                    entry.key, self._think(thread, entry, person, conversation, board)
-                )
-            except Stopped:
-                board.ending = "stopped"
-                await self.database.run(
-                    *(inbox.recording(thread.key, entry.key, step) for step in board.steps)
-                )
-                return
-            except Drained:
-                raise
-            except Exception:
-                board.ending = "failed"
-                raise
-            board.ending = ending_of(outcome)
-            await self.closing.with_outcome(thread, entry, outcome, conversation.refusals(), board.steps)
-        log.info("the turn ended: %s", board.last_line())
-
-    async def _think(
-        self, thread: Thread, entry: Entry, person: Person, conversation: StoredConversation, board: Board
-    ) -> Outcome:
-        # Only crashes in a row, with no step forward between them, count against a turn.
-        checkpoint = await self.team.checkpoint(thread.conversation) if entry.crashes else None
-        crashes = entry.crashes if checkpoint == entry.checkpoint else min(entry.crashes, 1)
-        if crashes >= MOST_CRASHES and entry.crashed_alone:
-            log.error("the turn is set aside after %d crashes", crashes)
-            return Failure(SET_ASIDE)
-
-        async def cleared() -> bool:
-            return await self.team.checkpoint(thread.conversation) != checkpoint
-
-        suspect, strict = crashes >= MOST_CRASHES - 1, crashes >= MOST_CRASHES
-        async with self.gate.quarantine(cleared, strict=strict) if suspect else self.gate.slot(entry.author):
-            request = await conversation.open(inbox.starting(entry.key, self.worker, crashes, checkpoint))
-            database, place, key = self.database, thread.place, thread.conversation
-            may_schedule = entry.kind != "schedule"
-            turn = Turn(
-                thread_id=key,
-                id=entry.key,
-                person=person,
-                channel=place.channel_key,
-                audience=place.audience,
-                private=place.private,
-                request=[request],
-                soul=entry.message.soul,
-                resumed=entry.state == "running",
-                replies={entry.question.id: entry.reply}
-                if entry.question and entry.reply is not None
-                else {},
-                conversation=conversation,
-                ledger=StoredLedger(database, key),
-                files=StoredFiles(database, key),
-                notes=StoredNotes(database, key),
-                budget=StoredBudget(database, self.settings, entry.key, person.id, place.channel_key),
-                schedules=self.schedules(entry.message) if self.schedules and may_schedule else None,
-                report=board.report,
-            )
-            outcome = await self.team.run(turn)
-            if isinstance(outcome, Question):
-                # What was written before the question is shown must not pass for its answer, or an approval.
-                await conversation.steering()
-            return outcome
-
-    def _conversation(self, thread: Thread, entry: Entry) -> StoredConversation:
-        surface = self.closing.delivery.surface
-        return StoredConversation(self.database, surface, self.redact, self.settings.file_mb, thread, entry)
 
 
 def _question_for(entry: Entry, work: Sequence[Entry]) -> Entry | None:

@@ -55,6 +55,7 @@ async def test_a_turn_stops_with_its_sandbox_processes_and_the_thread_works_on(c
     await crew.idle()
     model.script = lambda _: "Still here."
     await crew.ask("Hello?", thread=thread)
+    assert ("Stopped" in model.requests[-1].text) == ("Wait" in model.requests[-1].text) == (how != "delete")
     assert crew.texts(thread) == ["OK", *["Stopped."] * (how != "delete"), "Still here."]
 
 

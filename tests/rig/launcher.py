@@ -10,7 +10,7 @@ PRELOADED = [
     "bot.engine.worker",
     "bot.platforms.discord.adapter",
     "bot.platforms.slack.adapter",
-    "bot.store.postgres",
+    "bot.database.postgres",
     "ddgs",
     "deepagents",
     "langchain_openai",

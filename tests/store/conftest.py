@@ -2,8 +2,8 @@ import os
 
 import pytest
 
+from bot.database.opening import open_database
 from bot.settings import Settings
-from bot.store.opening import open_database
 from tests.rig.postgres import new_database
 
 

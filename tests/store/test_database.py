@@ -6,11 +6,11 @@ import psycopg
 import pytest
 
 from agents.seam import Run, SetupError, Source
-from bot.store import schema
+from bot.database import schema
+from bot.database.opening import open_database, open_storage
 from bot.store.files import StoredFiles
 from bot.store.ledger import StoredLedger
 from bot.store.lines import StoredNotes
-from bot.store.opening import open_database, open_storage
 
 ODD = ["'", '"', "?", "%s", "%", "\\", ";", "--", "\n", "é", "🙂", "$1", "a"]
 

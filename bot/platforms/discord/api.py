@@ -2,13 +2,12 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Iterator
 from contextlib import contextmanager
 from typing import TypeVar
 
 import aiohttp
 import discord
-from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type, stop_after_attempt
 
 from agents.seam import SetupError
 from bot.platforms.interface import Lasting, Limited, Passing
@@ -52,20 +51,6 @@ def ignoring(*codes: int) -> Iterator[None]:
     except Refused as refusal:
         if refusal.code not in codes:
             raise
-
-
-async def patiently(attempt: Callable[[], Awaitable[T]]) -> T:
-    """Wait out rate limits and passing faults, for work that no caller can resume halfway."""
-
-    def wait(state: RetryCallState) -> float:
-        fault = state.outcome.exception() if state.outcome else None
-        return getattr(fault, "retry_after", None) or 0.1 * 2.0**state.attempt_number
-
-    retry = retry_if_exception_type(Passing)
-    async for trial in AsyncRetrying(retry=retry, wait=wait, stop=stop_after_attempt(8), reraise=True):
-        with trial:
-            result = await attempt()
-    return result
 
 
 class Api:

@@ -4,11 +4,12 @@ from collections.abc import AsyncIterator, Sequence
 
 import discord
 
-from bot.platforms.discord.api import UNKNOWN_CHANNEL, UNKNOWN_MESSAGE, Api, ignoring, patiently
+from bot.platforms.discord.api import UNKNOWN_CHANNEL, UNKNOWN_MESSAGE, Api, ignoring
 from bot.platforms.discord.directory import Directory
 from bot.platforms.discord.messages import read
 from bot.platforms.discord.places import TICKS_PER_MS, place_in, snowflake_at, starter_of, time_of
 from bot.platforms.interface import Message, Place
+from bot.platforms.retrying import patiently
 
 HISTORY_LIMIT = 200
 PAGE = 100

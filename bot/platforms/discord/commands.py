@@ -6,8 +6,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from bot.platforms.discord.api import Api, patiently
+from bot.platforms.discord.api import Api
 from bot.platforms.interface import Passing
+from bot.platforms.retrying import patiently
 
 log = logging.getLogger(__name__)
 

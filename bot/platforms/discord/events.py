@@ -12,13 +12,14 @@ from weakref import WeakValueDictionary
 import discord
 from tenacity import AsyncRetrying, RetryError, stop_after_delay, wait_exponential
 
-from bot.platforms.discord.api import Api, Refused, patiently
+from bot.platforms.discord.api import Api, Refused
 from bot.platforms.discord.commands import COMMANDS, echo
 from bot.platforms.discord.directory import Directory
 from bot.platforms.discord.messages import mentions_bot, question, read
 from bot.platforms.discord.places import place_in, starter_of, time_of
 from bot.platforms.discord.posts import BUTTON, Posts
 from bot.platforms.interface import Listener, Message, Passing, Place
+from bot.platforms.retrying import patiently
 
 log = logging.getLogger(__name__)
 

@@ -1,7 +1,7 @@
 """Slack's Web API: one attempt for each call, and every fault as `Passing` or `Lasting`."""
 
 import logging
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from collections.abc import AsyncIterator, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
@@ -9,10 +9,10 @@ import aiohttp
 from slack_sdk.errors import SlackApiError, SlackRequestError
 from slack_sdk.web.async_client import AsyncWebClient
 from slack_sdk.web.async_slack_response import AsyncSlackResponse
-from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type, stop_after_attempt
 
 from agents.seam import SetupError
 from bot.platforms.interface import Lasting, Limited, Passing
+from bot.platforms.retrying import patiently
 
 log = logging.getLogger(__name__)
 Json = dict[str, Any]
@@ -66,20 +66,6 @@ def _fault(method: str, response: object) -> Passing | Lasting:
         return kind(f"Slack put off {method} ({code})", float(wait) if wait.isdecimal() else None)
     fix = scope_fix(body.get("needed", "it needs")) if code == "missing_scope" else FIXES.get(code, "")
     return Refused(method, code, fix)
-
-
-async def patiently(attempt: Callable[[], Awaitable[T]]) -> T:
-    """Wait out rate limits and passing faults, for work that no caller can resume halfway."""
-
-    def wait(state: RetryCallState) -> float:
-        fault = state.outcome.exception() if state.outcome else None
-        return getattr(fault, "retry_after", None) or 0.1 * 2.0**state.attempt_number
-
-    retry = retry_if_exception_type(Passing)
-    async for trial in AsyncRetrying(retry=retry, wait=wait, stop=stop_after_attempt(8), reraise=True):
-        with trial:
-            result = await attempt()
-    return result
 
 
 def sdk_logger() -> logging.Logger:

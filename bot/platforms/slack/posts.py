@@ -4,7 +4,8 @@ import hashlib
 import time
 
 from bot.platforms.interface import Lasting, Message, Part, Place
-from bot.platforms.slack.api import Api, Json, Refused, faults, patiently
+from bot.platforms.retrying import patiently
+from bot.platforms.slack.api import Api, Json, Refused, faults
 from bot.platforms.slack.archive import Archive
 from bot.platforms.slack.messages import ASKED, QUESTION, Identity, metadata
 from bot.platforms.slack.text import escape, plain

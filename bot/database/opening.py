@@ -5,10 +5,10 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from typing import TYPE_CHECKING
 
 from agents.seam import SetupError
+from bot.database.interface import Database
+from bot.database.schema import migrate
+from bot.database.sqlite import open_sqlite
 from bot.settings import Settings
-from bot.store.database import Database
-from bot.store.schema import migrate
-from bot.store.sqlite import open_sqlite
 
 if TYPE_CHECKING:
     from agents.storage.opening import Storage
@@ -21,7 +21,7 @@ async def open_database(settings: Settings) -> AsyncIterator[Database]:
     except OSError as error:
         raise SetupError(f"THREADCREW_HOME: cannot make {settings.home}: {error.strerror}.") from error
     if settings.postgres_uri:
-        from bot.store.postgres import open_postgres
+        from bot.database.postgres import open_postgres
 
         opening = open_postgres(settings.postgres_uri, settings.db_connections)
     elif settings.dyno:

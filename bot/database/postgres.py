@@ -10,7 +10,7 @@ from psycopg.rows import DictRow, dict_row
 from psycopg_pool import AsyncConnectionPool
 
 from agents.seam import SetupError
-from bot.store.database import Database, Row, StartAgain
+from bot.database.interface import Database, Row, StartAgain
 
 if TYPE_CHECKING:
     from agents.storage.opening import Storage

@@ -5,10 +5,10 @@ from dataclasses import replace
 from pathlib import PurePosixPath
 
 from agents.seam import Files, Question
+from bot.database.interface import digest
 from bot.platforms.interface import Button, Part, Surface
 from bot.render.plain import literal
 from bot.render.preview import opening
-from bot.store.database import digest
 from bot.turns.attachments import MB
 from bot.turns.words import choice_value
 

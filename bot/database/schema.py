@@ -1,7 +1,7 @@
 """The format of the stored data. A released migration never changes: a new one goes at the end."""
 
 from agents.seam import SetupError
-from bot.store.database import Database
+from bot.database.interface import Database
 
 # `thread` is the key of a row of crew_threads. `conversation` is LangGraph's thread_id: the place's key, and
 # the generation once "new" has raised it. Times are seconds since 1970.

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from filelock import AsyncFileLock
 
 from agents.seam import SetupError
-from bot.store.database import Database, Row, T
+from bot.database.interface import Database, Row, T
 
 if TYPE_CHECKING:
     from agents.storage.opening import Storage

@@ -9,15 +9,15 @@ from functools import partial
 from agents.redaction import Redactor
 from agents.seam import Answer, Failure, Outcome, Question, Said, Step
 from bot import metrics
+from bot.database.interface import Database, Statement
+from bot.posting import composing
+from bot.posting.delivery import Delivery
 from bot.store import inbox, lines, outbox, threads
-from bot.store.database import Database, Statement
 from bot.store.files import StoredFiles
 from bot.store.inbox import Entry
 from bot.store.lines import Line, StoredNotes
 from bot.store.threads import Thread
-from bot.turns import composing
 from bot.turns.commands import PASSAGES
-from bot.turns.delivery import Delivery
 
 
 @dataclass(frozen=True)

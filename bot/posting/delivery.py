@@ -8,12 +8,12 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from bot import metrics
+from bot.database.interface import Database
 from bot.platforms.interface import Lasting, Limited, Part, Passing, Place, Surface
+from bot.platforms.retrying import persist
 from bot.render.plain import literal
 from bot.store import inbox, outbox
-from bot.store.database import Database
 from bot.store.threads import Thread
-from bot.turns.retrying import persist
 
 log = logging.getLogger(__name__)
 

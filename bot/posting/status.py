@@ -8,14 +8,14 @@ from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field, replace
 
 from agents.redaction import Redactor
+from bot.database.interface import digest
 from bot.platforms.interface import Button, Lasting, Limited, Part, Passing, Platform
+from bot.platforms.retrying import persist
+from bot.posting.delivery import Delivery
+from bot.posting.progress import Board
 from bot.render.plain import literal
-from bot.store.database import digest
 from bot.store.inbox import Entry
 from bot.store.threads import Thread
-from bot.turns.delivery import Delivery
-from bot.turns.progress import Board
-from bot.turns.retrying import persist
 from bot.turns.words import stop_value
 
 log = logging.getLogger(__name__)
