@@ -44,11 +44,13 @@ class Ear:
         self._caught_up.clear()
         self._head_start_until = time.monotonic() + HEAD_START_SECONDS
 
-    async def head_start(self) -> None:
+    async def head_start(self) -> bool:
         """Wait a moment for the catch-up, so that a new message does not overtake a missed one."""
-        if not self._caught_up.is_set() and (seconds := self._head_start_until - time.monotonic()) > 0:
-            with suppress(TimeoutError):
-                await asyncio.wait_for(self._caught_up.wait(), seconds)
+        if self._caught_up.is_set() or (seconds := self._head_start_until - time.monotonic()) <= 0:
+            return False
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._caught_up.wait(), seconds)
+        return True
 
     async def keep_up(self) -> None:
         name, now = self._platform.name, time.time()

@@ -48,8 +48,7 @@ class Desk:
     statuses: Statuses
 
     async def serve(self, thread: str) -> None:
-        await self.ear.head_start()
-        await self.runner.serve(thread)
+        await self.runner.serve(thread, held_back=self.ear.head_start)
 
 
 class Worker:

@@ -63,7 +63,7 @@ class Entry:
     stopped: Stop
     crashes: int
     crashed_alone: int
-    """No other turn was running at the last of them."""
+    """At how many of the latest, in a row, no other turn was running."""
     checkpoint: str | None
     outcome: str | None
     started_at: float | None
@@ -183,13 +183,10 @@ class Inbox:
     async def release(self, worker: str, *, crashed: bool) -> None:
         """Free the turns of a worker that is gone."""
         held = f"{OPEN} AND worker = ?"
-        # Two statements, since SQLite may count the rows while it changes them.
-        alone = f"CASE WHEN (SELECT count(*) FROM crew_inbox WHERE {held}) = 1 THEN 1 ELSE 0 END"
-        await self._database.run(
-            (f"UPDATE crew_inbox SET crashed_alone = {alone} WHERE {held}", worker, worker),
-            (
-                f"UPDATE crew_inbox SET worker = NULL, crashes = crashes + ? WHERE {held}",
-                int(crashed),
-                worker,
-            ),
+        lone = f"(SELECT count(*) FROM crew_inbox WHERE {held}) = 1"
+        blaming = (
+            "UPDATE crew_inbox SET crashes = crashes + 1, "
+            f"crashed_alone = CASE WHEN {lone} THEN crashed_alone + 1 ELSE 0 END WHERE {held}"
         )
+        freeing = f"UPDATE crew_inbox SET worker = NULL WHERE {held}"
+        await self._database.run(*[(blaming, worker, worker)] * crashed, (freeing, worker))

@@ -55,7 +55,7 @@ class Gate:
 
         async def lift() -> None:
             while not await cleared():
-                await asyncio.sleep(POLL_SECONDS)
+                await asyncio.sleep(POLL_SECONDS / 4)
             await held.aclose()
 
         async with AsyncExitStack() as held:

@@ -1,7 +1,7 @@
 """Works through a thread's inbox, one message at a time. Any step may be repeated after a crash."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 
@@ -31,8 +31,11 @@ class Runner:
     closing: Closing
     sittings: Sittings
 
-    async def serve(self, key: str) -> None:
-        """Returns when the thread has nothing left to do. Only one caller at a time may serve a thread."""
+    async def serve(self, key: str, held_back: Callable[[], Awaitable[bool]] | None = None) -> None:
+        """Returns when the thread has nothing left to do. Only one caller at a time may serve a thread.
+
+        `held_back` may wait before a new message is taken up, and says whether it did.
+        """
         while True:
             if self.sittings.gate.closed:
                 raise Drained
@@ -41,6 +44,8 @@ class Runner:
             if not thread or not due:
                 return
             entry = min(due, key=lambda e: (e.state != "sending", e.state != "running", not e.stopped))
+            if entry.state == "pending" and held_back and await held_back():
+                continue
             working_in.set((thread.conversation, entry.key))
             try:
                 await self._handle(thread, entry, work)

@@ -67,7 +67,8 @@ class Sittings:
         # Only crashes in a row, with no step forward between them, count against a turn.
         checkpoint = await self.team.checkpoint(thread_id) if entry.crashes else None
         crashes = entry.crashes if checkpoint == entry.checkpoint else min(entry.crashes, 1)
-        if crashes >= MOST_CRASHES and entry.crashed_alone:
+        # With the process to itself a turn meets every kill alone, so there it takes two to blame it.
+        if crashes >= MOST_CRASHES and entry.crashed_alone >= (1 if crashes == MOST_CRASHES else 2):
             log.error("the turn is set aside after %d crashes", crashes)
             return Failure(SET_ASIDE)
 

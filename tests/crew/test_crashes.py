@@ -196,6 +196,8 @@ async def test_a_suspect_holds_up_nobody_and_is_not_blamed_for_a_crash_in_compan
     company = await chat.say("Slow too", by="bob", mention=True)
     await chat.until(lambda: held.calls == 4)
     await crew.restart(kill=True)
+    await chat.until(lambda: held.calls >= 5)
+    await crew.restart(kill=True)
     held.release()
     assert [(await crew.answer(message)).text for message in (slow, company)] == ["Fine.", "Fine."]
 
