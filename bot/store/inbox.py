@@ -181,12 +181,20 @@ class Inbox:
         return [row["key"] for row in rows]
 
     async def release(self, worker: str, *, crashed: bool) -> None:
-        """Free the turns of a worker that is gone."""
+        """Free the turns and threads of a worker that is gone."""
         held = f"{OPEN} AND worker = ?"
         lone = f"(SELECT count(*) FROM crew_inbox WHERE {held}) = 1"
         blaming = (
             "UPDATE crew_inbox SET crashes = crashes + 1, "
             f"crashed_alone = CASE WHEN {lone} THEN crashed_alone + 1 ELSE 0 END WHERE {held}"
         )
-        freeing = f"UPDATE crew_inbox SET worker = NULL WHERE {held}"
-        await self._database.run(*[(blaming, worker, worker)] * crashed, (freeing, worker))
+        # A suspect that was still waiting its turn has an alibi.
+        clearing = (
+            f"UPDATE crew_inbox SET crashes = 1, crashed_alone = 0 WHERE {OPEN} AND crashes > 1 "
+            "AND worker IS NULL AND thread IN (SELECT key FROM crew_threads WHERE worker = ?)"
+        )
+        await self._database.run(
+            *[(clearing, worker), (blaming, worker, worker)] * crashed,
+            (f"UPDATE crew_inbox SET worker = NULL WHERE {held}", worker),
+            ("UPDATE crew_threads SET worker = NULL WHERE worker = ?", worker),
+        )

@@ -1,6 +1,7 @@
 """How many turns a process runs at once, and which it may stop."""
 
 import asyncio
+import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
 from contextlib import AsyncExitStack, asynccontextmanager
 from typing import Any, TypeVar
@@ -12,6 +13,8 @@ from bot.store.inbox import Inbox
 T = TypeVar("T")
 
 POLL_SECONDS = 0.4
+PROBATION_SECONDS = 8
+"""A process first shows for this long that it stays up without a suspect."""
 
 
 class Stopped(Exception):
@@ -27,6 +30,7 @@ class Gate:
         self._suspect = asyncio.Lock()
         self._shares: WeakValueDictionary[str, asyncio.Semaphore] = WeakValueDictionary()
         self._tasks: dict[str, asyncio.Task[Any]] = {}
+        self._proven_at = time.monotonic() + PROBATION_SECONDS
         self.closed = False
 
     @property
@@ -58,6 +62,7 @@ class Gate:
                 await asyncio.sleep(POLL_SECONDS / 4)
             await held.aclose()
 
+        await asyncio.sleep(self._proven_at - time.monotonic())
         async with AsyncExitStack() as held:
             await held.enter_async_context(self._suspect)
             async with self._door:

@@ -196,8 +196,6 @@ async def test_a_suspect_holds_up_nobody_and_is_not_blamed_for_a_crash_in_compan
     company = await chat.say("Slow too", by="bob", mention=True)
     await chat.until(lambda: held.calls == 4)
     await crew.restart(kill=True)
-    await chat.until(lambda: held.calls >= 5)
-    await crew.restart(kill=True)
     held.release()
     assert [(await crew.answer(message)).text for message in (slow, company)] == ["Fine.", "Fine."]
 
@@ -210,6 +208,21 @@ async def test_an_answer_is_not_mistaken_for_an_equal_one_before_it(crew, chat):
     chat.fail("post", status=0)
 
     assert (await crew.ask("Again", thread=first.thread)).text == first.text
+
+
+async def test_a_suspect_that_was_not_running_at_a_crash_is_cleared(crew, chat, model):
+    model.script = held = Held("Fine.")
+    process = await crew.start()
+    message = await chat.say("Hello", mention=True)
+    await chat.until(lambda: held.calls)
+    await process.kill()
+    crew.sql("UPDATE crew_inbox SET worker = NULL, crashes = 9, crashed_alone = 9")
+    crew.sql("UPDATE crew_inbox SET checkpoint = (SELECT max(checkpoint_id) FROM checkpoints)")
+    held.release()
+
+    await crew.start()
+
+    assert (await crew.answer(message)).text == "Fine."
 
 
 async def test_kills_at_different_steps_do_not_add_up(crew, chat, model):
