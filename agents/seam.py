@@ -227,8 +227,6 @@ class Turn:
     person: Person
     channel: str
     """`platform:workspace:channel`."""
-    audience: str
-    """The channel, or the part of it, whose readers see this turn."""
     request: Sequence[Said]
     conversation: Conversation
     ledger: Ledger
@@ -245,3 +243,9 @@ class Turn:
     replies: Mapping[str, str] = field(default_factory=dict)
     """The person's reply to the open question, by the question's id."""
     schedules: Schedules | None = None
+    corner: str | None = None
+    """Names the thread's readers where they are not the channel's."""
+
+    @property
+    def audience(self) -> str:
+        return self.corner or self.channel

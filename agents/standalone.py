@@ -90,7 +90,6 @@ def standalone_turn(thread_id: str, *request: str) -> Turn:
         id=thread_id,
         person=person,
         channel="local:local:local",
-        audience="local:local:local",
         request=[Said(f"request-{n}", "person", person.name, text) for n, text in enumerate(request)],
         conversation=MemoryConversation(),
         ledger=MemoryLedger([Output("person", text) for text in request]),

@@ -93,7 +93,7 @@ class Sittings:
             id=entry.key,
             person=person,
             channel=place.channel_key,
-            audience=place.audience,
+            corner=place.audience if place.closed else None,
             private=place.private,
             request=[request],
             soul=entry.message.soul,

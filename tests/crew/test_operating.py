@@ -97,7 +97,7 @@ async def test_usage_adds_up_each_way_and_says_where_no_cost_was_given(crew, cha
     ]
     assert [row[-1] for row in channels[1:]] == ["$0.5000", "no cost given"]
     assert [" in thread " in row[0] for row in turns[1:]] == [True] * 3
-    assert caps[1] == ["THREADCREW_TURN_…", "none", "$5.00"]
+    assert caps[1] == ["THREADCREW_TURN_TOKENS, _DOLLARS", "none", "$5.00"]
     assert caps[-1][-2:] == ["$0.50", "3,150 tokens, $0.5000: used up"]
     assert "only towards the caps on tokens" in note[0][0]
 
