@@ -193,8 +193,9 @@ class Inbox:
             f"UPDATE crew_inbox SET crashes = 1, crashed_alone = 0 WHERE {OPEN} AND crashes > 1 "
             "AND worker IS NULL AND thread IN (SELECT key FROM crew_threads WHERE worker = ?)"
         )
+        counting: list[Statement] = [(clearing, worker), (blaming, worker, worker)] if crashed else []
         await self._database.run(
-            *[(clearing, worker), (blaming, worker, worker)] * crashed,
+            *counting,
             (f"UPDATE crew_inbox SET worker = NULL WHERE {held}", worker),
             ("UPDATE crew_threads SET worker = NULL WHERE worker = ?", worker),
         )
