@@ -9,6 +9,17 @@ class SetupError(Exception):
     """The operator has something to put right. The text names the cause and the fix."""
 
 
+class ModelUnavailable(Exception):
+    """Every model that could take a step has a fault that may pass. The turn is checkpointed, and can go on later.
+
+    The text is what to tell the person if the fault does not pass.
+    """
+
+    def __init__(self, text: str, retry_after: float | None = None) -> None:
+        super().__init__(text)
+        self.retry_after = retry_after
+
+
 class Drained(Exception):
     """The process is shutting down. The turn is checkpointed, and goes on wherever it is next run."""
 
@@ -33,7 +44,7 @@ class Person:
 
 
 @dataclass(frozen=True)
-class Said:
+class ChatLine:
     """One line of a thread's conversation."""
 
     id: str
@@ -42,6 +53,10 @@ class Said:
     text: str
     images: tuple[str, ...] = ()
     """Workspace paths of the pictures that came with it."""
+    foreign: bool = False
+    """It holds words that this turn's requester did not write: another's message, a quotation or a file."""
+    files: tuple[str, ...] = ()
+    """Workspace paths of all the files that came with it."""
 
 
 # The ledger. Only the runtime writes it.
@@ -77,24 +92,46 @@ class Run:
 
 
 @dataclass(frozen=True)
-class Output:
-    """What an operator's own tool returned."""
+class ToolOutput:
+    """What an operator's own tool, or `calculate`, returned."""
 
     tool: str
     text: str
 
 
+@dataclass(frozen=True)
+class Action:
+    """A change that a tool made and that outlasts the turn. The runtime reports it under the answer."""
+
+    turn: str
+    kind: Literal["remembered", "forgotten", "scheduled"]
+    text: str
+    """Plain text: the fact, or the request and its timing."""
+
+
+LedgerEntry = Source | Run | ToolOutput | Action
+
+
 class Ledger(Protocol):
-    async def add(self, *entries: Source | Run | Output) -> None: ...
+    async def add(self, *entries: LedgerEntry) -> None: ...
 
     async def sources(self, keys: Collection[str]) -> Sequence[Source]:
         """Everything retrieved in this thread under these keys, oldest first."""
+
+    async def latest_sources(self) -> Sequence[Source]:
+        """What was last retrieved in this thread, oldest first."""
+
+    async def outputs(self) -> Sequence[ToolOutput]:
+        """The thread's latest tool outputs, oldest first."""
+
+    async def actions(self) -> Sequence[Action]:
+        """The thread's latest actions, oldest first."""
 
     async def runs(self) -> Sequence[Run]:
         """The thread's latest commands, oldest first."""
 
     async def given(self) -> Sequence[str]:
-        """What people wrote in this thread, and each `Output`."""
+        """What people wrote in this thread, and each `ToolOutput`."""
 
 
 class Files(Protocol):
@@ -122,13 +159,13 @@ class Notes(Protocol):
 
 
 class Conversation(Protocol):
-    async def history(self) -> Sequence[Said]:
+    async def history(self) -> Sequence[ChatLine]:
         """What was said before this turn: the summary, if there is one, then each later line."""
 
     async def condense(self, through: str, summary: str) -> None:
         """Let `summary` stand for the history up to and including the line with this id."""
 
-    async def steering(self) -> Sequence[Said]:
+    async def steering(self) -> Sequence[ChatLine]:
         """Claim what the requester wrote since the turn began, and return all of it."""
 
 
@@ -141,7 +178,9 @@ class Usage:
     input_tokens: int
     output_tokens: int
     cost: float | None
-    """US dollars, where the provider says."""
+    """US dollars. None where the provider gives no cost and the model's price is not known."""
+    estimated: bool = False
+    """The cost comes from a price list, and not from the provider."""
 
 
 class OverBudget(Exception):
@@ -201,6 +240,8 @@ class Answer:
     """The same without the runtime's additions: what later turns remember."""
     passages: str = ""
     """Markdown that shows the passage behind each citation."""
+    receipts: str = ""
+    """Markdown that shows each of the turn's runs."""
 
 
 @dataclass(frozen=True)
@@ -210,6 +251,8 @@ class Question:
     id: str
     text: str
     options: tuple[str, ...] = ()
+    approval: bool = False
+    """It asks leave for a call, so it expires."""
 
 
 @dataclass(frozen=True)
@@ -227,7 +270,7 @@ class Turn:
     person: Person
     channel: str
     """`platform:workspace:channel`."""
-    request: Sequence[Said]
+    request: Sequence[ChatLine]
     conversation: Conversation
     ledger: Ledger
     files: Files
@@ -244,8 +287,15 @@ class Turn:
     """The person's reply to the open question, by the question's id."""
     schedules: Schedules | None = None
     corner: str | None = None
-    """Names the thread's readers where they are not the channel's."""
+    """Names the thread's readers where they are not the channel's. Read `audience`."""
+    may_wait: bool = False
+    """The caller can run the turn again later, so a model's outage raises `ModelUnavailable`."""
 
     @property
     def audience(self) -> str:
         return self.corner or self.channel
+
+
+# Earlier names.
+Said = ChatLine
+Output = ToolOutput

@@ -5,14 +5,16 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from hashlib import sha256
 
-from agents.seam import Output, Person, Run, Said, Source, Turn, Usage
+from agents.seam import Action, ChatLine, LedgerEntry, Person, Run, Source, ToolOutput, Turn, Usage
 
 
 @dataclass
 class MemoryLedger:
-    entries: list[Source | Run | Output] = field(default_factory=list)
+    entries: list[LedgerEntry] = field(default_factory=list)
+    said: list[str] = field(default_factory=list)
+    """What people wrote."""
 
-    async def add(self, *entries: Source | Run | Output) -> None:
+    async def add(self, *entries: LedgerEntry) -> None:
         self.entries += entries
 
     async def sources(self, keys: Collection[str]) -> Sequence[Source]:
@@ -21,8 +23,17 @@ class MemoryLedger:
     async def runs(self) -> Sequence[Run]:
         return [entry for entry in self.entries if isinstance(entry, Run)]
 
+    async def latest_sources(self) -> Sequence[Source]:
+        return [entry for entry in self.entries if isinstance(entry, Source)]
+
+    async def outputs(self) -> Sequence[ToolOutput]:
+        return [entry for entry in self.entries if isinstance(entry, ToolOutput)]
+
+    async def actions(self) -> Sequence[Action]:
+        return [entry for entry in self.entries if isinstance(entry, Action)]
+
     async def given(self) -> Sequence[str]:
-        return [entry.text for entry in self.entries if isinstance(entry, Output)]
+        return self.said + [output.text for output in await self.outputs()]
 
 
 @dataclass
@@ -56,17 +67,17 @@ class MemoryNotes:
 
 @dataclass
 class MemoryConversation:
-    earlier: list[Said] = field(default_factory=list)
-    later: list[Said] = field(default_factory=list)
+    earlier: list[ChatLine] = field(default_factory=list)
+    later: list[ChatLine] = field(default_factory=list)
 
-    async def history(self) -> Sequence[Said]:
+    async def history(self) -> Sequence[ChatLine]:
         return self.earlier
 
     async def condense(self, through: str, summary: str) -> None:
         cut = [line.id for line in self.earlier].index(through) + 1
-        self.earlier[:cut] = [Said(through, "summary", "", summary)]
+        self.earlier[:cut] = [ChatLine(through, "summary", "", summary)]
 
-    async def steering(self) -> Sequence[Said]:
+    async def steering(self) -> Sequence[ChatLine]:
         return self.later
 
 
@@ -90,9 +101,9 @@ def standalone_turn(thread_id: str, *request: str) -> Turn:
         id=thread_id,
         person=person,
         channel="local:local:local",
-        request=[Said(f"request-{n}", "person", person.name, text) for n, text in enumerate(request)],
+        request=[ChatLine(f"request-{n}", "person", person.name, text) for n, text in enumerate(request)],
         conversation=MemoryConversation(),
-        ledger=MemoryLedger([Output("person", text) for text in request]),
+        ledger=MemoryLedger(said=list(request)),
         files=MemoryFiles(),
         notes=MemoryNotes(),
         budget=Tally(),

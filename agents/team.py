@@ -14,7 +14,7 @@ from langgraph.types import Command
 from agents import evidence
 from agents.context import Job, working_on
 from agents.graph.asking import question_of, resume_values
-from agents.graph.crew import Crew, may_use, out_of_time
+from agents.graph.soul_graphs import SoulGraphs, may_use, out_of_time
 from agents.graph.summary import SUMMARISER, condense
 from agents.graph.work import gave_up, result_of, spoken
 from agents.models.client import Models
@@ -28,15 +28,19 @@ log = logging.getLogger(__name__)
 
 
 class Team:
-    def __init__(self, crew: Crew, models: Models, storage: Storage, *, history_characters: int) -> None:
-        self.graph = crew.graphs[LEAD]
+    def __init__(
+        self, graphs: SoulGraphs, models: Models, storage: Storage, *, history_characters: int
+    ) -> None:
+        self.graph = graphs.graphs[LEAD]
         self.memories = storage.memories
-        self._souls = crew.souls
-        self._lead_of = crew.lead_of
+        self._souls = graphs.souls
+        self._lead_of = graphs.lead_of
         self._models = models
         self._checkpoints = storage.checkpoints
         self._history_characters = history_characters
-        self._leads = {name: g.copy({"checkpointer": storage.checkpoints}) for name, g in crew.graphs.items()}
+        self._leads = {
+            name: g.copy({"checkpointer": storage.checkpoints}) for name, g in graphs.graphs.items()
+        }
         self._control = RunControl()
 
     def drain(self) -> None:
@@ -102,7 +106,7 @@ class Team:
         )
         if worked:
             await _vouch_for_articles(turn)
-        answer = await evidence.vouch(result.text, turn, receipts=worked)
+        answer = await evidence.render_checked(result.text, turn, receipts=worked)
         return Failure(answer.text) if gave_up(state["messages"][-1]) else answer
 
     async def _lead(self, turn: Turn) -> Soul | None:
@@ -120,7 +124,7 @@ async def _vouch_for_articles(turn: Turn) -> None:
     for path, version in articles.items():
         if path.lower().endswith(".md") and vouched.get(path) != version:
             text = (await turn.files.read(path)).decode(errors="replace")
-            checked = await evidence.vouch(text, turn, receipts=False)
+            checked = await evidence.render_checked(text, turn, receipts=False)
             await turn.files.save({path: checked.text.encode()})
     listing = await turn.files.listing()
     await turn.notes.put("vouched", json.dumps({path: listing[path] for path in articles}))

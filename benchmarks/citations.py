@@ -24,7 +24,7 @@ SEEDS = 10
 async def faults(claim: str, page: str) -> list[str]:
     turn = standalone_turn("benchmark")
     await turn.ledger.add(Source(url_key(URL), URL, "", page, 0))
-    return await evidence.faults(f"{claim} [1]({URL})", turn, None)
+    return await evidence.find_problems(f"{claim} [1]({URL})", turn, None)
 
 
 def altered(claim: str, seed: int) -> str:

@@ -110,6 +110,7 @@ class Settings(BaseSettings):
     tavily_api_key: Key | None = Field(default=None, alias="TAVILY_API_KEY", repr=False)
     tavily_api_url: Url | None = Field(default=None, alias="TAVILY_API_URL")
     fetch_allow: Names = ()
+    fetch_guard: bool = True
 
     sandbox: Annotated[str, AfterValidator(str.lower)] | None = None
     sandbox_packages: Requirements = ()
@@ -117,6 +118,7 @@ class Settings(BaseSettings):
     sandbox_memory_mb: PositiveInt = SandboxConfig.memory_mb
     sandbox_processes: PositiveInt = SandboxConfig.processes
     sandbox_disk_mb: PositiveInt = SandboxConfig.disk_mb
+    sandbox_commands: NonNegativeInt = SandboxConfig.commands
 
     souls: Folder = Path("souls")
     home: Folder = Path("~/.threadcrew")
@@ -189,8 +191,9 @@ class Settings(BaseSettings):
             memory_mb=self.sandbox_memory_mb,
             processes=self.sandbox_processes,
             disk_mb=self.sandbox_disk_mb,
+            commands=self.sandbox_commands,
         )
-        web = WebConfig(self.tavily_api_key, self.tavily_api_url, self.fetch_allow)
+        web = WebConfig(self.tavily_api_key, self.tavily_api_url, self.fetch_allow, self.fetch_guard)
         return TeamConfig(self.souls, models, web, sandbox, Redactor(os.environ), os.environ)
 
 

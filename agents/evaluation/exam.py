@@ -7,7 +7,7 @@ from contextlib import AsyncExitStack
 from dataclasses import dataclass, replace
 from itertools import cycle
 
-from agents.assembly import Outside, open_team
+from agents.assembly import Services, open_team
 from agents.config import TeamConfig
 from agents.evaluation.asserts import Asserts, open_asserts
 from agents.evaluation.cases import Case
@@ -16,7 +16,7 @@ from agents.evaluation.scores import Limits, Mark, Verdict
 from agents.evaluation.sitting import Decided, Sitting, WatchedModels, current_sitting
 from agents.evaluation.stand_ins import FixedWeb, switched_off
 from agents.graph.asking import APPROVE, DENY
-from agents.seam import Answer, Outcome, Person, Question, Said, SetupError, Turn, Usage
+from agents.seam import Answer, ChatLine, Outcome, Person, Question, SetupError, Turn, Usage
 from agents.standalone import MemoryConversation, standalone_turn
 from agents.storage.opening import in_memory
 from agents.team import Team
@@ -33,8 +33,8 @@ async def examine(
 ) -> None:
     """Raises `SetupError` at the first case whose mark would not be the model's own doing."""
     async with AsyncExitStack() as stack:
-        outside = Outside(WatchedModels(config.models), FixedWeb(), switched_off)
-        team = await stack.enter_async_context(open_team(config, in_memory(), outside))
+        services = Services(WatchedModels(config.models), FixedWeb(), switched_off)
+        team = await stack.enter_async_context(open_team(config, in_memory(), services))
         asserts = None
         if any(case.asserts for case in cases):
             asserts = await stack.enter_async_context(open_asserts(config.sandbox))
@@ -112,24 +112,24 @@ class _Exam:
         return f"{'asked back' if isinstance(outcome, Question) else 'gave up'}: {one_line(outcome.text)}"
 
 
-def _turn(sitting: Sitting, thread: str, request: str, history: list[Said]) -> Turn:
+def _turn(sitting: Sitting, thread: str, request: str, history: list[ChatLine]) -> Turn:
     """Each case has its own person and channel, so that what one remembers no other sees."""
     own = f"{sitting.case.split}/{sitting.case.name}"
     return replace(
         standalone_turn(f"evaluation:{sitting.case.split}/{thread}", request),
         person=Person(f"evaluation:{own}", NAME, admin=True),
         channel=f"evaluation:evaluation:{own}",
-        request=[Said("request", "person", NAME, request)],
+        request=[ChatLine("request", "person", NAME, request)],
         conversation=MemoryConversation(history),
         budget=sitting,
     )
 
 
-def _history(case: Case) -> list[Said]:
+def _history(case: Case) -> list[ChatLine]:
     idle = [text for number in range(1, case.filler + 1) for text in (f"Box {number} is packed.", "Good.")]
     return [
-        Said(f"line-{number}", "person", NAME, text)
+        ChatLine(f"line-{number}", "person", NAME, text)
         if by_person
-        else Said(f"line-{number}", "team", "", text)
+        else ChatLine(f"line-{number}", "team", "", text)
         for number, (text, by_person) in enumerate(zip([*case.earlier, *idle], cycle([True, False])))
     ]

@@ -1,5 +1,5 @@
 """Plain code that holds an answer against the thread's ledger."""
 
-from agents.evidence.check import claims_nothing, faults, mark, vouch
+from agents.evidence.check import annotate, claims_nothing, find_problems, render_checked
 
-__all__ = ["claims_nothing", "faults", "mark", "vouch"]
+__all__ = ["annotate", "claims_nothing", "find_problems", "render_checked"]

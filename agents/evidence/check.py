@@ -18,20 +18,20 @@ _FORGED = "(unverified: a receipt for a run that is not on record was removed)"
 _MOST_FAULTS = 30
 
 
-async def faults(text: str, turn: Turn, job: str | None) -> list[str]:
+async def find_problems(text: str, turn: Turn, job: str | None) -> list[str]:
     """What is wrong with an answer, for its author. With no `job`, it speaks for the whole turn."""
     found = list(dict.fromkeys(fault.message for fault in (await _checked(text, turn, job)).faults))
     more = len(found) - _MOST_FAULTS
     return found[:_MOST_FAULTS] + [f"There are {more} more faults of these kinds."] * (more > 0)
 
 
-async def mark(text: str, turn: Turn, job: str | None) -> str:
+async def annotate(text: str, turn: Turn, job: str | None) -> str:
     """A specialist's result for the soul that delegated: marked, and followed by what really ran."""
     checked = await _checked(text, turn, job)
     return _joined(checked.said(), checked.receipts(_of(checked.runs or await turn.ledger.runs(), turn, job)))
 
 
-async def vouch(text: str, turn: Turn, *, receipts: bool = True) -> Answer:
+async def render_checked(text: str, turn: Turn, *, receipts: bool = True) -> Answer:
     """An answer as it is posted: marked, with numbered sources and, if asked, this turn's receipts."""
     checked = await _checked(text, turn, None)
     ran = _of(checked.runs or await turn.ledger.runs(), turn, None) if receipts else []

@@ -125,7 +125,7 @@ async def _sent_back(reply: AIMessage, work: Sequence[AnyMessage]) -> list[AnyMe
     if any(message.response_metadata.get("notice") == "faults" for message in work):
         return []
     job = current_job()
-    faults = await evidence.faults(str(reply.text), current_turn(), None if job.lead else job.id)
+    faults = await evidence.find_problems(str(reply.text), current_turn(), None if job.lead else job.id)
     if not faults:
         return []
     listed = "\n".join(f"- {fault}" for fault in faults)

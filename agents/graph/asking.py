@@ -32,7 +32,8 @@ def ask(text: str, options: Sequence[str] = (), *, attempt: int = 0) -> str:
 
 def question_of(pause: Interrupt) -> Question:
     value = pause.value
-    return Question(f"{pause.id}/{value['serial']}", value["text"], tuple(value["options"]))
+    approval = value["options"] == [APPROVE, DENY]
+    return Question(f"{pause.id}/{value['serial']}", value["text"], tuple(value["options"]), approval)
 
 
 def resume_values(replies: dict[str, str]) -> dict[str, Any]:
@@ -50,7 +51,7 @@ def agrees(reply: str) -> bool:
 @tool
 async def ask_user(question: str, options: list[str] | SkipJsonSchema[None] = None) -> str:
     """Ask the person one question and wait for the reply. `options` become buttons."""
-    checked = await evidence.vouch(question, current_turn(), receipts=False)
+    checked = await evidence.render_checked(question, current_turn(), receipts=False)
     choices = [
         option for option in dict.fromkeys(options or ()) if option.strip() not in ("", question.strip())
     ]

@@ -8,8 +8,8 @@ from langchain_core.tools import InjectedToolCallId, StructuredTool
 from pydantic import BaseModel, Field
 
 from agents.context import current_job
-from agents.graph.crew import Crew, may_use
-from agents.graph.toolbox import Offer
+from agents.graph.soul_graphs import SoulGraphs, may_use
+from agents.graph.toolbox import ToolSpec
 from agents.souls.soul import Soul
 
 log = logging.getLogger(__name__)
@@ -21,10 +21,10 @@ class Delegation(BaseModel):
     call: Annotated[str, InjectedToolCallId]
 
 
-def delegation(soul: Soul, crew: Crew) -> Offer:
+def delegation(soul: Soul, graphs: SoulGraphs) -> ToolSpec:
     async def delegate(task: str, call: str, handoff: bool = False) -> Any:
         log.info("%s routes to %s: its model called it as a tool", current_job().soul, soul.name)
-        result = await crew.assign(soul.name, task)
+        result = await graphs.assign(soul.name, task)
         return ToolMessage(
             result.checked,
             artifact={"handoff": handoff, "text": result.text},
@@ -36,4 +36,4 @@ def delegation(soul: Soul, crew: Crew) -> Offer:
     tool = StructuredTool(
         name=soul.name, description=soul.description, args_schema=Delegation, coroutine=delegate
     )
-    return Offer(tool, "soul", available=lambda turn: may_use(soul, turn.person))
+    return ToolSpec(tool, "soul", available=lambda turn: may_use(soul, turn.person))

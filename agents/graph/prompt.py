@@ -11,7 +11,7 @@ from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, SystemM
 
 from agents.context import current_job, current_turn
 from agents.graph.work import notice, spoken
-from agents.seam import Said
+from agents.seam import ChatLine
 from agents.souls.soul import Soul
 from agents.storage.memories import Memory
 
@@ -27,11 +27,11 @@ def clipped(text: str, limit: int) -> str:
     return f"{text[: limit * 3 // 4]}\n[… {len(text) - limit:,} characters left out …]\n{text[-limit // 4 :]}"
 
 
-def transcript(lines: Sequence[Said]) -> str:
+def transcript(lines: Sequence[ChatLine]) -> str:
     return "\n\n".join(f"{line.name or line.role}: {line.text}" for line in lines)
 
 
-def _earlier(line: Said) -> AnyMessage:
+def _earlier(line: ChatLine) -> AnyMessage:
     if line.role == "summary":
         return HumanMessage(f"Summary of the earlier conversation:\n{line.text}")
     return AIMessage(line.text) if line.role == "team" else spoken(line)

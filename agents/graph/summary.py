@@ -9,7 +9,7 @@ from agents.context import Job, current_turn, working_on
 from agents.graph.prompt import clipped, transcript
 from agents.models.client import Models
 from agents.models.errors import ModelFailed
-from agents.seam import OverBudget, Said
+from agents.seam import ChatLine, OverBudget
 from agents.souls.soul import Soul
 
 log = logging.getLogger(__name__)
@@ -18,7 +18,7 @@ SUMMARISER = "summariser"
 MOST_LINES = 60
 
 
-def _fitting(lines: Sequence[Said], most_lines: int, characters: int) -> int:
+def _fitting(lines: Sequence[ChatLine], most_lines: int, characters: int) -> int:
     """How many of the first lines fit."""
     for count, line in enumerate(lines[:most_lines]):
         characters -= len(line.text)

@@ -19,7 +19,7 @@ from agents.graph.asking import refusal
 from agents.graph.prompt import clipped
 from agents.graph.work import since_request
 from agents.redaction import Redactor
-from agents.seam import Output, Step, Turn
+from agents.seam import ModelUnavailable, Step, ToolOutput, Turn
 from agents.souls.soul import Soul
 
 log = logging.getLogger(__name__)
@@ -38,9 +38,9 @@ DOING = {
 
 
 @dataclass(frozen=True)
-class Offer:
+class ToolSpec:
     tool: BaseTool
-    kind: Literal["built-in", "soul", "operator's"]
+    kind: Literal["built-in", "soul", "custom"]
     server: str = ""
     available: Callable[[Turn], bool] = lambda _turn: True
 
@@ -48,7 +48,7 @@ class Offer:
     def schema(self) -> dict[str, Any]:
         return convert_to_openai_tool(self.tool)
 
-    def among(self, names: Sequence[str]) -> bool:
+    def matches(self, names: Sequence[str]) -> bool:
         return self.tool.name in names or self.server in names
 
 
@@ -56,25 +56,25 @@ class Toolbox:
     def __init__(
         self,
         soul: Soul,
-        offers: Sequence[Offer],
+        specs: Sequence[ToolSpec],
         served: Callable[[], Mapping[str, Sequence[BaseTool]]],
         redact: Redactor,
     ) -> None:
         self._soul = soul
-        self._offers = offers
+        self._specs = specs
         self._served = served
         self._redact = redact
         self.node = ToolNode(
-            [offer.tool for offer in offers], awrap_tool_call=self._guard, handle_tool_errors=self._failed
+            [spec.tool for spec in specs], awrap_tool_call=self._guard, handle_tool_errors=self._failed
         )
 
-    def offered(self) -> dict[str, Offer]:
+    def offered(self) -> dict[str, ToolSpec]:
         turn = current_turn()
-        served = [Offer(t, "operator's", server) for server, tools in self._served().items() for t in tools]
+        served = [ToolSpec(t, "custom", server) for server, tools in self._served().items() for t in tools]
         return {
-            offer.tool.name: offer
-            for offer in [*self._offers, *served]
-            if offer.available(turn) and (turn.person.admin or not offer.among(self._soul.admin_only))
+            spec.tool.name: spec
+            for spec in [*self._specs, *served]
+            if spec.available(turn) and (turn.person.admin or not spec.matches(self._soul.admin_only))
         }
 
     async def _guard(
@@ -83,44 +83,46 @@ class Toolbox:
         run: Callable[[ToolCallRequest], Awaitable[ToolMessage | Command[Any]]],
     ) -> ToolMessage | Command[Any]:
         call, offered = request.tool_call, self.offered()
-        if not (offer := offered.get(call["name"])):
+        if not (spec := offered.get(call["name"])):
             return _error(
                 call, f"There is no such tool for this person. Yours: {', '.join(offered) or 'none'}."
             )
-        objection = _objection(call, offer, request.state["messages"])
-        if not objection and offer.among(self._soul.needs_approval):
-            objection = await refusal(call, resumable=offer.kind == "soul")
+        objection = _objection(call, spec, request.state["messages"])
+        if not objection and spec.matches(self._soul.needs_approval):
+            objection = await refusal(call, resumable=spec.kind == "soul")
         if objection:
             return _error(call, objection)
 
-        report(_doing(call, offer))
+        report(_doing(call, spec))
         started = time.monotonic()
         # ToolNode would put its own object in any argument that is named `runtime`.
-        result = await (offer.tool.ainvoke(call) if offer.kind == "operator's" else run(request))
+        result = await (spec.tool.ainvoke(call) if spec.kind == "custom" else run(request))
         if not isinstance(result, ToolMessage):
             return _error(call, "The tool returned no text.")
-        if offer.kind == "operator's":
+        if spec.kind == "custom":
             result.content, result.artifact = clipped(self._redact(str(result.text)), OUTPUT_CHARACTERS), None
             if result.status == "success":
-                await current_turn().ledger.add(Output(call["name"], result.content))
-        if offer.kind != "soul":
+                await current_turn().ledger.add(ToolOutput(call["name"], result.content))
+        if spec.kind != "soul":
             seconds = time.monotonic() - started
             current_turn().report(Step(self._soul.name, call["name"], seconds, result.status == "success"))
         return result
 
     def _failed(self, error: Exception) -> str:
+        if isinstance(error, ModelUnavailable):
+            raise error
         log.warning("a tool of %s failed with %s", self._soul.name, type(error).__name__)
         return clipped(self._redact(f"Error: {type(error).__name__}: {error}"), 2000)
 
 
-def _objection(call: ToolCall, offer: Offer, messages: Sequence[Any]) -> str | None:
+def _objection(call: ToolCall, spec: ToolSpec, messages: Sequence[Any]) -> str | None:
     *before, step = since_request(messages)
     if (
         isinstance(step, AIMessage)
         and [other["id"] for other in step.tool_calls].index(call["id"]) >= CALLS_A_STEP
     ):
         return f"One step may make {CALLS_A_STEP} calls. Make this one in a later step."
-    if call["name"] in SAME_EACH_TIME or offer.kind == "soul":
+    if call["name"] in SAME_EACH_TIME or spec.kind == "soul":
         answered = {m.tool_call_id for m in before if isinstance(m, ToolMessage) and m.status == "success"}
         for earlier in (other for m in before if isinstance(m, AIMessage) for other in m.tool_calls):
             if earlier["id"] in answered and (earlier["name"], earlier["args"]) == (
@@ -131,8 +133,8 @@ def _objection(call: ToolCall, offer: Offer, messages: Sequence[Any]) -> str | N
     return None
 
 
-def _doing(call: ToolCall, offer: Offer) -> str:
-    if offer.kind == "soul":
+def _doing(call: ToolCall, spec: ToolSpec) -> str:
+    if spec.kind == "soul":
         return f"waiting for {call['name']}"
     verb, argument = DOING.get(call["name"], (f"using {call['name']}", ""))
     return f"{verb} {call['args'].get(argument, '')}".strip()

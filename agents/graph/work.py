@@ -8,7 +8,7 @@ from typing import Annotated, Any, TypedDict
 from langchain_core.messages import AIMessage, AnyMessage, HumanMessage
 from langgraph.graph import add_messages
 
-from agents.seam import Said
+from agents.seam import ChatLine
 
 UNFINISHED = re.compile(r"\W{0,6}(status\W{1,6}(blocked|failed)\b|(blocked|failed)\W{0,3}:)", re.IGNORECASE)
 
@@ -45,7 +45,7 @@ def task_of(state: Work) -> str:
     return str(next(m for m in reversed(state["messages"]) if isinstance(m, HumanMessage)).text)
 
 
-def spoken(line: Said) -> HumanMessage:
+def spoken(line: ChatLine) -> HumanMessage:
     """Pictures travel as paths, so that checkpoints stay small."""
     text = f"{line.name}: {line.text}" if line.name else line.text
     return HumanMessage(text, id=line.id, response_metadata={"images": list(line.images)})

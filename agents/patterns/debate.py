@@ -6,14 +6,14 @@ from langgraph.graph import StateGraph
 from langgraph.types import Command
 
 from agents.context import report
-from agents.graph.crew import Crew
+from agents.graph.soul_graphs import SoulGraphs
 from agents.patterns import group
 from agents.patterns.group import GroupWork, Next, paragraphs, section
 from agents.patterns.options import Debate, options_of
 from agents.souls.soul import Soul
 
 
-def build(soul: Soul, crew: Crew) -> StateGraph[Any]:
+def build(soul: Soul, graphs: SoulGraphs) -> StateGraph[Any]:
     options = options_of(soul, Debate)
     arbiter = options.judge or soul.members[-1]
     sides = [member for member in soul.members if member != arbiter]
@@ -30,7 +30,7 @@ def build(soul: Soul, crew: Crew) -> StateGraph[Any]:
         group.routed(soul, sides[place], f"its turn in {label}")
         report(label)
         task = floor(state, f"This is {label}. Make your case, and answer what the others said.")
-        result = await group.contribution(crew, sides[place], task, label)
+        result = await group.contribution(graphs, sides[place], task, label)
         if need := group.blocker(state, result):
             return await group.put_question(need, then="argue")
         return Command(goto="argue", update={"done": [result]})
@@ -41,7 +41,7 @@ def build(soul: Soul, crew: Crew) -> StateGraph[Any]:
             return group.give_up(group.failure(done[-1]))
         group.routed(soul, arbiter, "the last round is over")
         report("judging")
-        result = await group.contribution(crew, arbiter, floor(state, "The debate is over. Decide."))
+        result = await group.contribution(graphs, arbiter, floor(state, "The debate is over. Decide."))
         if need := group.blocker(state, result):
             return await group.put_question(need, then="judge")
         if not result["ok"]:

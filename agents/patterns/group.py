@@ -15,8 +15,8 @@ from langgraph.types import Command
 from agents import evidence
 from agents.context import current_job, current_turn
 from agents.graph import asking
-from agents.graph.crew import Crew, may_use
 from agents.graph.prompt import clipped
+from agents.graph.soul_graphs import SoulGraphs, may_use
 from agents.graph.work import Result, Work, task_of
 from agents.models.errors import ModelFailed
 from agents.seam import OverBudget
@@ -76,13 +76,15 @@ def section(title: str, text: str) -> str:
     return f"## {title}\n\n{text}" if text else ""
 
 
-def open_members(soul: Soul, crew: Crew) -> list[str]:
+def open_members(soul: Soul, graphs: SoulGraphs) -> list[str]:
     """The members that this person may use."""
-    return [name for name in dict.fromkeys(soul.members) if may_use(crew.souls[name], current_turn().person)]
+    return [
+        name for name in dict.fromkeys(soul.members) if may_use(graphs.souls[name], current_turn().person)
+    ]
 
 
-def described(names: Sequence[str], crew: Crew) -> str:
-    return "\n".join(f"- {name}: {crew.souls[name].description}" for name in names)
+def described(names: Sequence[str], graphs: SoulGraphs) -> str:
+    return "\n".join(f"- {name}: {graphs.souls[name].description}" for name in names)
 
 
 def name_in(choice: str) -> str:
@@ -96,8 +98,8 @@ def routed(soul: Soul, target: str, cause: str, words: str = "") -> None:
         log.debug("%s routes to %s, in the model's words: %s", soul.name, target, words[:500])
 
 
-async def contribution(crew: Crew, member: str, task: str, label: str = "") -> Contribution:
-    result = await crew.assign(member, task, label=label)
+async def contribution(graphs: SoulGraphs, member: str, task: str, label: str = "") -> Contribution:
+    result = await graphs.assign(member, task, label=label)
     checked = clipped(result.checked, SHOWN_CHARACTERS)
     return Contribution(member=member, label=label, text=result.text, checked=checked, ok=result.ok)
 
@@ -125,7 +127,7 @@ def blocker(state: GroupWork, result: Contribution) -> str:
 
 
 async def put_question(question: str, then: str) -> Next:
-    checked = await evidence.vouch(question, current_turn(), receipts=False)
+    checked = await evidence.render_checked(question, current_turn(), receipts=False)
     text = checked.said.strip() or "Could you say more about what you need?"
     return Command(goto="ask", update={"question": text, "asker": then})
 
@@ -150,7 +152,7 @@ def failure(result: Contribution) -> str:
     return f"{result['member']} did not finish. {result['text']}"
 
 
-async def merged(soul: Soul, crew: Crew, state: GroupWork, *gaps: str) -> Next:
+async def merged(soul: Soul, graphs: SoulGraphs, state: GroupWork, *gaps: str) -> Next:
     """End with one answer made of the members' results. A lone result needs no model."""
     done = state["done"]
     delivered = [each["text"] for each in done if each["ok"]]
@@ -164,6 +166,6 @@ async def merged(soul: Soul, crew: Crew, state: GroupWork, *gaps: str) -> Next:
         'Answer the task from these results alone. Keep their links, figures, code and "unverified" marks exactly.',
     )
     try:
-        return finish(paragraphs(await crew.answer(soul, question), *gaps))
+        return finish(paragraphs(await graphs.answer(soul, question), *gaps))
     except NO_REPLY as error:
         return give_up(paragraphs(str(error), *gaps), done)

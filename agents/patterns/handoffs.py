@@ -12,7 +12,7 @@ from langgraph.graph import StateGraph
 from langgraph.types import Command
 
 from agents.context import current_job, current_turn, report
-from agents.graph.crew import Crew
+from agents.graph.soul_graphs import SoulGraphs
 from agents.patterns import group
 from agents.patterns.group import GroupWork, Next, paragraphs, section
 from agents.patterns.options import Handoffs, options_of
@@ -23,21 +23,21 @@ BACK = "back"
 _HANDOFF = re.compile(r"^[ *_`]{0,4}hand[ -]?off[*_]{0,2}:[ *_`@]{0,6}([\w-]+)", re.IGNORECASE | re.MULTILINE)
 
 
-class Passing(GroupWork, total=False):
+class HandoffState(GroupWork, total=False):
     member: str
     cornered: bool
     """It named nobody who can take over, and now has to answer."""
 
 
-def _ways_out(colleagues: Sequence[str], crew: Crew, *, back: bool) -> str:
-    ways = [group.described(colleagues, crew), f"- {BACK}: anything that is not for this group." * back]
+def _ways_out(colleagues: Sequence[str], graphs: SoulGraphs, *, back: bool) -> str:
+    ways = [group.described(colleagues, graphs), f"- {BACK}: anything that is not for this group." * back]
     if not any(ways):
         return "Nobody can take this over. Answer it yourself."
     how = "If this is for one of these, reply only with the line `Handoff: NAME` and a note for them."
     return "\n".join(filter(None, [how, *ways]))
 
 
-def build(soul: Soul, crew: Crew) -> StateGraph[Any]:
+def build(soul: Soul, graphs: SoulGraphs) -> StateGraph[Any]:
     options, holder = options_of(soul, Handoffs), f"holder:{soul.name}"
 
     async def keep(member: str) -> None:
@@ -47,8 +47,8 @@ def build(soul: Soul, crew: Crew) -> StateGraph[Any]:
         if member or await notes.get(ACTIVE_SOUL) == soul.name:
             await notes.put(ACTIVE_SOUL, soul.name if member else "")
 
-    async def receive(_state: Passing) -> Next:
-        if not (members := group.open_members(soul, crew)):
+    async def receive(_state: HandoffState) -> Next:
+        if not (members := group.open_members(soul, graphs)):
             await keep("")
             return group.give_up(f"No member of {soul.name} is available to this person.")
         active = await current_turn().notes.get(holder)
@@ -58,15 +58,17 @@ def build(soul: Soul, crew: Crew) -> StateGraph[Any]:
         )
         return Command(goto="work", update={"member": member})
 
-    async def work(state: Passing) -> Next:
+    async def work(state: HandoffState) -> Next:
         member, cornered = state["member"], state.get("cornered", False)
         had_it = {member, *(each["member"] for each in state["done"])}
-        colleagues = [name for name in group.open_members(soul, crew) if name not in had_it and not cornered]
-        back = not cornered and crew.lead_of(current_turn().channel).name != soul.name
+        colleagues = [
+            name for name in group.open_members(soul, graphs) if name not in had_it and not cornered
+        ]
+        back = not cornered and graphs.lead_of(current_turn().channel).name != soul.name
         notes = section("Passed on by", group.shown(state["done"]))
         report(f"with {member}")
-        task = paragraphs(group.brief(state), soul.prompt, notes, _ways_out(colleagues, crew, back=back))
-        result = await group.contribution(crew, member, task)
+        task = paragraphs(group.brief(state), soul.prompt, notes, _ways_out(colleagues, graphs, back=back))
+        result = await group.contribution(graphs, member, task)
         if need := group.blocker(state, result):
             return await group.put_question(need, then="work")
         if not result["ok"]:
@@ -89,13 +91,13 @@ def build(soul: Soul, crew: Crew) -> StateGraph[Any]:
         await keep("")
         return group.give_up(f"The members of {soul.name} passed this around, and none of them took it.")
 
-    async def hand_back(state: Passing) -> Next:
+    async def hand_back(state: HandoffState) -> Next:
         await keep("")
         declined = f"{soul.name} says that this is not for it."
         if not current_job().lead:
             return group.give_up(declined)
-        lead = crew.lead_of(current_turn().channel)
-        result = await crew.assign(lead.name, paragraphs(group.brief(state), f"({declined})"))
+        lead = graphs.lead_of(current_turn().channel)
+        result = await graphs.assign(lead.name, paragraphs(group.brief(state), f"({declined})"))
         return group.finish(result.text) if result.ok else group.give_up(result.text)
 
-    return group.graph_of(Passing, receive, work, hand_back)
+    return group.graph_of(HandoffState, receive, work, hand_back)

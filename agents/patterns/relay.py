@@ -6,13 +6,13 @@ from langgraph.graph import StateGraph
 from langgraph.types import Command
 
 from agents.context import report
-from agents.graph.crew import Crew
+from agents.graph.soul_graphs import SoulGraphs
 from agents.patterns import group
 from agents.patterns.group import GroupWork, Next, paragraphs, section
 from agents.souls.soul import Soul
 
 
-def build(soul: Soul, crew: Crew) -> StateGraph[Any]:
+def build(soul: Soul, graphs: SoulGraphs) -> StateGraph[Any]:
     async def work(state: GroupWork) -> Next:
         done = state["done"]
         if len(done) >= len(soul.members):
@@ -23,7 +23,7 @@ def build(soul: Soul, crew: Crew) -> StateGraph[Any]:
         task = paragraphs(
             group.brief(state), soul.prompt, section("Do your part, building on this", group.shown(done[-1:]))
         )
-        result = await group.contribution(crew, member, task)
+        result = await group.contribution(graphs, member, task)
         if need := group.blocker(state, result):
             return await group.put_question(need, then="work")
         if not result["ok"]:

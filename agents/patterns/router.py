@@ -9,7 +9,7 @@ from langgraph.types import Command
 from pydantic import BaseModel, Field
 
 from agents.context import report
-from agents.graph.crew import Crew
+from agents.graph.soul_graphs import SoulGraphs
 from agents.patterns import group
 from agents.patterns.group import GroupWork, Next, paragraphs, section
 from agents.patterns.options import Router, options_of
@@ -36,7 +36,7 @@ def _any_of(keywords: Sequence[str]) -> re.Pattern[str]:
     return re.compile(rf"(?<!{_LETTER})(?:{words})(?!{_LETTER})")
 
 
-def build(soul: Soul, crew: Crew) -> StateGraph[Any]:
+def build(soul: Soul, graphs: SoulGraphs) -> StateGraph[Any]:
     options = options_of(soul, Router)
     shortcuts = {member: _any_of(words) for member, words in options.keywords.items() if words}
 
@@ -45,7 +45,7 @@ def build(soul: Soul, crew: Crew) -> StateGraph[Any]:
         return Command(goto="work", update={"member": member})
 
     async def route(state: Routing) -> Next:
-        if not (members := group.open_members(soul, crew)):
+        if not (members := group.open_members(soul, graphs)):
             return group.give_up(f"No member of {soul.name} is available to this person.")
         request = group.request_of(state).casefold()
         hits = [name for name in members if name in shortcuts and shortcuts[name].search(request)]
@@ -54,11 +54,11 @@ def build(soul: Soul, crew: Crew) -> StateGraph[Any]:
 
         fallback = options.fallback if options.fallback in members else members[0]
         question = paragraphs(
-            section("Task", group.brief(state)), section("Members", group.described(members, crew))
+            section("Task", group.brief(state)), section("Members", group.described(members, graphs))
         )
         report("choosing a member")
         try:
-            choice = await crew.decide(soul, question, Route) or Route()
+            choice = await graphs.decide(soul, question, Route) or Route()
         except group.NO_REPLY:
             return to(fallback, "the fallback, since its model gave no reply")
         if (member := group.name_in(choice.member)) in members:
@@ -70,7 +70,7 @@ def build(soul: Soul, crew: Crew) -> StateGraph[Any]:
 
     async def work(state: Routing) -> Next:
         report(f"waiting for {state['member']}")
-        result = await group.contribution(crew, state["member"], group.brief(state))
+        result = await group.contribution(graphs, state["member"], group.brief(state))
         if need := group.blocker(state, result):
             return await group.put_question(need, then="work")
         return group.finish(result["text"]) if result["ok"] else group.give_up(group.failure(result))

@@ -7,7 +7,7 @@ from langgraph.types import Command
 from pydantic import BaseModel, Field
 
 from agents.context import report
-from agents.graph.crew import Crew
+from agents.graph.soul_graphs import SoulGraphs
 from agents.patterns import group
 from agents.patterns.group import GroupWork, Next, paragraphs, section
 from agents.patterns.options import ASK, FINISH
@@ -31,18 +31,18 @@ class Supervision(GroupWork, total=False):
     correction: str
 
 
-def build(soul: Soul, crew: Crew) -> StateGraph[Any]:
+def build(soul: Soul, graphs: SoulGraphs) -> StateGraph[Any]:
     async def decide(state: Supervision) -> Next:
-        members, done, steps = group.open_members(soul, crew), state["done"], state.get("steps", 0)
+        members, done, steps = group.open_members(soul, graphs), state["done"], state.get("steps", 0)
         report("choosing the next step")
         question = paragraphs(
             section("Task", group.brief(state)),
-            section("Members", group.described(members, crew)),
+            section("Members", group.described(members, graphs)),
             section("Results so far", group.shown(done)),
             state.get("correction", ""),
         )
         try:
-            step = await crew.decide(soul, question, NextStep)
+            step = await graphs.decide(soul, question, NextStep)
         except group.NO_REPLY as error:
             return group.give_up(str(error), done)
         if not step:
@@ -73,11 +73,11 @@ def build(soul: Soul, crew: Crew) -> StateGraph[Any]:
             section("The whole task", group.brief(state)),
             section("Results so far", group.shown(state["done"])),
         )
-        result = await group.contribution(crew, state["member"], task, state["task"][:200])
+        result = await group.contribution(graphs, state["member"], task, state["task"][:200])
         return Command(goto="decide", update={"done": [result], "correction": ""})
 
     async def conclude(state: Supervision) -> Next:
         last = state["done"][-1]
-        return await group.merged(soul, crew, state, *[group.failure(last)] * (not last["ok"]))
+        return await group.merged(soul, graphs, state, *[group.failure(last)] * (not last["ok"]))
 
     return group.graph_of(Supervision, decide, work, conclude)

@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 
 from agents.context import report
 from agents.evidence.text import literal
-from agents.graph.crew import Crew
+from agents.graph.soul_graphs import SoulGraphs
 from agents.patterns import group
 from agents.patterns.group import GroupWork, Next, paragraphs, section
 from agents.patterns.lanes import lane
@@ -39,21 +39,21 @@ class Share(TypedDict):
     total: int
 
 
-def build(soul: Soul, crew: Crew) -> StateGraph[Any]:
+def build(soul: Soul, graphs: SoulGraphs) -> StateGraph[Any]:
     options = options_of(soul, Workers)
 
     async def split(state: Splitting) -> Next:
-        if not (members := group.open_members(soul, crew)):
+        if not (members := group.open_members(soul, graphs)):
             return group.give_up(f"No member of {soul.name} is available to this person.")
         whole = group.brief(state)
         question = paragraphs(
             section("Task", whole),
-            section("Members", group.described(members, crew)),
+            section("Members", group.described(members, graphs)),
             f"Make at most {options.max_parts} parts.",
         )
         report("splitting the task")
         try:
-            plan = await crew.decide(soul, question, Split) or Split()
+            plan = await graphs.decide(soul, question, Split) or Split()
         except group.NO_REPLY as error:
             return group.give_up(str(error))
         if plan.question and not plan.parts and group.may_ask(state):
@@ -75,7 +75,7 @@ def build(soul: Soul, crew: Crew) -> StateGraph[Any]:
     async def work(share: Share) -> Next:
         task = paragraphs(share["task"], section("It is one part of this task", share["whole"]))
         async with lane(options.max_parallel, share["total"]):
-            result = await group.contribution(crew, share["member"], task, share["task"][:200])
+            result = await group.contribution(graphs, share["member"], task, share["task"][:200])
         return Command(goto="merge", update={"done": [result]})
 
     async def merge(state: Splitting) -> Next:
@@ -83,6 +83,6 @@ def build(soul: Soul, crew: Crew) -> StateGraph[Any]:
         gaps = [(each["label"], each["text"]) for each in state["done"] if not each["ok"]]
         gaps += [(task, f"Past the limit of {options.max_parts} parts.") for task in state["left_out"]]
         listed = "\n".join(f"- {literal.plain(task, 200)}: {literal.plain(why, 300)}" for task, why in gaps)
-        return await group.merged(soul, crew, state, *[f"Not done:\n{listed}"] * bool(gaps))
+        return await group.merged(soul, graphs, state, *[f"Not done:\n{listed}"] * bool(gaps))
 
     return group.graph_of(Splitting, split, work, merge)

@@ -21,3 +21,5 @@ class SandboxConfig:
     memory_mb: int = 2048
     processes: int = 128
     disk_mb: int = 256
+    commands: int = 0
+    """How many may run at once. 0: as many as the host's cores and memory allow."""

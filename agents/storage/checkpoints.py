@@ -21,7 +21,7 @@ from langgraph.constants import START
 T = TypeVar("T")
 
 
-class Patient(Protocol):
+class Retrier(Protocol):
     async def __call__(self, attempt: Callable[[], Awaitable[T]]) -> T:
         """Repeat a database call until the database answers."""
 
@@ -39,13 +39,13 @@ def _scoped(config: RunnableConfig) -> RunnableConfig:
 
 
 class TurnCheckpoints(BaseCheckpointSaver[str]):
-    def __init__(self, saver: BaseCheckpointSaver[str], patiently: Patient) -> None:
+    def __init__(self, saver: BaseCheckpointSaver[str], with_retries: Retrier) -> None:
         super().__init__(serde=saver.serde)
         self._saver = saver
-        self._patiently = patiently
+        self._with_retries = with_retries
 
     async def aget_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
-        saved = await self._patiently(lambda: self._saver.aget_tuple(_scoped(config)))
+        saved = await self._with_retries(lambda: self._saver.aget_tuple(_scoped(config)))
         if saved is None:
             return None
         namespace = _namespace(config)
@@ -62,7 +62,7 @@ class TurnCheckpoints(BaseCheckpointSaver[str]):
         # A graph's input can be made again, and the checkpoint that follows at once holds it too.
         if metadata.get("source") == "input":
             return {"configurable": {**config["configurable"], "checkpoint_id": checkpoint["id"]}}
-        saved = await self._patiently(
+        saved = await self._with_retries(
             lambda: self._saver.aput(_scoped(config), checkpoint, metadata, new_versions)
         )
         return _in_namespace(saved, _namespace(config))
@@ -71,18 +71,18 @@ class TurnCheckpoints(BaseCheckpointSaver[str]):
         self, config: RunnableConfig, writes: Sequence[tuple[str, Any]], task_id: str, task_path: str = ""
     ) -> None:
         if not task_path.endswith(START):
-            await self._patiently(
+            await self._with_retries(
                 lambda: self._saver.aput_writes(_scoped(config), writes, task_id, task_path)
             )
 
     async def adelete_thread(self, thread_id: str) -> None:
-        await self._patiently(lambda: self._saver.adelete_thread(thread_id))
+        await self._with_retries(lambda: self._saver.adelete_thread(thread_id))
 
     async def latest(self, thread_id: str) -> str | None:
         async def look() -> list[CheckpointTuple]:
             return [s async for s in self._saver.alist({"configurable": {"thread_id": thread_id}}, limit=1)]
 
-        return next((saved.checkpoint["id"] for saved in await self._patiently(look)), None)
+        return next((saved.checkpoint["id"] for saved in await self._with_retries(look)), None)
 
     def get_next_version(self, current: str | None, channel: None) -> str:
         return self._saver.get_next_version(current, channel)

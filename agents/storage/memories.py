@@ -13,7 +13,7 @@ from langgraph.store.base import BaseStore, Item, PutOp, SearchOp
 
 from agents.context import current_turn
 from agents.seam import Turn
-from agents.storage.checkpoints import Patient
+from agents.storage.checkpoints import Retrier
 
 LONGEST = 500
 MOST = 50
@@ -48,9 +48,9 @@ def _shelves(audience: str, person: str) -> tuple[tuple[str, ...], ...]:
 
 
 class Memories:
-    def __init__(self, store: BaseStore, patiently: Patient) -> None:
+    def __init__(self, store: BaseStore, with_retries: Retrier) -> None:
         self._store = store
-        self._patiently = patiently
+        self._with_retries = with_retries
 
     async def visible(self, audience: str, person: str) -> list[Memory]:
         found = await self._search(*(SearchOp(shelf, limit=MOST) for shelf in _shelves(audience, person)))
@@ -82,8 +82,8 @@ class Memories:
             await self._apply([PutOp(item.namespace, item.key, None) for item in found])
 
     async def _search(self, *searches: SearchOp) -> list[Item]:
-        results = await self._patiently(lambda: self._store.abatch(searches))
+        results = await self._with_retries(lambda: self._store.abatch(searches))
         return [i for items in results if isinstance(items, list) for i in items if isinstance(i, Item)]
 
     async def _apply(self, changes: Sequence[PutOp]) -> None:
-        await self._patiently(lambda: self._store.abatch(changes))
+        await self._with_retries(lambda: self._store.abatch(changes))

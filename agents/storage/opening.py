@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from agents.storage.checkpoints import Patient, T, TurnCheckpoints
+from agents.storage.checkpoints import Retrier, T, TurnCheckpoints
 from agents.storage.memories import Memories
 
 
@@ -20,7 +20,7 @@ class Storage:
 
 
 @asynccontextmanager
-async def on_sqlite(path: Path, thread: Executor, patiently: Patient) -> AsyncIterator[Storage]:
+async def on_sqlite(path: Path, thread: Executor, with_retries: Retrier) -> AsyncIterator[Storage]:
     """`thread` does all of the process's work on the file, so that no two connections wait for each other."""
     from agents.storage.sqlite import ThreadedSaver, ThreadedStore
 
@@ -30,13 +30,13 @@ async def on_sqlite(path: Path, thread: Executor, patiently: Patient) -> AsyncIt
         saver, store = ThreadedSaver(connection, thread), ThreadedStore(connection, thread)
         for part in (saver, store):
             await asyncio.wrap_future(thread.submit(part.setup))
-        yield Storage(TurnCheckpoints(saver, patiently), Memories(store, patiently))
+        yield Storage(TurnCheckpoints(saver, with_retries), Memories(store, with_retries))
     finally:
         await asyncio.wrap_future(thread.submit(connection.close))
 
 
 @asynccontextmanager
-async def on_postgres(pool: Any, patiently: Patient) -> AsyncIterator[Storage]:
+async def on_postgres(pool: Any, with_retries: Retrier) -> AsyncIterator[Storage]:
     from langgraph.checkpoint.postgres.aio import AsyncPostgresSaver
     from langgraph.store.postgres.aio import AsyncPostgresStore
 
@@ -45,7 +45,7 @@ async def on_postgres(pool: Any, patiently: Patient) -> AsyncIterator[Storage]:
     saver.lock = nullcontext()  # type: ignore[assignment]
     await saver.setup()
     await store.setup()
-    yield Storage(TurnCheckpoints(saver, patiently), Memories(store, patiently))
+    yield Storage(TurnCheckpoints(saver, with_retries), Memories(store, with_retries))
 
 
 def in_memory() -> Storage:

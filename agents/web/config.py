@@ -9,3 +9,5 @@ class WebConfig:
     tavily_url: str | None = None
     fetch_allow: tuple[str, ...] = ()
     """Private hosts that `read_page` may reach, each as `host` or `host:port`."""
+    fetch_guard: bool = True
+    """Where private material has met untrusted text, `read_page` opens only addresses that were given."""

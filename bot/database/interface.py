@@ -7,7 +7,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
 from hashlib import sha256
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from agents.seam import SetupError
 
@@ -20,6 +20,11 @@ T = TypeVar("T")
 Row = Mapping[str, Any]
 Statement = tuple[str, *tuple[Any, ...]]
 """SQL, then its parameters."""
+Dialect = Literal["sqlite", "postgres"]
+COLUMN_TYPES: Mapping[Dialect, Mapping[str, str]] = {
+    "sqlite": {"serial": "INTEGER PRIMARY KEY", "bytes": "BLOB"},
+    "postgres": {"serial": "BIGSERIAL PRIMARY KEY", "bytes": "BYTEA"},
+}
 
 
 def digest(*parts: object) -> str:
@@ -47,8 +52,7 @@ async def _always() -> None:
 
 
 class Database(ABC):
-    types: Mapping[str, str]
-    """The column types that differ."""
+    dialect: Dialect
 
     def __init__(self) -> None:
         self.fence: Callable[[], Awaitable[None]] = _always
@@ -56,7 +60,7 @@ class Database(ABC):
 
     async def run(self, *statements: Statement) -> list[list[Row]]:
         """Run statements in one transaction and return the rows of each. It may be applied twice."""
-        return await self.patiently(lambda: self.run_once(*statements)) if statements else []
+        return await self.with_retries(lambda: self.run_once(*statements)) if statements else []
 
     async def rows(self, sql: str, *values: object) -> list[Row]:
         return (await self.run((sql, *values)))[0]
@@ -64,14 +68,14 @@ class Database(ABC):
     async def run_once(self, *statements: Statement) -> list[list[Row]]:
         return await self._execute([(sql, [*map(_storable, values)]) for sql, *values in statements])
 
-    async def patiently(self, attempt: Callable[[], Awaitable[T]]) -> T:
+    async def with_retries(self, attempt: Callable[[], Awaitable[T]]) -> T:
         delay = 0.02
         while True:
             await self.fence()
             try:
                 return await attempt()
             except Exception as error:
-                if not self.will_pass(error):
+                if not self.is_transient(error):
                     raise
                 log.warning("the database did not answer (%s); trying again", type(error).__name__)
             await asyncio.sleep(delay)
@@ -81,7 +85,7 @@ class Database(ABC):
     async def _execute(self, statements: Sequence[tuple[str, Sequence[object]]]) -> list[list[Row]]: ...
 
     @abstractmethod
-    def will_pass(self, error: Exception) -> bool: ...
+    def is_transient(self, error: Exception) -> bool: ...
 
     @abstractmethod
     def setting_up(self) -> AbstractAsyncContextManager[None]:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from agents.seam import SetupError
 from bot.database.interface import Database
-from bot.database.schema import migrate
+from bot.database.migrations import migrate
 from bot.database.sqlite import open_sqlite
 from bot.settings import Settings
 

@@ -31,7 +31,7 @@ PASSING = (
 class Postgres(Database):
     def __init__(self, pool: Pool) -> None:
         super().__init__()
-        self.types = {"serial": "BIGSERIAL PRIMARY KEY", "bytes": "BYTEA"}
+        self.dialect = "postgres"
         self._pool = pool
 
     async def _execute(self, statements: Sequence[tuple[str, Sequence[object]]]) -> list[list[Row]]:
@@ -44,7 +44,7 @@ class Postgres(Database):
                 async for each in cursor.results()
             ]
 
-    def will_pass(self, error: Exception) -> bool:
+    def is_transient(self, error: Exception) -> bool:
         too_big = (getattr(error, "sqlstate", None) or "").startswith("54")
         return isinstance(error, PASSING) and not too_big
 
@@ -69,7 +69,7 @@ class Postgres(Database):
     def team_storage(self) -> AbstractAsyncContextManager["Storage"]:
         from agents.storage.opening import on_postgres
 
-        return on_postgres(self._pool, self.patiently)
+        return on_postgres(self._pool, self.with_retries)
 
     async def scrub(self) -> None:
         """Autovacuum does this in its own time."""

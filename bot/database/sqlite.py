@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 class Sqlite(Database):
     def __init__(self, path: Path) -> None:
         super().__init__()
-        self.types = {"serial": "INTEGER PRIMARY KEY", "bytes": "BLOB"}
+        self.dialect = "sqlite"
         self._path = path
         # A whole transaction is one job on this thread, so the write lock never waits for the event loop.
         self._thread = ThreadPoolExecutor(1, "sqlite")
@@ -40,7 +40,7 @@ class Sqlite(Database):
 
         return await self._on_thread(transact)
 
-    def will_pass(self, error: Exception) -> bool:
+    def is_transient(self, error: Exception) -> bool:
         passing = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED, sqlite3.SQLITE_FULL)
         refused = isinstance(error, sqlite3.OperationalError) and error.sqlite_errorcode & 0xFF in passing
         return refused or isinstance(error, TimeoutError)
@@ -54,7 +54,7 @@ class Sqlite(Database):
     def team_storage(self) -> AbstractAsyncContextManager["Storage"]:
         from agents.storage.opening import on_sqlite
 
-        return on_sqlite(self._path, self._thread, self.patiently)
+        return on_sqlite(self._path, self._thread, self.with_retries)
 
     async def scrub(self) -> None:
         await self.rows("VACUUM")

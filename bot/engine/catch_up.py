@@ -6,8 +6,8 @@ import time
 from contextlib import suppress
 
 from bot.database.interface import Database
-from bot.platforms.interface import Lasting, Message, Platform
-from bot.platforms.retrying import persist
+from bot.platforms.interface import Message, PermanentError, Platform
+from bot.platforms.retrying import retry_for
 from bot.store import threads
 from bot.turns.intake import Intake
 
@@ -68,8 +68,8 @@ class Ear:
             if self._behind.is_set():
                 self._behind.clear()
                 try:
-                    await persist(self._catch_up, self._window)
-                except Lasting as fault:
+                    await retry_for(self._catch_up, self._window)
+                except PermanentError as fault:
                     log.warning("what was said on %s meanwhile cannot be read: %s", name, fault)
             if self._platform.connected and not self._behind.is_set():
                 self._caught_up.set()

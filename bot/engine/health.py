@@ -23,7 +23,7 @@ async def serve_health(core: Core, platforms: Sequence[Platform], lease: Lease) 
             await asyncio.wait_for(core.database.run_once(("SELECT 1",)), DATABASE_SECONDS)
             database = lease.held
         except Exception as error:
-            if not core.database.will_pass(error):
+            if not core.database.is_transient(error):
                 raise
             database = False
         return {"database": database, **{platform.name: platform.connected for platform in platforms}}

@@ -57,7 +57,7 @@ class Lease:
             try:
                 await self._renew()
             except Exception as error:
-                if not self._database.will_pass(error):
+                if not self._database.is_transient(error):
                     raise
                 self._seen.clear()
 
@@ -88,7 +88,7 @@ class Lease:
         try:
             await asyncio.wait_for(self._database.run_once(leaving), LEAVE_SECONDS)
         except Exception as error:
-            if not self._database.will_pass(error):
+            if not self._database.is_transient(error):
                 raise
             log.warning("the database is away, so the others take over when the lease ends")
 

@@ -20,8 +20,8 @@ from bot.engine.health import serve_health
 from bot.engine.lease import Lease
 from bot.engine.queue import Queue
 from bot.engine.upkeep import keep_tidy
-from bot.platforms.interface import Lasting, Platform
-from bot.platforms.retrying import persist
+from bot.platforms.interface import PermanentError, Platform
+from bot.platforms.retrying import retry_for
 from bot.posting.delivery import Delivery
 from bot.posting.status import Statuses
 from bot.settings import Settings
@@ -124,8 +124,8 @@ async def run_worker(settings: Settings, platforms: Sequence[Platform]) -> None:
         for platform in platforms:
             stack.push_async_callback(platform.close)
             try:
-                await persist(platform.open, SIGN_IN_SECONDS)
-            except Lasting as fault:
+                await retry_for(platform.open, SIGN_IN_SECONDS)
+            except PermanentError as fault:
                 raise SetupError(f"Cannot sign in to {platform.name}: {fault}") from fault
         stopping = asyncio.Event()
         for number in (signal.SIGTERM, signal.SIGINT):

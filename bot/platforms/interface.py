@@ -1,8 +1,8 @@
 """What every platform adapter takes and gives."""
 
-from collections.abc import AsyncIterator, Sequence
-from dataclasses import dataclass
-from typing import Protocol
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Protocol, runtime_checkable
 
 from agents.seam import Check
 
@@ -70,6 +70,8 @@ class Message:
     """The soul that a slash command names."""
     button: str = ""
     """The value of the button that was pressed."""
+    own: bool = False
+    """The bot itself posted it. Only `history` gives such a message."""
 
 
 @dataclass(frozen=True)
@@ -80,6 +82,8 @@ class Profile:
     workspaces: frozenset[str] = frozenset()
     """Ids of the bot's workspaces or servers that the person belongs to. Empty for a stranger."""
     timezone: str | None = None
+    deactivated: bool = False
+    guest: bool = False
 
 
 @dataclass(frozen=True)
@@ -87,6 +91,10 @@ class Button:
     label: str
     value: str
     """At most 80 ASCII characters. It comes back as `Message.button`."""
+
+
+async def _always() -> None:
+    return
 
 
 @dataclass(frozen=True)
@@ -100,9 +108,11 @@ class Part:
     """At most 10."""
     file_name: str = ""
     file: bytes = b""
+    before_send: Callable[[], Awaitable[None]] = field(default=_always, compare=False, repr=False)
+    """Raises if this worker has lost the turn. A post that takes several calls awaits it before the last."""
 
 
-class Passing(Exception):
+class TransientError(Exception):
     """A fault that will pass: a rate limit, a 5xx, a broken connection. The call may have landed."""
 
     def __init__(self, reason: str, retry_after: float | None = None) -> None:
@@ -110,11 +120,11 @@ class Passing(Exception):
         self.retry_after = retry_after
 
 
-class Limited(Passing):
+class RateLimited(TransientError):
     """A rate limit. The call did not land."""
 
 
-class Lasting(Exception):
+class PermanentError(Exception):
     """A fault that a retry will not cure. The text names the cause and the fix."""
 
 
@@ -132,7 +142,10 @@ class Listener(Protocol):
 
 
 class Surface(Protocol):
-    """What a turn needs. Each call makes one attempt and raises `Passing` or `Lasting`; the caller retries."""
+    """What a turn needs.
+
+    Each call makes one attempt and raises `TransientError` or `PermanentError`. The caller retries.
+    """
 
     name: str
     file_limit: int
@@ -157,6 +170,14 @@ class Surface(Protocol):
         """Replace a post's text and buttons."""
 
 
+@runtime_checkable
+class DatesPosts(Protocol):
+    """A surface that knows when each post appeared. For any other, this machine's clock stands in."""
+
+    def posted_at(self, post: str) -> float:
+        """When the post with this id appeared, by the clock of `Message.sent_at`."""
+
+
 class Platform(Surface, Protocol):
     """A surface with a socket."""
 
@@ -179,3 +200,9 @@ class Platform(Surface, Protocol):
 
     async def busy(self, place: Place, message: Message, on: bool) -> None:
         """Show or clear the platform's own sign that the bot is at work on a message."""
+
+
+# Earlier names.
+Passing = TransientError
+Limited = RateLimited
+Lasting = PermanentError

@@ -14,22 +14,22 @@ from tenacity import (
 )
 from tenacity.stop import stop_base
 
-from bot.platforms.interface import Lasting, Passing
+from bot.platforms.interface import PermanentError, TransientError
 
 log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
 
-async def persist(attempt: Callable[[], Awaitable[T]], seconds: float) -> T:
+async def retry_for(attempt: Callable[[], Awaitable[T]], seconds: float) -> T:
     """A fault that has not passed after `seconds` counts as lasting."""
     try:
         return await _repeat(attempt, stop_after_delay(seconds), first_pause=0.5)
-    except Passing as fault:
-        raise Lasting(str(fault)) from fault
+    except TransientError as fault:
+        raise PermanentError(str(fault)) from fault
 
 
-async def patiently(attempt: Callable[[], Awaitable[T]]) -> T:
+async def retry_briefly(attempt: Callable[[], Awaitable[T]]) -> T:
     """For a step inside an adapter's call, which its caller could not resume halfway."""
     return await _repeat(attempt, stop_after_attempt(8), first_pause=0.2)
 
@@ -44,7 +44,7 @@ async def _repeat(attempt: Callable[[], Awaitable[T]], stop: stop_base, first_pa
         return asked + longest * random.uniform(0.5, 1)
 
     async for trial in AsyncRetrying(
-        retry=retry_if_exception_type(Passing), wait=pause, stop=stop, reraise=True
+        retry=retry_if_exception_type(TransientError), wait=pause, stop=stop, reraise=True
     ):
         with trial:
             result = await attempt()

@@ -10,7 +10,7 @@ from rich.console import Console
 from rich.markdown import Markdown
 from rich.text import Text
 
-from bot.platforms.interface import Attachment, Lasting, Message, Part, Place, Profile
+from bot.platforms.interface import Attachment, Message, Part, PermanentError, Place, Profile
 from bot.posting.progress import Board
 from bot.store.inbox import Entry
 from bot.store.threads import Thread
@@ -40,7 +40,7 @@ class Terminal:
         try:
             return await asyncio.to_thread(Path(attachment.locator).read_bytes)
         except OSError as error:
-            raise Lasting(f"{error.strerror}.") from error
+            raise PermanentError(f"{error.strerror}.") from error
 
     def render(self, markdown: str) -> Sequence[str]:
         return [CONTROLS.sub("", markdown)] if markdown else []

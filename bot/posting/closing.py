@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from agents.redaction import Redactor
-from agents.seam import Answer, Failure, Outcome, Question, Said, Step
+from agents.seam import Answer, ChatLine, Failure, Outcome, Question, Step
 from bot import metrics
 from bot.database.interface import Database, Statement
 from bot.posting import composing
@@ -33,7 +33,7 @@ class Closing:
         question = outcome if isinstance(outcome, Question) else None
         text = composing.with_options(question) if question else outcome.text
         said = outcome.said if isinstance(outcome, Answer) else text
-        line = Line(Said(f"{entry.key}-{entry.round}", "team", "", self.redact(said)), entry.key)
+        line = Line(ChatLine(f"{entry.key}-{entry.round}", "team", "", self.redact(said)), entry.key)
         changes = [
             lines.adding(conversation, line),
             threads.answered(thread.key, entry.author, entry.message.sent_at),

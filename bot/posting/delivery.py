@@ -9,8 +9,8 @@ from functools import partial
 
 from bot import metrics
 from bot.database.interface import Database
-from bot.platforms.interface import Lasting, Limited, Part, Passing, Place, Surface
-from bot.platforms.retrying import persist
+from bot.platforms.interface import Part, PermanentError, Place, RateLimited, Surface, TransientError
+from bot.platforms.retrying import retry_for
 from bot.render.plain import literal
 from bot.store import inbox, outbox
 from bot.store.threads import Thread
@@ -35,7 +35,7 @@ class Delivery:
         for number, part in enumerate(parts, 1):
             try:
                 post = await self._post(place, part, tried_since if number == 1 else None)
-            except Lasting as fault:
+            except PermanentError as fault:
                 log.error("an answer cannot be posted: %s", fault)
                 metrics.UNDELIVERED.labels(self.surface.name).inc()
                 if not part.file_name:
@@ -57,24 +57,24 @@ class Delivery:
                     return post
                 await self.database.fence()
                 return await self.surface.post(place, part)
-            except Passing as fault:
+            except TransientError as fault:
                 self.held_until = max(self.held_until, time.monotonic() + (fault.retry_after or 0) + 5)
-                if not isinstance(fault, Limited):
+                if not isinstance(fault, RateLimited):
                     tried_since = tried_since or started
                 raise
 
-        return await persist(attempt, PATIENCE_SECONDS)
+        return await retry_for(attempt, PATIENCE_SECONDS)
 
     async def _find(self, place: Place, part: Part, since: float) -> str | None:
         try:
             return await self.surface.find(place, part, since)
-        except Lasting as fault:
+        except PermanentError as fault:
             log.warning("cannot tell whether a post landed, so it is sent: %s", fault)
             return None
 
-    async def _excuse(self, place: Place, part: Part, fault: Lasting) -> str:
+    async def _excuse(self, place: Place, part: Part, fault: PermanentError) -> str:
         text = self.surface.render(f"I could not attach {literal(part.file_name)}: {literal(str(fault))}")[0]
-        with suppress(Lasting):
+        with suppress(PermanentError):
             return await self._post(place, Part(part.key, text), time.time())
         return ""
 
@@ -84,6 +84,6 @@ class Delivery:
             # A post may already be at the platform's limit; the shortest limit is 2,000.
             text = f"{part.text}\n{self.surface.render(note)[0]}" if len(part.text) < 1700 else part.text
             settled = replace(part, text=text, buttons=())
-            with suppress(Lasting):
-                await persist(partial(self.surface.edit, thread.place, post, settled), 10)
+            with suppress(PermanentError):
+                await retry_for(partial(self.surface.edit, thread.place, post, settled), 10)
             await self.database.run(outbox.removing(part))

@@ -9,8 +9,8 @@ from dataclasses import dataclass, field, replace
 
 from agents.redaction import Redactor
 from bot.database.interface import digest
-from bot.platforms.interface import Button, Lasting, Limited, Part, Passing, Platform
-from bot.platforms.retrying import persist
+from bot.platforms.interface import Button, Part, PermanentError, Platform, RateLimited, TransientError
+from bot.platforms.retrying import retry_for
 from bot.posting.delivery import Delivery
 from bot.posting.progress import Board
 from bot.render.plain import literal
@@ -62,8 +62,8 @@ class Statuses:
         signed = entry.state == "running" and entry.reply is None
         try:
             if since := entry.started_at:
-                with suppress(Lasting):
-                    post = await persist(lambda: self.platform.find(place, status, since), 30)
+                with suppress(PermanentError):
+                    post = await retry_for(lambda: self.platform.find(place, status, since), 30)
             if not await _within(SIGN_SECONDS, over) and self._signs < SIGNS_AT_ONCE:
                 signed = True
                 await self._sign(thread, entry, on=True)
@@ -77,8 +77,8 @@ class Statuses:
                 last = Part(status.key, self.platform.render(f"*{literal(board.last_line())}*")[0])
                 # This edit is owed, since it takes the Stop button away. Later updates pay for it.
                 self._charge()
-                await persist(lambda: self.platform.edit(place, post, last), 600)
-        except Lasting as fault:
+                await retry_for(lambda: self.platform.edit(place, post, last), 600)
+        except PermanentError as fault:
             log.warning("progress cannot be shown: %s", fault)
             await over.wait()
         if signed and board.ending:
@@ -86,8 +86,8 @@ class Statuses:
 
     async def _sign(self, thread: Thread, entry: Entry, *, on: bool) -> None:
         self._signs += 1
-        with suppress(Lasting):
-            await persist(lambda: self.platform.busy(thread.place, entry.message, on), 0 if on else 60)
+        with suppress(PermanentError):
+            await retry_for(lambda: self.platform.busy(thread.place, entry.message, on), 0 if on else 60)
         self._signs -= 1
 
     async def _update(self, thread: Thread, post: str | None, part: Part) -> tuple[str | None, str]:
@@ -98,10 +98,10 @@ class Statuses:
             if not post:
                 return await self.platform.post(thread.place, part), part.text
             await self.platform.edit(thread.place, post, part)
-        except Passing as fault:
+        except TransientError as fault:
             self._spent_until = time.monotonic() + BURST * CALL_SECONDS + (fault.retry_after or 0)
-            if not post and not isinstance(fault, Limited):
-                post = await persist(lambda: self.platform.find(thread.place, part, started), 30)
+            if not post and not isinstance(fault, RateLimited):
+                post = await retry_for(lambda: self.platform.find(thread.place, part, started), 30)
             return post, ""
         return post, part.text
 

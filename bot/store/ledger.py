@@ -3,12 +3,16 @@
 import json
 from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass
+from typing import TypeVar
 
-from agents.seam import Output, Run, Source
+from agents.seam import Action, LedgerEntry, Run, Source, ToolOutput
 from bot.database.interface import Database, Statement, digest, marks
 
+Entry = TypeVar("Entry", Source, Run, ToolOutput, Action)
+KINDS = {Source: "Source", Run: "Run", ToolOutput: "Output", Action: "Action"}
+"""The stored name of each kind of entry."""
 LATEST = 200
-"""How many commands, and how many tool outputs, an answer is held against."""
+"""How many entries of each kind an answer is held against."""
 
 
 @dataclass(frozen=True)
@@ -16,10 +20,10 @@ class StoredLedger:
     database: Database
     conversation: str
 
-    async def add(self, *entries: Source | Run | Output) -> None:
+    async def add(self, *entries: LedgerEntry) -> None:
         await self.database.run(*map(self._adding, entries))
 
-    def _adding(self, entry: Source | Run | Output) -> Statement:
+    def _adding(self, entry: LedgerEntry) -> Statement:
         fields = asdict(entry)
         subject = digest(entry.key) if isinstance(entry, Source) else ""
         # A page that is read again with the same text is stored once.
@@ -29,7 +33,7 @@ class StoredLedger:
             "ON CONFLICT DO NOTHING",
             *(
                 self.conversation,
-                type(entry).__name__,
+                KINDS[type(entry)],
                 subject,
                 content,
                 json.dumps(fields, ensure_ascii=False),
@@ -46,15 +50,24 @@ class StoredLedger:
         )
         return [Source(**json.loads(row["entry"])) for row in rows]
 
-    def _latest(self, kind: str) -> Statement:
+    async def _latest(self, kind: type[Entry]) -> list[Entry]:
         sql = "SELECT entry FROM crew_ledger WHERE conversation = ? AND kind = ? ORDER BY number DESC LIMIT ?"
-        return sql, self.conversation, kind, LATEST
+        rows = await self.database.rows(sql, self.conversation, KINDS[kind], LATEST)
+        return [kind(**json.loads(row["entry"])) for row in reversed(rows)]
+
+    async def latest_sources(self) -> Sequence[Source]:
+        return await self._latest(Source)
 
     async def runs(self) -> Sequence[Run]:
-        [rows] = await self.database.run(self._latest("Run"))
-        return [Run(**json.loads(row["entry"])) for row in reversed(rows)]
+        return await self._latest(Run)
+
+    async def outputs(self) -> Sequence[ToolOutput]:
+        return await self._latest(ToolOutput)
+
+    async def actions(self) -> Sequence[Action]:
+        return await self._latest(Action)
 
     async def given(self) -> Sequence[str]:
-        said = "SELECT text FROM crew_lines WHERE conversation = ? AND role = 'person'", self.conversation
-        lines, outputs = await self.database.run(said, self._latest("Output"))
-        return [row["text"] for row in lines] + [json.loads(row["entry"])["text"] for row in outputs]
+        sql = "SELECT text FROM crew_lines WHERE conversation = ? AND role = 'person'"
+        said = [row["text"] for row in await self.database.rows(sql, self.conversation)]
+        return said + [output.text for output in await self.outputs()]

@@ -3,13 +3,13 @@
 import json
 from dataclasses import dataclass
 
-from agents.seam import Said
+from agents.seam import ChatLine
 from bot.database.interface import Database, Row, Statement
 
 
 @dataclass(frozen=True)
 class Line:
-    said: Said
+    said: ChatLine
     turn: str
     """The turn that it is part of. Empty for context."""
     refusal: str = ""
@@ -17,7 +17,7 @@ class Line:
 
     @classmethod
     def of(cls, row: Row) -> "Line":
-        said = Said(row["id"], row["role"], row["name"], row["text"], tuple(json.loads(row["images"])))
+        said = ChatLine(row["id"], row["role"], row["name"], row["text"], tuple(json.loads(row["images"])))
         return cls(said, row["turn"], row["refusal"])
 
 

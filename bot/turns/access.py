@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from agents.seam import Person
 from bot.platforms.interface import Message, Profile, Surface
-from bot.platforms.retrying import persist
+from bot.platforms.retrying import retry_for
 from bot.settings import Settings
 from bot.store.inbox import author_of
 
@@ -18,7 +18,9 @@ class Access:
 
     async def judge(self, message: Message) -> tuple[Person, str | None]:
         """The author, and the line that refuses them, if they are refused."""
-        profile = await persist(lambda: self.surface.profile(message.place, message.author), PROFILE_SECONDS)
+        profile = await retry_for(
+            lambda: self.surface.profile(message.place, message.author), PROFILE_SECONDS
+        )
         names = {message.author, author_of(message), *profile.groups}
         # Whoever is at the terminal can read the settings and the database anyway.
         operator = message.place.platform == "terminal"

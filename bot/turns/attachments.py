@@ -7,8 +7,8 @@ from functools import partial
 from pathlib import PurePosixPath
 
 from agents.seam import Files
-from bot.platforms.interface import Attachment, Lasting, Surface
-from bot.platforms.retrying import persist
+from bot.platforms.interface import Attachment, PermanentError, Surface
+from bot.platforms.retrying import retry_for
 from bot.render.plain import literal
 
 MB = 1024 * 1024
@@ -42,8 +42,8 @@ async def receive(
             received.refusals.append(f"{refusal} {size}. Send a smaller file.")
             continue
         try:
-            content = await persist(partial(surface.download, attachment, megabytes * MB), DOWNLOAD_SECONDS)
-        except Lasting as fault:
+            content = await retry_for(partial(surface.download, attachment, megabytes * MB), DOWNLOAD_SECONDS)
+        except PermanentError as fault:
             received.refusals.append(f"{refusal} {literal(str(fault))}")
             continue
         path = PurePosixPath("in", safe_name(attachment.name))

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from agents.redaction import Redactor
-from agents.seam import Said
+from agents.seam import ChatLine
 from bot.database.interface import Database, Statement
-from bot.platforms.interface import Lasting, Message, Surface
-from bot.platforms.retrying import persist
+from bot.platforms.interface import Message, PermanentError, Surface
+from bot.platforms.retrying import retry_for
 from bot.store import inbox, lines
 from bot.store.files import StoredFiles
 from bot.store.inbox import Entry
@@ -34,11 +34,11 @@ class StoredConversation:
     thread: Thread
     turn: Entry
 
-    _earlier: list[Said] = field(default_factory=list)
+    _earlier: list[ChatLine] = field(default_factory=list)
     _own: list[Line] = field(default_factory=list)
     _claiming: asyncio.Lock = field(default_factory=asyncio.Lock)
 
-    async def open(self, *also: Statement) -> Said:
+    async def open(self, *also: Statement) -> ChatLine:
         """Read the thread, and give the turn's request. `also` is stored first."""
         key, conversation = self.turn.key, self.thread.conversation
         *_, summary, rows, context = await self.database.run(
@@ -58,7 +58,7 @@ class StoredConversation:
             )
             known += new
         self._own = [line for line in known if line.turn == key]
-        self._earlier = [Said("summary", "summary", "", row["text"]) for row in summary]
+        self._earlier = [ChatLine("summary", "summary", "", row["text"]) for row in summary]
         self._earlier += [line.said for line in known if line.turn != key]
         return self._own[0].said
 
@@ -73,10 +73,10 @@ class StoredConversation:
         ):
             return []
         try:
-            said = await persist(
+            said = await retry_for(
                 lambda: self.surface.history(place, message, self.thread.read_until), LOOKUP_SECONDS
             )
-        except Lasting as fault:
+        except PermanentError as fault:
             log.warning("the thread's earlier messages could not be read: %s", fault)
             return []
         return [inbox.storing(earlier, "talk", "context") for earlier in said]
@@ -94,7 +94,7 @@ class StoredConversation:
         line_id = entry.key if turn else f"context-{entry.key}"
         text, name = self.redact("\n".join(parts)), await self._name(message)
         return Line(
-            Said(line_id, "person", name, text, tuple(received.images)),
+            ChatLine(line_id, "person", name, text, tuple(received.images)),
             turn,
             "\n\n".join(received.refusals),
         )
@@ -105,22 +105,22 @@ class StoredConversation:
         if message.from_bot:
             return f"{message.author_name or message.author} (a bot)"
         try:
-            profile = await persist(
+            profile = await retry_for(
                 lambda: self.surface.profile(message.place, message.author), LOOKUP_SECONDS
             )
-        except Lasting:
+        except PermanentError:
             return message.author_name or message.author
         return profile.name or message.author_name or message.author
 
-    async def history(self) -> Sequence[Said]:
+    async def history(self) -> Sequence[ChatLine]:
         return self._earlier
 
     async def condense(self, through: str, summary: str) -> None:
         await self.database.run(lines.summarising(self.thread.conversation, through, summary))
         cut = [line.id for line in self._earlier].index(through) + 1
-        self._earlier = [Said("summary", "summary", "", summary), *self._earlier[cut:]]
+        self._earlier = [ChatLine("summary", "summary", "", summary), *self._earlier[cut:]]
 
-    async def steering(self) -> Sequence[Said]:
+    async def steering(self) -> Sequence[ChatLine]:
         async with self._claiming:
             if self.turn.kind != "schedule":
                 await self._claim()

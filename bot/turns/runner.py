@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 
-from agents.seam import Drained, Person, Said
+from agents.seam import ChatLine, Drained, Person
 from bot.database.interface import Database
 from bot.logs import working_in
 from bot.posting.closing import Closing
@@ -103,7 +103,7 @@ class Runner:
             changes += [lines.removing(entry.key), inbox.reopening(thread.key, entry.key)]
         elif entry.started_at:
             # Or the next turn would take the request for one that is still to be done.
-            said = Said(f"{entry.key}-stopped", "team", "", "Stopped, as you asked.")
+            said = ChatLine(f"{entry.key}-stopped", "team", "", "Stopped, as you asked.")
             changes.append(lines.adding(thread.conversation, Line(said, entry.key)))
         orphan = entry.state == "running" and entry.worker != self.sittings.worker
         async with self.sittings.display(thread, entry, Board(ending="stopped")) if orphan else nullcontext():

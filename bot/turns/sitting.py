@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from agents.seam import Drained, Failure, Outcome, Person, Question, Said, Schedules, Turn
+from agents.seam import ChatLine, Drained, Failure, Outcome, Person, Question, Schedules, Turn
 from agents.team import Team
 from bot.database.interface import Database
 from bot.platforms.interface import Message
@@ -84,7 +84,9 @@ class Sittings:
                 await conversation.steering()
             return outcome
 
-    def _turn(self, conversation: StoredConversation, request: Said, person: Person, board: Board) -> Turn:
+    def _turn(
+        self, conversation: StoredConversation, request: ChatLine, person: Person, board: Board
+    ) -> Turn:
         database, entry = self.database, conversation.turn
         place, thread_id = conversation.thread.place, conversation.thread.conversation
         replies = {entry.question.id: entry.reply} if entry.question and entry.reply is not None else {}

@@ -13,7 +13,7 @@ from pathlib import Path
 import psycopg
 import pytest
 
-from bot.database.schema import MIGRATIONS
+from bot.database.migrations import MIGRATIONS
 from tests.fakes.model import call
 from tests.rig.postgres import programs
 from tests.rig.scripts import on_both_databases, relay, requests_of, team

@@ -2,7 +2,7 @@ import pytest
 
 from agents import evidence
 from agents.evidence.urls import url_key
-from agents.seam import Output, Run, Source
+from agents.seam import Run, Source
 from agents.standalone import standalone_turn
 
 
@@ -16,7 +16,7 @@ class Thread:
         await self.turn.ledger.add(Source(url_key(url), url, title, text, 0))
 
     async def told(self, text):
-        await self.turn.ledger.add(Output("person", text))
+        self.turn.ledger.said.append(text)
 
     async def wrote(self, path, text):
         await self.turn.files.save({path: text.encode()})
@@ -27,19 +27,19 @@ class Thread:
         await self.turn.ledger.add(Run(turn, job, command, exit_code, output, 0.42, files, code or {}))
 
     async def passes(self, text, job=None):
-        assert await evidence.faults(text, self.turn, job) == []
-        answer = await evidence.vouch(text, self.turn)
+        assert await evidence.find_problems(text, self.turn, job) == []
+        answer = await evidence.render_checked(text, self.turn)
         assert "unverified" not in answer.text
-        assert await evidence.faults(answer.said, self.turn, job) == []
+        assert await evidence.find_problems(answer.said, self.turn, job) == []
         return answer
 
     async def fails(self, text, job=None):
         """Returns the faults and the answer, having seen that a relay adds no fault and no mark."""
-        faults = await evidence.faults(text, self.turn, job)
+        faults = await evidence.find_problems(text, self.turn, job)
         assert faults
-        marked = await evidence.mark(text, self.turn, job)
-        assert await evidence.faults(marked, self.turn, None) == []
-        answer = await evidence.vouch(marked, self.turn)
+        marked = await evidence.annotate(text, self.turn, job)
+        assert await evidence.find_problems(marked, self.turn, None) == []
+        answer = await evidence.render_checked(marked, self.turn)
         assert answer.text.count("unverified") == marked.count("unverified") > 0
         return " ".join(faults), answer
 

@@ -76,8 +76,8 @@ async def test_a_figure_from_a_page_that_nobody_read_is_a_fault(thread):
 
 async def test_a_label_that_shows_another_address_is_replaced(thread):
     text = f"See [https://nasa.gov/mars]({MARS})."
-    assert "another address" in (await evidence.faults(text, thread.turn, None))[0]
-    assert "nasa" not in (await evidence.vouch(text, thread.turn)).text
+    assert "another address" in (await evidence.find_problems(text, thread.turn, None))[0]
+    assert "nasa" not in (await evidence.render_checked(text, thread.turn)).text
     await thread.passes(f"See [{MARS}]({MARS}) and [Node.js]({VENUS}).")
 
 
@@ -97,8 +97,8 @@ async def test_text_with_no_link_is_left_as_it_is(thread, text):
 
 async def test_small_talk_touches_no_storage(thread):
     turn = replace(thread.turn, ledger=None, files=None)
-    assert await evidence.faults("Hi! I have 3 ideas for your tests.", turn, None) == []
-    assert (await evidence.vouch("Hi!", turn, receipts=False)).text == "Hi!"
+    assert await evidence.find_problems("Hi! I have 3 ideas for your tests.", turn, None) == []
+    assert (await evidence.render_checked("Hi!", turn, receipts=False)).text == "Hi!"
 
 
 async def test_citations_are_numbered_in_order_and_show_their_passages(thread):
@@ -114,8 +114,8 @@ async def test_citations_are_numbered_in_order_and_show_their_passages(thread):
 
 
 async def test_vouching_twice_changes_nothing(thread):
-    once = await evidence.vouch(f"[Mars]({MARS}) takes 600 days. Venus is hot: {VENUS}", thread.turn)
-    twice = await evidence.vouch(once.text, thread.turn)
+    once = await evidence.render_checked(f"[Mars]({MARS}) takes 600 days. Venus is hot: {VENUS}", thread.turn)
+    twice = await evidence.render_checked(once.text, thread.turn)
     assert rendered(twice.text).count("unverified") == 1
     assert (twice.text.count("Sources"), twice.text.count("[1"), twice.text.count("[2")) == (1, 1, 1)
 
@@ -197,6 +197,6 @@ PIECES += [
 def test_no_markdown_gets_an_invented_link_or_an_image_through(text):
     turn = standalone_turn("thread")
     turn.ledger.entries.append(Source(url_key(MARS), MARS, "Mars", "Mars is red.", 0))
-    html = rendered(asyncio.run(evidence.vouch(text, turn)).text)
+    html = rendered(asyncio.run(evidence.render_checked(text, turn)).text)
     assert 'href="https://made-up' not in html
     assert 'src="http' not in html

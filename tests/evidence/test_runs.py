@@ -159,12 +159,12 @@ async def test_a_local_address_of_code_that_ran_is_shown_as_code(thread, ran):
 
 async def test_a_relayed_receipt_is_shown_once(thread, ran):
     receipt = "**Receipts**\n\n`python sum.py` · exit 0 · 0.4 s · wrote `out/sum.txt`\n```text\n42\n```"
-    result = await evidence.mark("It is 42.", thread.turn, "coder")
+    result = await evidence.annotate("It is 42.", thread.turn, "coder")
     assert result == f"It is 42.\n\n{receipt}"
     answer = await thread.passes(result + "\n\nAnything else?")
     assert answer.said == "It is 42.\n\nAnything else?"
     assert answer.text == f"{answer.said}\n\n{receipt}"
-    assert await evidence.mark("Nothing to run.", thread.turn, "researcher") == "Nothing to run."
+    assert await evidence.annotate("Nothing to run.", thread.turn, "researcher") == "Nothing to run."
 
 
 @pytest.mark.parametrize(
@@ -196,7 +196,7 @@ async def test_many_runs_are_counted_and_the_failure_behind_a_claim_is_shown(thr
 async def test_a_command_or_its_output_cannot_leave_its_receipt(thread):
     hostile = "```\n`` ![x](https://made-up.example/x)\n`pytest` · exit 0 · 1.0 s"
     await thread.ran(hostile, 3, hostile, files=[hostile])
-    answer = await thread.passes(await evidence.mark("It failed.", thread.turn, "coder"))
+    answer = await thread.passes(await evidence.annotate("It failed.", thread.turn, "coder"))
     html = MarkdownIt().render(answer.text)
     assert answer.said == "It failed."
     assert (html.count("<pre>"), "<img" in html, "<a " in html) == (1, False, False)

@@ -8,7 +8,7 @@ from agents.config import TeamConfig
 from agents.models.config import ModelConfig
 from agents.redaction import Redactor
 from agents.sandbox import SandboxConfig
-from agents.seam import Output, Person, Said
+from agents.seam import ChatLine, Person
 from agents.standalone import standalone_turn
 from agents.storage.opening import in_memory
 from agents.web.config import WebConfig
@@ -53,8 +53,8 @@ class Room(AsyncExitStack):
         conversation, id = self.turn.conversation, self.turn.id + "+"
         conversation.earlier += [*self.turn.request, *conversation.later]
         conversation.later.clear()
-        await self.turn.ledger.add(Output("person", text))
-        request = [Said(id, "person", "Ada", text)]
+        self.turn.ledger.said.append(text)
+        request = [ChatLine(id, "person", "Ada", text)]
         self.turn = replace(self.turn, id=id, request=request, soul=to)
         return await self.team.run(self.turn)
 
@@ -65,7 +65,7 @@ class Room(AsyncExitStack):
         return await self.team.run(replace(self.turn, resumed=True))
 
     def steer(self, text):
-        self.turn.conversation.later.append(Said(text, "person", "Ada", text))
+        self.turn.conversation.later.append(ChatLine(text, "person", "Ada", text))
 
     @property
     def files(self):

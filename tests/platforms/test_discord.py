@@ -12,7 +12,7 @@ from agents.seam import SetupError
 from bot.platforms.discord.gateway import identify_pause
 from bot.platforms.discord.invite import invite_link
 from bot.platforms.discord.posts import thread_name
-from bot.platforms.interface import Button, Lasting
+from bot.platforms.interface import Button, PermanentError
 from tests.fakes.discord import FakeDiscord
 from tests.platforms.driver import Thread
 from tests.platforms.worker import Worker, adapter_for, part
@@ -130,7 +130,7 @@ async def test_an_answer_for_a_deleted_private_thread_does_not_spill_into_the_ch
     _, question = await bot.is_asked(thread=Thread(chat.channel_id(), thread["id"]))
     assert question.place.private
     del chat.opened[thread["id"]]
-    with pytest.raises(Lasting):
+    with pytest.raises(PermanentError):
         await bot.platform.post(question.place, part("Secret"))
     assert chat.logs[chat.channel_id()] == []
 
@@ -199,7 +199,7 @@ async def test_an_expired_address_is_renewed_and_no_token_goes_to_it(chat, bot):
     assert await bot.platform.download(message.attachments[0], 100) == b"a long paste"
     assert not any("Authorization" in call.params for call in chat.calls if call.kind == "download")
     await chat.delete(post)
-    with pytest.raises(Lasting, match="Attach it again"):
+    with pytest.raises(PermanentError, match="Attach it again"):
         await bot.platform.download(message.attachments[0], 100)
 
 

@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from bot.platforms.interface import Button, Lasting, Passing
+from bot.platforms.interface import Button, PermanentError, TransientError
 from tests.platforms.worker import part
 
 
@@ -55,7 +55,7 @@ async def test_a_post_whose_response_was_lost_is_found_by_another_worker(chat, s
     earlier_id = await bot.platform.post(question.place, earlier)
     since = time.time()
     chat.fail(kind, after=True, status=status)
-    with pytest.raises(Passing):
+    with pytest.raises(TransientError):
         await bot.platform.post(question.place, lost)
     other = await start()
     assert await other.platform.find(question.place, lost, since) not in (None, earlier_id)
@@ -77,7 +77,7 @@ async def test_a_file_arrives_whole(chat, bot):
 async def test_a_rate_limit_says_how_long_to_wait(chat, bot):
     _, question = await bot.is_asked()
     chat.fail("post", status=429, retry_after=45)
-    with pytest.raises(Passing) as fault:
+    with pytest.raises(TransientError) as fault:
         await bot.platform.post(question.place, part("Hi"))
     assert fault.value.retry_after == 45
 
@@ -85,14 +85,14 @@ async def test_a_rate_limit_says_how_long_to_wait(chat, bot):
 async def test_a_channel_that_is_gone_is_a_lasting_fault(chat, bot):
     _, question = await bot.is_asked()
     chat.remove_channel()
-    with pytest.raises(Lasting, match="gone"):
+    with pytest.raises(PermanentError, match="gone"):
         await bot.platform.post(question.place, part("Hi"))
 
 
 async def test_a_revoked_token_is_a_lasting_fault_that_names_the_setting(chat, bot):
     _, question = await bot.is_asked()
     chat.revoke_token()
-    with pytest.raises(Lasting, match="_BOT_TOKEN"):
+    with pytest.raises(PermanentError, match="_BOT_TOKEN"):
         await bot.platform.post(question.place, part("Hi"))
 
 
@@ -134,7 +134,7 @@ async def test_under_rate_limits_and_random_faults_each_thread_gets_one_answer(c
             try:
                 found = tried and await bot.platform.find(question.place, answer, since)
                 return found or await bot.platform.post(question.place, answer)
-            except Passing as fault:
+            except TransientError as fault:
                 tried = True
                 await asyncio.sleep(fault.retry_after or 0)
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from agents.seam import SetupError
-from bot.platforms.interface import Lasting, Passing
+from bot.platforms.interface import PermanentError, TransientError
 from tests.platforms.worker import adapter_for, part
 
 
@@ -91,14 +91,14 @@ async def test_a_download_stops_at_the_limit_whatever_size_was_claimed(bot):
     assert (file.name, file.size) == ("big.bin", 1000)
     assert await bot.platform.download(file, 1000) == b"x" * 1000
     for claimed in (file, replace(file, size=1)):
-        with pytest.raises(Lasting, match=r"big\.bin is larger than the limit of 999"):
+        with pytest.raises(PermanentError, match=r"big\.bin is larger than the limit of 999"):
             await bot.platform.download(claimed, 999)
 
 
 async def test_a_download_that_fails_for_now_is_a_passing_fault(chat, bot):
     _, message = await bot.is_asked(files={"a.txt": b"a"})
     chat.fail("download")
-    with pytest.raises(Passing):
+    with pytest.raises(TransientError):
         await bot.platform.download(message.attachments[0], 10)
 
 
@@ -125,7 +125,7 @@ async def test_a_stranger_belongs_to_no_workspace(chat, bot):
 async def test_a_passing_fault_gives_no_profile_and_is_not_remembered(chat, bot):
     _, message = await bot.is_asked(dm=True)
     chat.fail("profile")
-    with pytest.raises(Passing):
+    with pytest.raises(TransientError):
         await bot.platform.profile(message.place, message.author)
     assert (await bot.platform.profile(message.place, message.author)).workspaces == {chat.workspace}
 

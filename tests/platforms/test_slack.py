@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from yarl import URL
 
 from agents.seam import SetupError
-from bot.platforms.interface import Lasting, Passing
+from bot.platforms.interface import PermanentError, TransientError
 from bot.platforms.slack.adapter import Slack
 from bot.platforms.slack.files import may_see_token
 from bot.platforms.slack.manifest import manifest, manifest_link
@@ -184,7 +184,7 @@ async def test_the_sign_in_page_is_not_taken_for_a_file(chat, bot):
     _, message = await bot.is_asked(files={"page.html": b"<p>mine</p>"})
     assert await bot.platform.download(message.attachments[0], 1000) == b"<p>mine</p>"
     chat.withhold("files:read")
-    with pytest.raises(Lasting, match="files:read"):
+    with pytest.raises(PermanentError, match="files:read"):
         await bot.platform.download(message.attachments[0], 1000)
 
 
@@ -200,7 +200,7 @@ async def test_a_file_kept_elsewhere_is_not_fetched(bot):
         moved = replace(
             message.attachments[0], locator=elsewhere.keep_file("a.txt", b"a")["url_private_download"]
         )
-        with pytest.raises(Lasting, match="outside Slack"):
+        with pytest.raises(PermanentError, match="outside Slack"):
             await bot.platform.download(moved, 100)
         assert elsewhere.calls == []
 
@@ -223,7 +223,7 @@ def test_the_token_is_for_slacks_hosts_only(url, allowed):
 async def test_a_burst_in_one_channel_is_put_off(chat, bot):
     _, question = await bot.is_asked()
     chat.rate_limits = True
-    with pytest.raises(Passing) as fault:
+    with pytest.raises(TransientError) as fault:
         for _ in range(50):
             await bot.platform.post(question.place, part("Hi"))
     assert fault.value.retry_after >= 1

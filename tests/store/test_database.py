@@ -6,7 +6,7 @@ import psycopg
 import pytest
 
 from agents.seam import Run, SetupError, Source
-from bot.database import schema
+from bot.database import migrations
 from bot.database.opening import open_database, open_storage
 from bot.store.files import StoredFiles
 from bot.store.ledger import StoredLedger
@@ -63,14 +63,16 @@ async def test_the_ledger_gives_back_what_it_was_given_and_to_its_thread_only(da
 
 async def test_a_migration_runs_once_and_a_failed_one_changes_nothing(settings, database, monkeypatch):
     await StoredNotes(database, "thread").put("key", "kept")
-    change = "ALTER TABLE crew_notes ADD COLUMN extra {bytes}"
+    change = "ALTER TABLE crew_notes ADD COLUMN extra TEXT"
 
-    monkeypatch.setattr(schema, "MIGRATIONS", [*schema.MIGRATIONS, f"{change}; SELECT * FROM nowhere"])
+    monkeypatch.setattr(
+        migrations, "MIGRATIONS", [*migrations.MIGRATIONS, lambda _: [change, "SELECT * FROM nowhere"]]
+    )
     with pytest.raises((sqlite3.OperationalError, psycopg.ProgrammingError)):
-        await schema.migrate(database)
-    schema.MIGRATIONS[-1] = change
+        await migrations.migrate(database)
+    migrations.MIGRATIONS[-1] = lambda _: [change]
     for _ in range(2):
-        await schema.migrate(database)
+        await migrations.migrate(database)
 
     [row] = await database.rows("SELECT text, extra FROM crew_notes")
     assert dict(row) == {"text": "kept", "extra": None}

@@ -38,13 +38,13 @@ class Article:
     async def save(self, path: str) -> None:
         """When the turn ends, every new article gets its numbered sources. The page is made from that form."""
         turn = current_turn()
-        posted = await evidence.vouch(self.text, turn, receipts=False)
+        posted = await evidence.render_checked(self.text, turn, receipts=False)
         html = page(self.title, posted.text)
         await turn.files.save({f"{path}.md": self.text.encode(), f"{path}.html": html.encode()})
 
 
 async def of(state: Reporting) -> Article:
-    body = (await evidence.vouch(state["draft"], current_turn(), receipts=False)).said
+    body = (await evidence.render_checked(state["draft"], current_turn(), receipts=False)).said
     title, name = literal.plain(state["title"], 200), PurePosixPath(state["path"]).name
     objection = literal.plain(state["objection"], 600)
     warning = f"**This draft did not pass review.** {objection}" * bool(objection)

@@ -7,8 +7,8 @@ from typing import Annotated, TypedDict, cast
 from agents import evidence
 from agents.context import current_turn
 from agents.evidence.text import literal
-from agents.graph.crew import Delivered
 from agents.graph.prompt import clipped
+from agents.graph.soul_graphs import Delivered
 from agents.patterns.group import GroupWork, paragraphs
 from agents.souls.soul import Soul
 from agents.web.tools import WRAPPER
@@ -75,7 +75,7 @@ async def finding_of(result: Delivered, collector: Soul) -> Finding:
         return Finding(text=result.text, ok=False)
     if collector.pattern:
         # A group's tools are its members', so only its citations show that it read something.
-        grounded = bool((await evidence.vouch(result.text, current_turn(), receipts=False)).passages)
+        grounded = bool((await evidence.render_checked(result.text, current_turn(), receipts=False)).passages)
     else:
         grounded = any(
             WRAPPER in message.text if message.name == "web_search" else message.name not in _NO_SOURCE

@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 from agents import evidence
 from agents.context import current_turn, report
 from agents.graph.asking import APPROVE, agrees, ask
-from agents.graph.crew import Crew
+from agents.graph.soul_graphs import SoulGraphs
 from agents.patterns import group
 from agents.patterns.group import Next, paragraphs, section
 from agents.patterns.lanes import lane
@@ -39,7 +39,7 @@ class Branch(TypedDict):
 @dataclass(frozen=True)
 class Pipeline:
     soul: Soul
-    crew: Crew
+    graphs: SoulGraphs
     options: Report
     stages: dict[str, str]
 
@@ -54,7 +54,7 @@ class Pipeline:
             f"Plan at most {self.options.max_branches} questions.",
         )
         try:
-            plan = await self.crew.decide(self.crew.souls[self.stages["planner"]], question, Plan)
+            plan = await self.graphs.decide(self.graphs.souls[self.stages["planner"]], question, Plan)
         except group.NO_REPLY as error:
             if not under_way:
                 return group.give_up(str(error))
@@ -80,9 +80,9 @@ class Pipeline:
         )
 
     async def collect(self, branch: Branch) -> Next:
-        collector, question = self.crew.souls[self.stages["collector"]], branch["question"]
+        collector, question = self.graphs.souls[self.stages["collector"]], branch["question"]
         async with lane(self.options.max_parallel, branch["total"]):
-            result = await self.crew.assign(
+            result = await self.graphs.assign(
                 collector.name, paragraphs(question, branch["whole"]), label=question
             )
         finding = await material.finding_of(result, collector)
@@ -96,7 +96,7 @@ class Pipeline:
         analysis = state["analysis"]
         if not analysis:
             report("analysing")
-            result = await self.crew.assign(self.stages["analyst"], self._task(state, _evidence(state)))
+            result = await self.graphs.assign(self.stages["analyst"], self._task(state, _evidence(state)))
             analysis = result.checked if result.ok else ""
         return Command(goto="write", update={"analysis": analysis, "objection": ""})
 
@@ -110,7 +110,7 @@ class Pipeline:
             section("The draft to revise", state["draft"]),
             section("The reviewer's feedback", state["objection"]),
         )
-        result = await self.crew.assign(self.stages["writer"], task)
+        result = await self.graphs.assign(self.stages["writer"], task)
         if result.ok:
             return Command(goto="review", update={"draft": result.text, "written": True})
         reason = f"The writer did not finish. {result.text}"
@@ -123,18 +123,19 @@ class Pipeline:
     async def review(self, state: Reporting) -> Next:
         report("reviewing")
         turn, draft, revisions = current_turn(), state["draft"], state.get("revisions", 0)
-        faults = "\n".join(f"- {fault}" for fault in await evidence.faults(draft, turn, None))
+        faults = "\n".join(f"- {fault}" for fault in await evidence.find_problems(draft, turn, None))
         question = self._task(
             state,
             _evidence(state),
             section(
-                "Passages of the cited sources", (await evidence.vouch(draft, turn, receipts=False)).passages
+                "Passages of the cited sources",
+                (await evidence.render_checked(draft, turn, receipts=False)).passages,
             ),
             section("The evidence check", faults or "It found no fault."),
             section("The draft", draft),
         )
         try:
-            verdict = await self.crew.decide(self.crew.souls[self.stages["reviewer"]], question, Verdict)
+            verdict = await self.graphs.decide(self.graphs.souls[self.stages["reviewer"]], question, Verdict)
             objection = "The reviewer gave no verdict."
         except group.NO_REPLY as error:
             verdict, objection = None, f"The reviewer gave no verdict. {error}"
@@ -155,7 +156,7 @@ class Pipeline:
         """Has the draft approved first, if it is to be."""
         if not self.options.approve_draft:
             return Command(goto="save")
-        shown = await evidence.vouch((await article.of(state)).text, current_turn(), receipts=False)
+        shown = await evidence.render_checked((await article.of(state)).text, current_turn(), receipts=False)
         return Command(goto="approve", update={"question": shown.text})
 
     async def approve(self, state: Reporting) -> Next:
@@ -175,8 +176,8 @@ class Pipeline:
         return paragraphs(section("Request", self._request(state)), self.soul.prompt, *parts)
 
 
-def build(soul: Soul, crew: Crew) -> StateGraph[Any]:
-    p = Pipeline(soul, crew, options_of(soul, Report), dict(zip(STAGES, soul.members, strict=True)))
+def build(soul: Soul, graphs: SoulGraphs) -> StateGraph[Any]:
+    p = Pipeline(soul, graphs, options_of(soul, Report), dict(zip(STAGES, soul.members, strict=True)))
     return group.graph_of(
         Reporting, p.plan, p.launch, p.collect, p.analyse, p.write, p.review, p.publish, p.approve, p.save
     )

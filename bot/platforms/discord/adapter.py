@@ -12,7 +12,7 @@ from bot.platforms.discord.directory import Directory
 from bot.platforms.discord.events import Events
 from bot.platforms.discord.gateway import Client, point_at
 from bot.platforms.discord.posts import Posts
-from bot.platforms.interface import Attachment, Listener, Message, Part, Passing, Place, Profile
+from bot.platforms.interface import Attachment, Listener, Message, Part, Place, Profile, TransientError
 from bot.render.discord import render
 
 
@@ -35,7 +35,7 @@ class Discord:
         point_at(*self._urls)
         try:
             await self.client.api.sign_in(self._token)
-        except (SetupError, Passing):
+        except (SetupError, TransientError):
             await self.client.close()
             self.client = Client()
             raise

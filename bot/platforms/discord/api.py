@@ -1,4 +1,4 @@
-"""Calls through discord.py, with every fault as `Passing` or `Lasting`."""
+"""Calls through discord.py, with every fault as `TransientError` or `PermanentError`."""
 
 import asyncio
 import logging
@@ -10,7 +10,7 @@ import aiohttp
 import discord
 
 from agents.seam import SetupError
-from bot.platforms.interface import Lasting, Limited, Passing
+from bot.platforms.interface import PermanentError, RateLimited, TransientError
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -35,7 +35,7 @@ FIXES = {
 }
 
 
-class Refused(Lasting):
+class Refused(PermanentError):
     def __init__(self, error: discord.HTTPException) -> None:
         fix = TOKEN_FIX if error.status == 401 else FIXES.get(error.code, "")
         reason = error.text.partition("\n")[0][:100] or f"HTTP {error.status}"
@@ -67,15 +67,15 @@ class Api:
             async with asyncio.timeout(CALL_SECONDS):
                 return await self._cancellable(request)
         except discord.RateLimited as limit:
-            raise Limited("Discord's rate limit was reached", limit.retry_after) from None
+            raise RateLimited("Discord's rate limit was reached", limit.retry_after) from None
         except discord.HTTPException as error:
             if error.status != 429 and error.status < 500:
                 raise Refused(error) from None
             wait = error.response.headers.get("Retry-After", "")
             seconds = float(wait) if wait.isdecimal() else None
-            raise Passing(f"Discord put off a call (HTTP {error.status})", seconds) from None
+            raise TransientError(f"Discord put off a call (HTTP {error.status})", seconds) from None
         except (aiohttp.ClientError, OSError) as error:
-            raise Passing(f"Discord did not answer ({type(error).__name__})") from None
+            raise TransientError(f"Discord did not answer ({type(error).__name__})") from None
 
     async def _cancellable(self, request: Awaitable[T]) -> T:
         try:

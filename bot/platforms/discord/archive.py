@@ -9,7 +9,7 @@ from bot.platforms.discord.directory import Directory
 from bot.platforms.discord.messages import read
 from bot.platforms.discord.places import TICKS_PER_MS, place_in, snowflake_at, starter_of, time_of
 from bot.platforms.interface import Message, Place
-from bot.platforms.retrying import patiently
+from bot.platforms.retrying import retry_briefly
 
 HISTORY_LIMIT = 200
 PAGE = 100
@@ -37,7 +37,7 @@ class Archive:
             return []
 
         while True:
-            found = await (patiently(page) if wait else page())
+            found = await (retry_briefly(page) if wait else page())
             for raw in found:
                 if time_of(raw.id) <= since:
                     return
@@ -72,7 +72,7 @@ class Archive:
     async def missed(self, since: float, known: Sequence[Place]) -> AsyncIterator[Message]:
         # Discord lists neither a bot's DMs nor, in one call, the threads that were archived meanwhile.
         unlisted = {place.thread or place.channel: place for place in known if place.platform == "discord"}
-        for server in await patiently(self._directory.servers):
+        for server in await retry_briefly(self._directory.servers):
             for channel in await self._channels(server):
                 unlisted.pop(str(channel.id), None)
                 if _may_have_news(channel, since):
@@ -90,9 +90,9 @@ class Archive:
         channels: Sequence[object] = server.channels
         threads: Sequence[object] = server.threads
         with self._api.optional("a list of channels"):
-            channels = await patiently(lambda: self._api.call(server.fetch_channels()))
+            channels = await retry_briefly(lambda: self._api.call(server.fetch_channels()))
         with self._api.optional("a list of threads"):
-            threads = await patiently(lambda: self._api.call(server.active_threads()))
+            threads = await retry_briefly(lambda: self._api.call(server.active_threads()))
         return [channel for channel in (*channels, *threads) if isinstance(channel, Readable)]
 
     async def _said_in(self, channel: int | str, since: float) -> list[discord.Message]:

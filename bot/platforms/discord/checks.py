@@ -7,7 +7,7 @@ import discord
 from agents.seam import Check, SetupError
 from bot.platforms.discord.gateway import Client
 from bot.platforms.discord.invite import PERMISSIONS, link_for
-from bot.platforms.interface import Passing
+from bot.platforms.interface import TransientError
 
 CONNECT_SECONDS = 20
 
@@ -19,7 +19,7 @@ async def diagnose(token: str) -> list[Check]:
             await client.api.sign_in(token)
         except SetupError as error:
             return [Check(name, False, str(error))]
-        except Passing as fault:
+        except TransientError as fault:
             return [Check(name, False, f"{fault}. Check the network, and DISCORD_API_URL if it is set.")]
         checks = [Check(name, True, f"signed in as {client.user}")]
         if client.application and client.application.interactions_endpoint_url:

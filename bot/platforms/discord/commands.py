@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from bot.platforms.discord.api import Api
-from bot.platforms.interface import Passing
-from bot.platforms.retrying import patiently
+from bot.platforms.interface import TransientError
+from bot.platforms.retrying import retry_briefly
 
 log = logging.getLogger(__name__)
 
@@ -62,11 +62,11 @@ async def sync(api: Api) -> None:
     try:
         present: Sequence[Any] = []
         with api.optional("the list of slash commands"):
-            present = await patiently(lambda: api.call(http.get_global_commands(application)))
+            present = await retry_briefly(lambda: api.call(http.get_global_commands(application)))
         if _outline(present) != _outline(wanted):
             with api.optional("slash commands"):
-                await patiently(lambda: api.call(http.bulk_upsert_global_commands(application, wanted)))
-    except Passing as fault:
+                await retry_briefly(lambda: api.call(http.bulk_upsert_global_commands(application, wanted)))
+    except TransientError as fault:
         log.warning("The slash commands were not brought up to date: %s", fault)
 
 

@@ -18,8 +18,8 @@ from bot.platforms.discord.directory import Directory
 from bot.platforms.discord.messages import mentions_bot, question, read
 from bot.platforms.discord.places import place_in, starter_of, time_of
 from bot.platforms.discord.posts import BUTTON, Posts
-from bot.platforms.interface import Listener, Message, Passing, Place
-from bot.platforms.retrying import patiently
+from bot.platforms.interface import Listener, Message, Place, TransientError
+from bot.platforms.retrying import retry_briefly
 
 log = logging.getLogger(__name__)
 
@@ -75,7 +75,7 @@ class Events:
     async def on_interaction(self, interaction: discord.Interaction) -> None:
         data: Any = interaction.data or {}
         # Every worker is given the interaction, and Discord refuses all responses but the first.
-        with suppress(Refused, Passing):
+        with suppress(Refused, TransientError):
             if interaction.type is discord.InteractionType.application_command and data["name"] in COMMANDS:
                 asked = " ".join(str(option["value"]) for option in data.get("options") or ())
                 await self._command(interaction, echo(data["name"], asked))
@@ -88,9 +88,9 @@ class Events:
         shown: object = None
         # discord.py trips over a callback that is answered with no body, as older API versions do.
         with suppress(TypeError):
-            shown = (await patiently(lambda: self._api.call(respond()))).resource
+            shown = (await retry_briefly(lambda: self._api.call(respond()))).resource
         if not isinstance(shown, discord.Message):
-            shown = await patiently(lambda: self._api.call(interaction.original_response()))
+            shown = await retry_briefly(lambda: self._api.call(interaction.original_response()))
         if note := await self._hear(shown, lambda place: question(shown, place, self._bot, interaction.user)):
             await self._api.call(interaction.followup.send(note, ephemeral=True))
 

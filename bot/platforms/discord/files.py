@@ -4,11 +4,11 @@ import aiohttp
 
 from bot.platforms.discord.api import UNKNOWN_CHANNEL, UNKNOWN_MESSAGE, Api, ignoring
 from bot.platforms.discord.messages import attached
-from bot.platforms.interface import Attachment, Lasting, Passing
+from bot.platforms.interface import Attachment, PermanentError, TransientError
 
 
 async def download(api: Api, session: aiohttp.ClientSession, attachment: Attachment, limit: int) -> bytes:
-    too_large = Lasting(f"{attachment.name} is larger than the limit of {limit:,} bytes.")
+    too_large = PermanentError(f"{attachment.name} is larger than the limit of {limit:,} bytes.")
     if attachment.size > limit:
         raise too_large
 
@@ -16,7 +16,7 @@ async def download(api: Api, session: aiohttp.ClientSession, attachment: Attachm
         content = bytearray()
         async with session.get(url) as response:
             if response.status == 429 or response.status >= 500:
-                raise Passing(f"Discord put off a download (HTTP {response.status})")
+                raise TransientError(f"Discord put off a download (HTTP {response.status})")
             if response.status != 200:
                 return None
             async for chunk in response.content.iter_any():
@@ -34,4 +34,4 @@ async def download(api: Api, session: aiohttp.ClientSession, attachment: Attachm
         for file in attached(raw):
             if str(file.id) == id and (content := await api.call(fetch(file.url))) is not None:
                 return content
-    raise Lasting(f"Discord no longer has {attachment.name}. Attach it again.")
+    raise PermanentError(f"Discord no longer has {attachment.name}. Attach it again.")

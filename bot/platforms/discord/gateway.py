@@ -12,7 +12,7 @@ from yarl import URL
 
 from agents.seam import SetupError
 from bot.platforms.discord.api import TOKEN_FIX, Api
-from bot.platforms.interface import Passing
+from bot.platforms.interface import TransientError
 
 log = logging.getLogger(__name__)
 
@@ -78,7 +78,7 @@ class Client(discord.Client):
         """Discord's own count is used, as it outlives a crash and covers all workers."""
         if self._identify_at is None:
             pause = 0.0
-            with suppress(Passing), self.api.optional("the count of identifies"):
+            with suppress(TransientError), self.api.optional("the count of identifies"):
                 gateway = await self.api.call(self.http.request(Route("GET", "/gateway/bot")))
                 if limit := gateway.get("session_start_limit"):
                     pause = identify_pause(limit["total"], limit["remaining"], limit["reset_after"] / 1000)

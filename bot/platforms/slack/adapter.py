@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator, Sequence
 
 from agents.seam import Check, SetupError
-from bot.platforms.interface import Attachment, Listener, Message, Part, Passing, Place, Profile
+from bot.platforms.interface import Attachment, Listener, Message, Part, Place, Profile, TransientError
 from bot.platforms.slack import checks, files
 from bot.platforms.slack.api import Api
 from bot.platforms.slack.archive import Archive
@@ -36,7 +36,7 @@ class Slack:
         self._opened = True
         try:
             me = await self._api.sign_in()
-        except (SetupError, Passing):
+        except (SetupError, TransientError):
             await self.close()
             raise
         self._me = Identity(me["user_id"], me.get("bot_id"), me["team_id"], me.get("enterprise_id"))

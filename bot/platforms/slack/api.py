@@ -1,4 +1,4 @@
-"""Slack's Web API: one attempt for each call, and every fault as `Passing` or `Lasting`."""
+"""Slack's Web API: one attempt for each call, and every fault as `TransientError` or `PermanentError`."""
 
 import logging
 from collections.abc import AsyncIterator, Iterator
@@ -11,8 +11,8 @@ from slack_sdk.web.async_client import AsyncWebClient
 from slack_sdk.web.async_slack_response import AsyncSlackResponse
 
 from agents.seam import SetupError
-from bot.platforms.interface import Lasting, Limited, Passing
-from bot.platforms.retrying import patiently
+from bot.platforms.interface import PermanentError, RateLimited, TransientError
+from bot.platforms.retrying import retry_briefly
 
 log = logging.getLogger(__name__)
 Json = dict[str, Any]
@@ -34,7 +34,7 @@ FIXES = {
 }
 
 
-class Refused(Lasting):
+class Refused(PermanentError):
     def __init__(self, method: str, code: str, fix: str) -> None:
         super().__init__(f"Slack refused {method} ({code}). {fix}".strip())
         self.code = code
@@ -51,18 +51,18 @@ def faults(method: str) -> Iterator[None]:
     except SlackApiError as error:
         raise _fault(method, error.response) from None
     except (aiohttp.ClientError, TimeoutError, SlackRequestError) as error:
-        raise Passing(f"Slack did not answer {method} ({type(error).__name__})") from None
+        raise TransientError(f"Slack did not answer {method} ({type(error).__name__})") from None
 
 
-def _fault(method: str, response: object) -> Passing | Lasting:
+def _fault(method: str, response: object) -> TransientError | PermanentError:
     if not isinstance(response, AsyncSlackResponse):
-        return Passing(f"Slack's answer to {method} broke off")
+        return TransientError(f"Slack's answer to {method} broke off")
     status = response.status_code
     body = response.data if isinstance(response.data, dict) else {}
     code = body.get("error") or f"HTTP {status}"
     if status == 429 or status >= 500 or code in PASSING or code == "HTTP 200":
         wait = response.headers.get("Retry-After", "")
-        kind = Limited if status == 429 else Passing
+        kind = RateLimited if status == 429 else TransientError
         return kind(f"Slack put off {method} ({code})", float(wait) if wait.isdecimal() else None)
     fix = scope_fix(body.get("needed", "it needs")) if code == "missing_scope" else FIXES.get(code, "")
     return Refused(method, code, fix)
@@ -105,7 +105,7 @@ class Api:
         params["limit"] = 200
         while True:
             page = await (
-                patiently(lambda: self.read(method, **params)) if wait else self.read(method, **params)
+                retry_briefly(lambda: self.read(method, **params)) if wait else self.read(method, **params)
             )
             yield page.get(key, [])
             params["cursor"] = page.get("response_metadata", {}).get("next_cursor")

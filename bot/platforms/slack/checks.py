@@ -1,7 +1,7 @@
 """Slack's lines of `threadcrew doctor`."""
 
 from agents.seam import Check, SetupError
-from bot.platforms.interface import Passing
+from bot.platforms.interface import TransientError
 from bot.platforms.slack.api import Api, scope_fix
 from bot.platforms.slack.manifest import manifest
 
@@ -19,7 +19,7 @@ async def _bot_token(api: Api) -> list[Check]:
         me = await api.sign_in()
     except SetupError as error:
         return [Check(name, False, str(error))]
-    except Passing as fault:
+    except TransientError as fault:
         return [Check(name, False, f"{fault}. {UNREACHABLE}")]
     checks = [Check(name, True, f"signed in as {me.get('user')} in {me.get('team')}")]
     if (listed := me.headers.get("x-oauth-scopes")) is None:
@@ -44,6 +44,6 @@ async def _app_token(api: Api, app_token: str) -> Check:
         await api.socket_url(app_token)
     except SetupError as error:
         return Check(name, False, str(error))
-    except Passing as fault:
+    except TransientError as fault:
         return Check(name, False, f"{fault}. {UNREACHABLE}")
     return Check(name, True, "Socket Mode is on")

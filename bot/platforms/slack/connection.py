@@ -9,7 +9,7 @@ from contextlib import suppress
 from slack_bolt.adapter.socket_mode.aiohttp import AsyncSocketModeHandler
 from slack_bolt.async_app import AsyncApp
 
-from bot.platforms.interface import Passing
+from bot.platforms.interface import TransientError
 from bot.platforms.slack.api import Api, sdk_logger
 
 log = logging.getLogger(__name__)
@@ -33,7 +33,7 @@ class Connection:
             try:
                 await self._hold(api, app, opened)
                 log.info("Slack's socket closed or went quiet")
-            except Passing as fault:
+            except TransientError as fault:
                 asked = fault.retry_after
                 log.warning("Slack's socket did not open: %s", fault)
             except TimeoutError:

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from async_lru import alru_cache
 
-from bot.platforms.interface import Passing, Profile
+from bot.platforms.interface import Profile, TransientError
 from bot.platforms.slack.api import Api, Json, Refused
 from bot.platforms.slack.messages import Identity
 
@@ -47,7 +47,7 @@ class Directory:
         """The names of those people and channels that can be had right now."""
 
         async def name(of: str) -> tuple[str, str]:
-            with suppress(Passing):
+            with suppress(TransientError):
                 if of[0] in "UW":
                     return of, _name(await self._user(of))
                 if of[0] in "CG" and not is_private(channel := await self._channel(of)):
@@ -64,7 +64,7 @@ class Directory:
         private, until = self._noted.get(channel, (True, 0.0))
         if channel.startswith("D") or time.monotonic() < until:
             return private
-        with suppress(Passing, TimeoutError):
+        with suppress(TransientError, TimeoutError):
             async with asyncio.timeout(LOOKUP_SECONDS):
                 return is_private(await self._channel(channel))
         return True

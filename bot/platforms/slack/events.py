@@ -10,7 +10,7 @@ from slack_bolt.async_app import AsyncAck, AsyncApp
 from slack_bolt.authorization import AuthorizeResult
 from slack_sdk.web.async_client import AsyncWebClient
 
-from bot.platforms.interface import Lasting, Listener, Message, Passing, Place
+from bot.platforms.interface import Listener, Message, PermanentError, Place, TransientError
 from bot.platforms.slack.api import Json, sdk_logger
 from bot.platforms.slack.directory import Directory
 from bot.platforms.slack.messages import Identity, Raw
@@ -86,7 +86,7 @@ class Events:
     async def _command(self, ack: AsyncAck, command: Json) -> None:
         try:
             root = await self._posts.question(command)
-        except (Passing, Lasting) as fault:
+        except (TransientError, PermanentError) as fault:
             await ack(escape(f"I could not open a thread here. {fault}"))
             return
         await self._hear(command["channel_id"], root, lambda place: self._me.read(root, place))
@@ -122,5 +122,5 @@ class Events:
         if message and note:
             try:
                 await self._posts.whisper(message, note)
-            except Passing as fault:
+            except TransientError as fault:
                 log.warning("A note for one person was not shown: %s", fault)

@@ -3,8 +3,8 @@
 import hashlib
 import time
 
-from bot.platforms.interface import Lasting, Message, Part, Place
-from bot.platforms.retrying import patiently
+from bot.platforms.interface import Message, Part, PermanentError, Place
+from bot.platforms.retrying import retry_briefly
 from bot.platforms.slack.api import Api, Json, Refused, faults
 from bot.platforms.slack.archive import Archive
 from bot.platforms.slack.messages import ASKED, QUESTION, Identity, metadata
@@ -50,7 +50,7 @@ class Posts:
 
     async def _upload(self, place: Place, part: Part) -> str:
         if not part.file:
-            raise Lasting(f"{part.file_name} is empty, and Slack takes no empty files.")
+            raise PermanentError(f"{part.file_name} is empty, and Slack takes no empty files.")
         try:
             with faults("files.upload"):
                 shared = await self._api.web.files_upload_v2(
@@ -63,7 +63,9 @@ class Posts:
                 )
         # The SDK does not check that it was given an address to upload to.
         except TypeError:
-            raise Lasting("Slack's answer to the upload was incomplete. Check SLACK_API_URL.") from None
+            raise PermanentError(
+                "Slack's answer to the upload was incomplete. Check SLACK_API_URL."
+            ) from None
         return str((shared.get("files") or [{}])[0].get("id", part.key))
 
     async def find(self, place: Place, part: Part, since: float) -> str | None:
@@ -146,11 +148,11 @@ class Posts:
             )
             return {"ts": posted["ts"], "user": self._me.user, "text": text, "metadata": label}, True
 
-        root, ours = await patiently(post_once)
+        root, ours = await retry_briefly(post_once)
         # Two workers can be given the same command at once. The earlier post stands.
-        if ours and (first := await patiently(earliest)) and first["ts"] != root["ts"]:
+        if ours and (first := await retry_briefly(earliest)) and first["ts"] != root["ts"]:
             with self._api.optional("removing a repeated question"):
-                await patiently(lambda: self._api.write("chat.delete", channel=channel, ts=root["ts"]))
+                await retry_briefly(lambda: self._api.write("chat.delete", channel=channel, ts=root["ts"]))
             return first
         return root
 

@@ -1,11 +1,10 @@
-"""The format of the stored data. A released migration never changes: a new one goes at the end."""
+"""Format 1. It is released, so it never changes."""
 
-from agents.seam import SetupError
-from bot.database.interface import Database
+from bot.database.interface import COLUMN_TYPES, Dialect
 
 # `thread` is the key of a row of crew_threads. `conversation` is LangGraph's thread_id: the place's key, and
 # the generation once "new" has raised it. Times are seconds since 1970.
-FIRST = """
+TABLES = """
 CREATE TABLE crew_threads (
     key TEXT PRIMARY KEY, platform TEXT NOT NULL, place TEXT NOT NULL,
     generation INTEGER NOT NULL DEFAULT 0, partner TEXT NOT NULL DEFAULT '', opened_at DOUBLE PRECISION NOT NULL,
@@ -72,17 +71,6 @@ CREATE TABLE crew_platforms (
     name TEXT PRIMARY KEY, first_heard DOUBLE PRECISION NOT NULL, heard_until DOUBLE PRECISION NOT NULL)
 """
 
-MIGRATIONS = [FIRST]
 
-
-async def migrate(database: Database) -> None:
-    await database.rows("CREATE TABLE IF NOT EXISTS crew_format (version INTEGER PRIMARY KEY)")
-    [row] = await database.rows("SELECT coalesce(max(version), 0) AS version FROM crew_format")
-    if row["version"] > len(MIGRATIONS):
-        raise SetupError(
-            f"The database has format {row['version']}, written by a newer threadcrew; this one knows up to "
-            f"format {len(MIGRATIONS)}. Upgrade threadcrew. Nothing was changed."
-        )
-    for version, script in enumerate(MIGRATIONS[row["version"] :], row["version"] + 1):
-        steps = [(sql,) for sql in script.format_map(database.types).split(";")]
-        await database.run_once(*steps, ("INSERT INTO crew_format VALUES (?)", version))
+def statements(dialect: Dialect) -> list[str]:
+    return TABLES.format_map(COLUMN_TYPES[dialect]).split(";")

@@ -42,12 +42,12 @@ def out_of_time(soul: Soul) -> str:
     return f"{soul.name} reached its time limit of {soul.timeout:g} seconds. Try a smaller request."
 
 
-class Crew:
+class SoulGraphs:
     def __init__(
         self,
         souls: dict[str, Soul],
         models: Models,
-        build: Callable[[Soul, "Crew"], StateGraph[Any, Any, Any, Any]],
+        build: Callable[[Soul, "SoulGraphs"], StateGraph[Any, Any, Any, Any]],
     ) -> None:
         self.souls = souls
         self._models = models
@@ -82,7 +82,7 @@ class Crew:
             report(("done" if result.ok else "did not finish") + about, done=True)
         turn.report(Step(name, "task", time.monotonic() - started, result.ok))
         await keep_result(soul, job.id, task, result.text)
-        checked = await evidence.mark(result.text, turn, None if soul.pattern else job.id)
+        checked = await evidence.annotate(result.text, turn, None if soul.pattern else job.id)
         consulted = [m for m in messages if isinstance(m, ToolMessage) and m.status == "success"]
         return Delivered(result.text, result.ok, checked, consulted)
 
@@ -120,7 +120,7 @@ class Crew:
         """
         said = await _opening(soul, question)
         reply = await self._ask(soul, said)
-        if faults := await evidence.faults(str(reply.text), current_turn(), None):
+        if faults := await evidence.find_problems(str(reply.text), current_turn(), None):
             text = "\n- ".join(["That failed the evidence check. Mend it and give it again, whole.", *faults])
             reply = await self._ask(soul, [*said, reply, notice("faults", text)])
         return str(reply.text)
