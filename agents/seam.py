@@ -31,6 +31,8 @@ class Check:
     name: str
     ok: bool
     detail: str
+    warning: bool = False
+    """It passed, but the operator should read `detail`."""
 
 
 @dataclass(frozen=True)
