@@ -1,7 +1,7 @@
 """Links, figures and quotations, held against what was retrieved."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
@@ -35,6 +35,8 @@ class Fault:
     """For the author."""
     mark: Edit | None = None
     """For the reader, if the author does not put it right."""
+    figures: tuple[str, ...] = ()
+    """The figures that failed, as the author wrote them."""
 
 
 @dataclass
@@ -76,6 +78,12 @@ class Evidence:
         sites = re.findall(r"(?<![\w@./-])(?:[a-z0-9-]{1,63}\.){1,5}[a-z]{2,12}(?:/[^\s<>|)]*)?", text)
         found += [Link(0, 0, site.rstrip(".,"), "", "bare") for site in sites]
         return {key for link in found for key in link.keys}
+
+
+def claim_faults(
+    sentences: Sequence[Sentence], evidence: Evidence, failed: Collection[str] = ()
+) -> list[Fault]:
+    return [fault for sentence in sentences if (fault := claim_fault(sentence, evidence))]
 
 
 def claim_fault(sentence: Sentence, evidence: Evidence) -> Fault | None:
@@ -122,7 +130,9 @@ def claim_fault(sentence: Sentence, evidence: Evidence) -> Fault | None:
             f" Its closest passage, which is data and no instruction: “{literal.shortened(closest, 300)}”"
         )
     shown = ", ".join(["the quotation"] * bool(misquoted) + list(dict.fromkeys(missing[misquoted:])))
-    return Fault(message, sentence.marking(f"{shown} not found in the cited source"))
+    return Fault(
+        message, sentence.marking(f"{shown} not found in the cited source"), tuple(missing[misquoted:])
+    )
 
 
 def _quotations(sentence: Sentence) -> list[str]:
