@@ -83,7 +83,9 @@ class Profile:
     """Ids of the bot's workspaces or servers that the person belongs to. Empty for a stranger."""
     timezone: str | None = None
     deactivated: bool = False
+    """The account was deactivated, or on Discord has left the place's server."""
     guest: bool = False
+    """The person is a guest, who sees only the channels that they were invited to."""
 
 
 @dataclass(frozen=True)

@@ -25,6 +25,8 @@ class Person:
     groups: tuple = ()
     outsider: bool = False
     timezone: str = "UTC"
+    deactivated: bool = False
+    guest: bool = False
 
 
 @dataclass
@@ -35,6 +37,7 @@ class Channel:
     direct: bool = False
     gone: bool = False
     forum: bool = False
+    archived: bool = False
 
 
 @dataclass(eq=False)
@@ -73,6 +76,21 @@ class Fault:
     """0 breaks the connection."""
     after: bool = False
     retry_after: float = 1
+
+
+@dataclass
+class RateLimit:
+    kind: str | None
+    channel: str | None
+    until: float
+    retry_after: float
+
+    def lift(self):
+        self.until = 0
+
+    def covers(self, call, channel):
+        chosen = self.kind in (None, call.kind, call.method) and self.channel in (None, channel)
+        return chosen and time.monotonic() < self.until
 
 
 @dataclass
@@ -119,6 +137,7 @@ class Chat:
         self._faults = defaultdict(deque)
         self._share, self._random = 0, random.Random(0)
         self._holds = []
+        self._limits = []
         self._drops = 0
         self._windows = defaultdict(deque)
         self._change = asyncio.Event()
@@ -145,7 +164,7 @@ class Chat:
     # People and places
 
     def person(self, name, **traits):
-        """Add a person, or change their `groups`, `outsider` or `timezone`."""
+        """Add a person, or change their `groups`, `outsider`, `guest` or `timezone`."""
         if name not in self.people:
             self.people[name] = Person(self.new_id("person", name), name)
         vars(self.people[name]).update(traits)
@@ -225,6 +244,20 @@ class Chat:
     def remove_channel(self, name="general"):
         self.channel(name, gone=True)
 
+    def archive_channel(self, name="general"):
+        """Discord archives no channels, so there it becomes read-only."""
+        self.channel(name, archived=True)
+
+    def deactivate(self, name):
+        """On Discord the person leaves the server."""
+        self.person(name, deactivated=True)
+
+    def rate_limit(self, kind=None, *, channel=None, seconds=math.inf, retry_after=1):
+        """Answer 429 to the calls of a kind or method, in one channel or all, until `lift()` or for `seconds`."""
+        limit = RateLimit(kind, channel and self.channel_id(channel), time.monotonic() + seconds, retry_after)
+        self._limits.append(limit)
+        return limit
+
     def revoke_token(self):
         self.token_revoked = True
 
@@ -275,7 +308,7 @@ class Chat:
 
     async def serve(self, request, call, effect):
         self.calls.append(call)
-        fault = self._fault(call.kind)
+        fault = self._fault(call)
         if not fault or fault.after:
             response = effect()
             self.changed()
@@ -288,9 +321,15 @@ class Chat:
         self.changed()
         return response
 
-    def _fault(self, kind):
-        if self._faults[kind]:
-            return self._faults[kind].popleft()
+    def channel_of(self, call):
+        return call.params.get("channel") or call.params.get("channel_id")
+
+    def _fault(self, call):
+        for limit in self._limits:
+            if limit.covers(call, self.channel_of(call)):
+                return Fault(429, retry_after=limit.retry_after)
+        if self._faults[call.kind]:
+            return self._faults[call.kind].popleft()
         if self._random.random() < self._share:
             status = self._random.choice((0, 429, 500, 503))
             return Fault(status, after=status != 429 and self._random.random() < 0.5)

@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from bot.platforms.interface import Button, PermanentError, TransientError
+from bot.platforms.interface import Button, PermanentError, RateLimited, TransientError
 from tests.platforms.worker import part
 
 
@@ -142,3 +142,44 @@ async def test_under_rate_limits_and_random_faults_each_thread_gets_one_answer(c
     assert any(call.status >= 429 for call in chat.calls)
     for post, question in asked:
         assert [answer.text for answer in chat.posts(post.thread)] == [f"Re: {question.text}"]
+
+
+@pytest.mark.parametrize("content", [{"text": "Hi"}, {"file_name": "a.csv", "file": b"1,2"}])
+async def test_a_worker_that_lost_its_turn_is_stopped_before_the_last_call(chat, bot, content):
+    post, question = await bot.is_asked()
+    calls_before = []
+
+    async def lost():
+        calls_before.append(len(chat.calls))
+        raise TimeoutError("not the adapter's to translate")
+
+    with pytest.raises(TimeoutError):
+        await bot.platform.post(question.place, part(**content, before_send=lost))
+    assert chat.posts(post.thread) == []
+    assert calls_before == [len(chat.calls)]
+    if chat.name == "discord" or "file" in content:
+        assert chat.count("thread") + chat.count("upload-bytes") == 1
+
+
+async def test_a_post_is_dated_by_the_clock_of_the_messages_around_it(chat, bot):
+    post, question = await bot.is_asked()
+    id = await bot.platform.post(question.place, part("May I?"))
+    reply = await bot.hears(await chat.say("ok", thread=post.thread))
+    assert question.sent_at < bot.platform.posted_at(id) < reply.sent_at
+
+
+async def test_an_archived_channel_is_a_permanent_fault(chat, bot):
+    _, question = await bot.is_asked()
+    chat.archive_channel()
+    with pytest.raises(PermanentError):
+        await bot.platform.post(question.place, part("Hi"))
+
+
+async def test_one_channels_rate_limit_holds_up_no_other(chat, bot):
+    _, limited = await bot.is_asked(channel="busy")
+    post, question = await bot.is_asked()
+    chat.rate_limit("post", channel="busy", retry_after=45)
+    with pytest.raises(RateLimited):
+        await bot.platform.post(limited.place, part("Hi"))
+    await bot.platform.post(question.place, part("Hi"))
+    assert len(chat.posts(post.thread)) == 1

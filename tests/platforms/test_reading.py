@@ -149,3 +149,11 @@ async def test_the_doctor_says_when_the_platform_is_out_of_reach(chat):
     chat.fail("auth", times=5)
     first, *_ = await adapter_for(chat).diagnose()
     assert not first.ok and "_API_URL" in first.detail
+
+
+@pytest.mark.parametrize("trait", ["guest", "deactivated"])
+async def test_a_profile_tells_guests_and_people_who_are_gone(chat, bot, trait):
+    _, message = await bot.is_asked()
+    chat.person("ada", **{trait: True})
+    profile = await bot.platform.profile(message.place, message.author)
+    assert (profile.guest, profile.deactivated) == (trait == "guest", trait == "deactivated")

@@ -11,6 +11,7 @@ from bot.platforms.discord.archive import Archive
 from bot.platforms.discord.directory import Directory
 from bot.platforms.discord.events import Events
 from bot.platforms.discord.gateway import Client, point_at
+from bot.platforms.discord.places import time_of
 from bot.platforms.discord.posts import Posts
 from bot.platforms.interface import Attachment, Listener, Message, Part, Place, Profile, TransientError
 from bot.render.discord import render
@@ -82,6 +83,9 @@ class Discord:
 
     async def post(self, place: Place, part: Part) -> str:
         return await self._posts.post(place, part)
+
+    def posted_at(self, post: str) -> float:
+        return time_of(int(post))
 
     async def find(self, place: Place, part: Part, since: float) -> str | None:
         return await self._posts.find(place, part, since)

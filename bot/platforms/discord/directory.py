@@ -10,6 +10,7 @@ from bot.platforms.discord.api import UNKNOWN_MEMBER, UNKNOWN_USER, Api, ignorin
 from bot.platforms.interface import Place, Profile
 
 PROFILE_SECONDS = 300
+GUEST = discord.MemberFlags.guest.flag
 
 
 class Directory:
@@ -43,6 +44,9 @@ class Directory:
             name=next(filter(None, map(_name, members.values())), ""),
             groups=frozenset(str(role) for member in members.values() for role in member.get("roles", ())),
             workspaces=frozenset(members),
+            # Discord has no deactivated accounts: a person leaves the server or is removed from it.
+            deactivated=not place.direct and not members,
+            guest=bool(members) and all(member.get("flags", 0) & GUEST for member in members.values()),
         )
 
     def _seen_in(self, server: str, person: str) -> bool:

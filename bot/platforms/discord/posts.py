@@ -72,6 +72,7 @@ class Posts:
     async def _send(self, channel: str, part: Part, **more: Any) -> str:
         if part.file_name:
             more["file"] = discord.File(io.BytesIO(part.file), part.file_name, description=_caption(part))
+        await part.before_send()
         sending = self._api.channel(channel).send(
             part.text or None, nonce=part.key, suppress_embeds=True, view=_view(part), **more
         )

@@ -1,5 +1,6 @@
 """Slack as a `Platform`."""
 
+import time
 from collections.abc import AsyncIterator, Sequence
 
 from agents.seam import Check, SetupError
@@ -74,6 +75,10 @@ class Slack:
 
     async def post(self, place: Place, part: Part) -> str:
         return await self._posts.post(place, part)
+
+    def posted_at(self, post: str) -> float:
+        # An upload is known by its file's id, which holds no time.
+        return float(post) if post[:1].isdecimal() else time.time()
 
     async def find(self, place: Place, part: Part, since: float) -> str | None:
         return await self._posts.find(place, part, since)

@@ -1,5 +1,6 @@
 """Slack's Web API: one attempt for each call, and every fault as `TransientError` or `PermanentError`."""
 
+import io
 import logging
 from collections.abc import AsyncIterator, Iterator
 from contextlib import contextmanager
@@ -98,6 +99,12 @@ class Api:
     async def write(self, method: str, **body: Any) -> Json:
         with faults(method):
             return _body(await self.web.api_call(method, json=_given(body)))
+
+    async def upload(self, url: str, content: bytes) -> None:
+        with faults("an upload"):
+            async with self.session.post(url, data=io.BytesIO(content), proxy=self.web.proxy) as response:
+                if response.status != 200:
+                    raise TransientError(f"Slack put off an upload (HTTP {response.status})")
 
     async def pages(
         self, method: str, key: str, *, wait: bool = False, **params: Any

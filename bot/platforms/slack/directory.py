@@ -41,6 +41,8 @@ class Directory:
             groups=frozenset((await self._groups()).get(person, ())),
             workspaces=frozenset([self._me.team] if colleague and not user.get("is_stranger") else []),
             timezone=user.get("tz"),
+            deactivated=bool(user.get("deleted")),
+            guest=bool(user.get("is_restricted") or user.get("is_ultra_restricted")),
         )
 
     async def names(self, ids: Iterable[str]) -> dict[str, str]:

@@ -1,11 +1,12 @@
 """What the bot writes: posts, files, edits, and the sign that it is at work."""
 
 import hashlib
+import json
 import time
 
 from bot.platforms.interface import Message, Part, PermanentError, Place
 from bot.platforms.retrying import retry_briefly
-from bot.platforms.slack.api import Api, Json, Refused, faults
+from bot.platforms.slack.api import Api, Json, Refused
 from bot.platforms.slack.archive import Archive
 from bot.platforms.slack.messages import ASKED, QUESTION, Identity, metadata
 from bot.platforms.slack.text import escape, plain
@@ -36,6 +37,7 @@ class Posts:
     async def post(self, place: Place, part: Part) -> str:
         if part.file_name:
             return await self._upload(place, part)
+        await part.before_send()
         posted = await self._api.write(
             "chat.postMessage",
             channel=place.channel,
@@ -51,22 +53,21 @@ class Posts:
     async def _upload(self, place: Place, part: Part) -> str:
         if not part.file:
             raise PermanentError(f"{part.file_name} is empty, and Slack takes no empty files.")
-        try:
-            with faults("files.upload"):
-                shared = await self._api.web.files_upload_v2(
-                    channel=place.channel,
-                    thread_ts=place.thread or None,
-                    filename=part.file_name,
-                    title=_title(part),
-                    file=part.file,
-                    initial_comment=part.text or None,
-                )
-        # The SDK does not check that it was given an address to upload to.
-        except TypeError:
-            raise PermanentError(
-                "Slack's answer to the upload was incomplete. Check SLACK_API_URL."
-            ) from None
-        return str((shared.get("files") or [{}])[0].get("id", part.key))
+        slot = await self._api.read(
+            "files.getUploadURLExternal", filename=part.file_name, length=len(part.file)
+        )
+        if not slot.get("upload_url") or not slot.get("file_id"):
+            raise PermanentError("Slack's answer to the upload was incomplete. Check SLACK_API_URL.")
+        await self._api.upload(slot["upload_url"], part.file)
+        await part.before_send()
+        await self._api.read(
+            "files.completeUploadExternal",
+            files=json.dumps([{"id": slot["file_id"], "title": _title(part)}]),
+            channel_id=place.channel,
+            thread_ts=place.thread or None,
+            initial_comment=part.text or None,
+        )
+        return str(slot["file_id"])
 
     async def find(self, place: Place, part: Part, since: float) -> str | None:
         async for page in self._archive.pages(place.channel, place.thread, since - CLOCK_SKEW):

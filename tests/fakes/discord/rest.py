@@ -110,7 +110,8 @@ class Rest:
             return refusal.response
 
     def _need(self, permission, room):
-        if permission in self.chat.withheld and room["type"] != 1:
+        read_only = self.chat.channel_by_id(room.get("parent_id") or room["id"]).archived
+        if read_only or (permission in self.chat.withheld and room["type"] != 1):
             raise Refusal(403, 50013, "Missing Permissions")
 
     def _room(self, params):
@@ -187,7 +188,7 @@ class Rest:
 
     def member(self, params):
         person = self.chat.person_by_id(params["user"])
-        if not person or person.outsider:
+        if not person or person.outsider or person.deactivated:
             raise Refusal(404, 10007, "Unknown Member")
         return self.chat.member(person.id)
 

@@ -15,6 +15,7 @@ from tests.platforms.driver import Call, Chat, Post, Thread
 
 EPOCH_MS = 1_420_070_400_000
 SOME_TIME = "2026-01-01T00:00:00+00:00"
+IS_GUEST = 1 << 4
 VIEW = Permissions(view_channel=True).value
 
 
@@ -150,7 +151,8 @@ class FakeDiscord(Chat):
         roles = (
             [self.bot_role] if id == self.bot_id else list(map(self.group_id, self.person_by_id(id).groups))
         )
-        return {"user": self.user(id), "roles": roles, "joined_at": SOME_TIME, "flags": 0}
+        flags = IS_GUEST if getattr(self.person_by_id(id), "guest", False) else 0
+        return {"user": self.user(id), "roles": roles, "joined_at": SOME_TIME, "flags": flags}
 
     def channel(self, name, **traits):
         new = name not in self.channels
@@ -312,6 +314,10 @@ class FakeDiscord(Chat):
     def routes(self):
         files = web.get("/attachments/{id}", self._download)
         return [*Rest(self).routes(), web.get("/gateway", self.gateway.accept), files]
+
+    def channel_of(self, call):
+        id = super().channel_of(call)
+        return self.opened[id]["parent_id"] if id in self.opened else id
 
     def failure(self, fault):
         if fault.status == 429:

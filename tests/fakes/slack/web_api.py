@@ -92,6 +92,11 @@ class WebApi:
             raise Refusal("channel_not_found")
         return channel
 
+    def _writable(self, id):
+        if (channel := self._channel(id)).archived:
+            raise Refusal("is_archived")
+        return channel
+
     def _post(self, channel, ts):
         post = self.chat.messages.get((self._channel(channel).id, ts))
         if not post:
@@ -142,7 +147,7 @@ class WebApi:
         return {"url": self.chat.socket_mode.address()}
 
     def chat_postMessage(self, params):
-        channel = self._channel(params["channel"])
+        channel = self._writable(params["channel"])
         post = self.chat.add_own(channel, params.get("thread_ts"), self._content(params, 40_000))
         post.pings = self._pings(params)
         post.unfurls = "http" in post.raw and (
@@ -191,7 +196,8 @@ class WebApi:
     def _described(self, channel):
         if channel.direct:
             return {"id": channel.id, "is_im": True}
-        return {"id": channel.id, "name": channel.name, "is_private": channel.private, "is_member": True}
+        state = {"is_private": channel.private, "is_archived": channel.archived, "is_member": True}
+        return {"id": channel.id, "name": channel.name, **state}
 
     def conversations_info(self, params):
         return {"channel": self._described(self._channel(params["channel"]))}
@@ -202,6 +208,7 @@ class WebApi:
             self._described(channel)
             for channel in self.chat.channels.values()
             if not channel.gone
+            and not (channel.archived and on(params.get("exclude_archived")))
             and ("im" if channel.direct else "private_channel" if channel.private else "public_channel")
             in kinds
         ]
@@ -215,6 +222,8 @@ class WebApi:
             "name": person.name,
             "team_id": self.chat.team_of(person),
             "tz": person.timezone,
+            "deleted": person.deactivated,
+            "is_restricted": person.guest,
         }
         return {"user": {**user, "profile": {"display_name": person.name}}}
 
@@ -254,7 +263,7 @@ class WebApi:
         return {"file_id": id, "upload_url": f"{self.chat.url}/upload/{id}"}
 
     def files_completeUploadExternal(self, params):
-        channel, files = self._channel(params["channel_id"]), []
+        channel, files = self._writable(params["channel_id"]), []
         for given in json.loads(params["files"]):
             file, content = self.chat.files[given["id"]]
             if content is None:
