@@ -46,6 +46,8 @@ class Evidence:
     sources: dict[str, list[Source]]
     given: Sequence[str]
     runs: Sequence[Run]
+    linked: Collection[str] = ()
+    """The keys of links that stand on a page that was read, in a person's file or in a run's output."""
     passages: dict[str, list[str]] = field(default_factory=dict)
     """By source, the passages that backed a claim."""
     _pages: dict[str, list[Page]] = field(default_factory=dict)
@@ -77,7 +79,7 @@ class Evidence:
         found = links.bare(text) + links.bare(text.replace("](", "] ").replace(",http", " http"))
         sites = re.findall(r"(?<![\w@./-])(?:[a-z0-9-]{1,63}\.){1,5}[a-z]{2,12}(?:/[^\s<>|)]*)?", text)
         found += [Link(0, 0, site.rstrip(".,"), "", "bare") for site in sites]
-        return {key for link in found for key in link.keys}
+        return {key for link in found for key in link.keys}.union(self.linked)
 
 
 def claim_faults(

@@ -1,6 +1,7 @@
 """Links, in each form that a chat makes clickable, and citations by number."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
@@ -12,12 +13,15 @@ from markdown_it.rules_inline import StateInline
 
 from agents.evidence.urls import url_key
 
+_UNSPACED = r"\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+"""The scripts in which the next word may follow an address with no space: Thai, Japanese, Chinese and Korean."""
 _BARE = re.compile(
     r"""(?:(?:https?|ftp|(?<![a-z])[a-z]{0,10})(?:\\?:|&\#0*58;|&\#x0*3a;|&colon;)(?:\\?/){2}(?=[\w\[%&\\/])
-    |(?<![^\W_])(?<![./@-])(?:www\.(?=\w)|(?-i:(?:[a-z0-9-]{1,63}\.){1,5}(?:com|org|net|gov|edu|io|dev|gg))/(?=\w)))
-    (?:\[[0-9a-f:]+\])?(?:[^\s<>"“”`|\[\]\ue000，。、）]|\[\w*\](?==))*""",
+    |(?<![a-z0-9À-ž./@-])(?:www\.(?=\w)|(?-i:(?:[a-z0-9-]{1,63}\.){1,5}(?:com|org|net|gov|edu|io|dev|gg))/(?=\w)))
+    (?:\[[0-9a-f:]+\])?(?:[^\s<>"“”`|\[\]\ue000\u3000-\u3004\u3008-\u3011\uff01-\uff0f\uff1a-\uff1f]|\[\w*\](?==))*""",
     re.IGNORECASE | re.VERBOSE,
 )
+_NEXT_WORD = re.compile(rf"(?<=[A-Za-z0-9)])[.,;:!?]?[{_UNSPACED}]")
 _SLACK = re.compile(r"<([a-z][a-z0-9+.-]{1,20}:[^\s<>|]+)\|([^<>\n]*)>", re.IGNORECASE)
 _NUMBERS = re.compile(r"\[\^?(\d{1,3}(?: ?[,;–-] ?\^?\d{1,3}){0,20})\](?!\((?!unverified))")
 _NUMBER_LABEL = re.compile(r"\\?\[?\^?\d{1,3}\\?\]|\^\d{1,3}|\d{1,2}")
@@ -61,16 +65,33 @@ class Link:
         )
 
 
-def bare(text: str) -> list[Link]:
-    found = []
-    for match in _BARE.finditer(text):
-        url, surplus = match[0], match[0].count(")") - match[0].count("(")
-        end = len(url)
-        while url[end - 1] in ".,;:!?'’*_~\\" or (url[end - 1] == ")" and surplus > 0):
-            end -= 1
-            surplus -= url[end] == ")"
-        found.append(Link(match.start(), match.start() + end, unescapeAll(url[:end]), "", "bare"))
+def bare(text: str, known: Collection[str] = ()) -> list[Link]:
+    """Find the plain addresses. One that runs into unspaced words ends where that makes it a `known` key."""
+    found, position = [], 0
+    while match := _BARE.search(text, position):
+        retrieved = (link for link in _readings(match) if any(key in known for key in link.keys))
+        found.append(next(retrieved, None) or _trimmed(match.start(), _NEXT_WORD.split(match[0])[0]))
+        position = found[-1].end
     return found
+
+
+def possible_keys(text: str) -> set[str]:
+    """Return the keys that `bare` would look for in `known`."""
+    return {key for match in _BARE.finditer(text) for link in _readings(match) for key in link.keys}
+
+
+def _readings(match: re.Match[str]) -> list[Link]:
+    """Return each address that may be meant, longest first, or none if it is clear where the address ends."""
+    cuts = [letter.start() for letter in re.finditer(f"[{_UNSPACED}]", match[0][:500])][:40]
+    return [_trimmed(match.start(), match[0][:cut]) for cut in [len(match[0]), *reversed(cuts)] if cuts]
+
+
+def _trimmed(start: int, url: str) -> Link:
+    end, surplus = len(url), url.count(")") - url.count("(")
+    while url[end - 1] in ".,;:!?'’*_~\\" or (url[end - 1] == ")" and surplus > 0):
+        end -= 1
+        surplus -= url[end] == ")"
+    return Link(start, start + end, unescapeAll(url[:end]), "", "bare")
 
 
 def inline(
