@@ -48,7 +48,7 @@ class StoredFiles:
         digest = sha256(content).hexdigest()
         return [
             (
-                "INSERT INTO crew_contents VALUES (?, ?, ?) ON CONFLICT DO NOTHING",
+                "INSERT INTO crew_contents (conversation, digest, content) VALUES (?, ?, ?) ON CONFLICT DO NOTHING",
                 self.conversation,
                 digest,
                 content,
