@@ -23,6 +23,7 @@ from agents.souls.roster import delegates
 from agents.souls.soul import Soul
 from agents.storage.opening import Storage
 from agents.team import Team
+from agents.tools.calculate import calculate
 from agents.tools.mcp import Servers
 from agents.tools.memory import memory_tools, schedule
 from agents.tools.own import own_tools
@@ -56,7 +57,8 @@ async def open_team(
         stack.push_async_callback(workshop.close)
         await servers.start(souls)
 
-        tools = [ask_user, *memory_tools(storage.memories), *web.tools.values(), *workshop.tools.values()]
+        tools = [ask_user, calculate, *memory_tools(storage.memories)]
+        tools += [*web.tools.values(), *workshop.tools.values()]
         built_in = {tool.name: ToolSpec(tool, "built-in") for tool in tools}
         built_in["schedule"] = ToolSpec(
             schedule, "built-in", available=lambda turn: turn.schedules is not None
@@ -70,8 +72,10 @@ async def open_team(
                 graph: StateGraph[Any] = import_module(f"agents.patterns.{soul.pattern}").build(soul, graphs)
                 return graph
             specs = [delegation(souls[name], graphs) for name in delegates(soul, souls)]
-            specs += [built_in[name] for name in soul.tools if name in built_in]
-            specs += [ToolSpec(services.custom_tool(tool), "custom") for tool in own_tools(soul)]
+            functions = own_tools(soul)
+            replaced = {*souls, *soul.mcp, *(tool.name for tool in functions)}
+            specs += [built_in[name] for name in soul.tools if name in built_in and name not in replaced]
+            specs += [ToolSpec(services.custom_tool(tool), "custom") for tool in functions]
             specs += [ToolSpec(tool, "built-in") for tool in [skill_tool(soul)] if tool]
             instructions = soul.prompt + f"\n\n{workshop.description}" * ("execute" in soul.tools)
             toolbox = Toolbox(soul, specs, partial(served, soul), config.redact)

@@ -10,7 +10,9 @@ from agents.souls.vocabulary import Vocabulary
 
 WORKSPACE_TOOLS = ("ls", "read_file", "write_file", "edit_file", "glob", "grep", "execute")
 TOOLS = ("ask_user", "remember", "forget", "schedule", "web_search", "read_page", *WORKSPACE_TOOLS)
-VOCABULARY = Vocabulary(tools=TOOLS, providers=PROVIDERS, patterns=OPTIONS)
+REPLACEABLE_TOOLS = ("calculate",)
+"""A new built-in tool goes here, since a user's soul, function or server may have its name already."""
+VOCABULARY = Vocabulary(TOOLS, PROVIDERS, OPTIONS, REPLACEABLE_TOOLS)
 
 
 def read_souls(folder: Path) -> dict[str, Soul]:

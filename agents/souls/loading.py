@@ -6,7 +6,7 @@ from agents.souls import references
 from agents.souls.document import read_document, subfolders
 from agents.souls.fields import read_soul
 from agents.souls.problems import Problems
-from agents.souls.roster import delegates
+from agents.souls.roster import delegates, leading_to
 from agents.souls.soul import SPECIALISTS, Soul
 from agents.souls.vocabulary import Vocabulary
 
@@ -26,6 +26,8 @@ def load_souls(folder: Path | None, vocabulary: Vocabulary) -> dict[str, Soul]:
         name: found for name, path in folders.items() if (found := read_document(path, FILE, problems))
     }
     souls = {name: read_soul(document) for name, document in documents.items()}
+    for name in souls.keys() & vocabulary.replaceable_tools:
+        souls = _without_calls_back(name, souls)
     for name, document in documents.items():
         if fault := references.name_fault(name, vocabulary):
             document.complain((), f"rename the folder: {fault}")
@@ -36,6 +38,16 @@ def load_souls(folder: Path | None, vocabulary: Vocabulary) -> dict[str, Soul]:
     references.check_cycles(documents, souls)
     problems.raise_any()
     return {name: _with_guards_spelled_out(soul, souls) for name, soul in souls.items()}
+
+
+def _without_calls_back(name: str, souls: dict[str, Soul]) -> dict[str, Soul]:
+    """Take a tool from the built-in souls for which its replacement, a user's soul, would make a cycle."""
+    without = {
+        soul.name: soul.model_copy(update={"tools": tuple(tool for tool in soul.tools if tool != name)})
+        for soul in souls.values()
+        if soul.folder.parent == BUILT_IN.resolve() and name in soul.tools
+    }
+    return souls | {key: soul for key, soul in without.items() if name in leading_to(key, souls | without)}
 
 
 def _with_guards_spelled_out(soul: Soul, souls: dict[str, Soul]) -> Soul:

@@ -59,7 +59,7 @@ def check_tools(
     mine = {*own, *(servers if isinstance(servers, dict) else ())}
     if skills.read_skills(document.path.parent, document.problems):
         mine.add(skills.TOOL)
-    known = shared | mine
+    known = {*shared, *mine, *vocabulary.replaceable_tools}
     for index, tool in enumerate(soul.tools):
         if tool not in known:
             document.complain(("tools", index), unknown("tool", tool, known))

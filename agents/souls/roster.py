@@ -10,7 +10,7 @@ def delegates(soul: Soul, souls: Mapping[str, Soul]) -> list[str]:
     names: list[str] = []
     for tool in soul.tools:
         if tool == SPECIALISTS:
-            names += sorted(_specialists(souls) - _leading_to(soul.name, souls))
+            names += sorted(_specialists(souls) - leading_to(soul.name, souls))
         elif tool in souls:
             names.append(tool)
     return list(dict.fromkeys(names))
@@ -34,7 +34,7 @@ def _specialists(souls: Mapping[str, Soul]) -> set[str]:
     return {name for name, soul in souls.items() if not (soul.internal or soul.channels or name == LEAD)}
 
 
-def _leading_to(target: str, souls: Mapping[str, Soul]) -> set[str]:
+def leading_to(target: str, souls: Mapping[str, Soul]) -> set[str]:
     """The target, and every soul from which work could reach it."""
     callers: dict[str, list[str]] = {}
     for name, soul in souls.items():

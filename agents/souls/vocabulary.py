@@ -19,5 +19,8 @@ class Options(BaseModel):
 @dataclass(frozen=True)
 class Vocabulary:
     tools: Collection[str]
+    """The built-in tools whose names nothing else may have."""
     providers: Collection[str]
     patterns: Mapping[str, type[Options]]
+    replaceable_tools: Collection[str] = ()
+    """The built-in tools that give way to a soul, a function or a server of the same name."""

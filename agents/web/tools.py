@@ -17,7 +17,7 @@ from agents.web.addresses import AllowList
 from agents.web.config import WebConfig
 from agents.web.download import Downloader
 from agents.web.extractors import Extractors
-from agents.web.search import Result, Rows, Search, duckduckgo
+from agents.web.search import Result, Rows, Search, public_engines
 
 PAGE_PART = 12_000
 RESULT_PART = 2_500
@@ -28,8 +28,8 @@ _HAS_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d)", re.IGNORECASE)
 
 
 class Web:
-    def __init__(self, config: WebConfig, duckduckgo: Callable[[str], Rows] = duckduckgo) -> None:
-        self._search = Search(config, duckduckgo)
+    def __init__(self, config: WebConfig, public_engines: Callable[[str], Rows] = public_engines) -> None:
+        self._search = Search(config, public_engines)
         self._downloader = Downloader(AllowList(config.fetch_allow))
         self._extractors = Extractors()
         self._places = asyncio.Semaphore(PAGES_AT_ONCE)

@@ -1,7 +1,7 @@
-"""Search falls back on DuckDuckGo, whose client is native code that the socket guard does not cover."""
+"""Search falls back on ddgs, whose client is native code that the socket guard does not cover."""
 
 from ddgs.exceptions import DDGSException
 
 
 def offline(*_, **__):
-    raise DDGSException("Tests do not reach DuckDuckGo.")
+    raise DDGSException("Tests do not reach a search engine.")

@@ -11,8 +11,8 @@ from agents.web.tools import Web
 from tests.fakes.site import FakeSite
 
 
-def no_duckduckgo(_query):
-    raise SearchFailed("DuckDuckGo did not answer.", may_pass=False)
+def no_engines(_query):
+    raise SearchFailed("The public engines did not answer.", transient=False)
 
 
 class Researcher:
@@ -39,8 +39,8 @@ async def researcher(monkeypatch):
     monkeypatch.setattr(backoff, "FIRST_PAUSE", 0.002)
     async with AsyncExitStack() as stack:
 
-        def make(duckduckgo=no_duckduckgo, **settings):
-            web = Web(WebConfig(**settings), duckduckgo)
+        def make(engines=no_engines, **settings):
+            web = Web(WebConfig(**settings), engines)
             stack.push_async_callback(web.close)
             return Researcher(web)
 

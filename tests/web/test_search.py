@@ -1,6 +1,10 @@
 import asyncio
 
 import pytest
+from ddgs.ddgs import DDGS
+from ddgs.engines import ENGINES
+from ddgs.exceptions import DDGSException
+from ddgs.results import TextResult
 
 from agents.evidence.urls import url_key
 from agents.web import search
@@ -10,7 +14,7 @@ from tests.fakes.tavily import FakeTavily, result
 RELEASE = result("https://example.org/releases/?utm_source=x", "Version 1.3 is out.", "Releases")
 
 
-def duckduckgo(query):
+def engines(query):
     return [{"href": "https://example.org/duck", "title": "Duck", "body": f"About {query}"}]
 
 
@@ -43,31 +47,31 @@ async def test_passing_faults_cost_only_time_and_retry_after_is_honoured(searche
     assert 45 in pauses
 
 
-async def test_without_a_key_duckduckgo_answers(searcher, tavily):
-    soul = searcher(None, duckduckgo=duckduckgo)
+async def test_without_a_key_the_public_engines_answer(searcher, tavily):
+    soul = searcher(None, engines=engines)
     assert "About ducks" in (await soul.search("ducks")).content
     assert [source.url for source in soul.ledger] == ["https://example.org/duck"]
     assert not tavily.requests
 
 
 @pytest.mark.parametrize("status", [400, 401, 432])
-async def test_a_lasting_fault_goes_to_duckduckgo_at_once(searcher, tavily, status):
+async def test_a_lasting_fault_goes_to_the_public_engines_at_once(searcher, tavily, status):
     tavily.script = lambda _: Fail(status)
-    assert "About ducks" in (await searcher(duckduckgo=duckduckgo).search("ducks")).content
+    assert "About ducks" in (await searcher(engines=engines).search("ducks")).content
     assert len(tavily.requests) == 1
 
 
-async def test_an_outage_goes_to_duckduckgo_in_the_end(searcher, tavily, monkeypatch):
+async def test_an_outage_goes_to_the_public_engines_in_the_end(searcher, tavily, monkeypatch):
     monkeypatch.setattr(search, "TAVILY_WINDOW", 0.05)
     tavily.script = lambda _: Fail(503)
-    assert "About ducks" in (await searcher(duckduckgo=duckduckgo).search("ducks")).content
+    assert "About ducks" in (await searcher(engines=engines).search("ducks")).content
     assert len(tavily.requests) > 1
 
 
 async def test_when_both_fail_the_model_hears_why(searcher):
     message = await searcher("tvly-wrong").search("ducks")
     assert message.status == "error"
-    assert "TAVILY_API_KEY" in message.content and "DuckDuckGo" in message.content
+    assert "TAVILY_API_KEY" in message.content and "public engines" in message.content
     assert "tvly-wrong" not in message.content
 
 
@@ -99,3 +103,29 @@ async def test_doctor_tries_the_key(searcher):
     assert (await searcher().web.check()).ok
     check = await searcher("tvly-wrong").web.check()
     assert not check.ok and "TAVILY_API_KEY" in check.detail
+
+
+async def test_doctor_searches_once_without_a_key_and_warns_if_that_fails(researcher):
+    asked = []
+    good = await researcher(lambda query: asked.append(query) or engines(query)).web.check()
+    assert good.ok and not good.warning and len(asked) == 1
+    for soul in researcher(), researcher(lambda _: []):
+        check = await soul.web.check()
+        assert check.warning and "TAVILY_API_KEY" in check.detail
+
+
+def test_one_engine_that_turns_us_away_does_not_end_the_search(monkeypatch):
+    """The real ddgs chooses among stand-ins for its engines."""
+
+    def engine(name, find):
+        members = {"name": name, "provider": name, "priority": 1, "search": find}
+        return type(name, (), members | {"__init__": lambda self, **_: None})
+
+    def refuse(*_, **__):
+        raise DDGSException("202 Ratelimit")
+
+    found = [TextResult("Ducks", "https://example.org/duck", "About ducks")]
+    text = {name: engine(name, refuse) for name in ENGINES["text"]}
+    monkeypatch.setitem(ENGINES, "text", text | {"mojeek": engine("mojeek", lambda *_, **__: found)})
+    monkeypatch.setattr("ddgs.DDGS", DDGS)
+    assert [row["href"] for row in search.public_engines("ducks")] == ["https://example.org/duck"]
