@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from textwrap import dedent
 
 from agents.evidence.citations import Evidence, Fault
-from agents.evidence.runs import inert
+from agents.evidence.runs import is_inert
 from agents.evidence.text import literal
 from agents.evidence.text.markdown import Document, Listing
 from agents.evidence.text.sentences import MARK
@@ -37,7 +37,7 @@ _DATA_FILE = re.compile(r"\.(?:txt|[ct]sv|jsonl?|md|log|out|xml|html|svg)$")
 
 async def stale_files(runs: Sequence[Run], files: Files) -> dict[str, str]:
     """The present text of each source file that changed after its last run."""
-    latest = {path: run for run in runs if not inert(run) for path in run.code}
+    latest = {path: run for run in runs if not is_inert(run) for path in run.code}
     listing = await files.listing() if latest else {}
     stale = {}
     for path, run in latest.items():
@@ -103,7 +103,7 @@ def _reason(listing: Listing, lead_in: str, evidence: Evidence, stale: dict[str,
 
 def _unrun(code: str, runs: Sequence[Run], stale: dict[str, str], *, earlier: bool) -> str | None:
     code = re.sub(r"\A(?:#|//|--) ?(?:[Ff]ile: )?[\w/-]+\.\w+\n(?=\s*\S)", "", code)
-    real = [run for run in runs if not inert(run)]
+    real = [run for run in runs if not is_inert(run)]
     latest = {path: text for run in real for path, text in run.code.items()}
     if _within(code, [text for path, text in latest.items() if _within(code, [stale.get(path, text)])]):
         return None

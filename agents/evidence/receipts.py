@@ -1,14 +1,16 @@
-"""What really ran, in the runtime's words, and the same when a model wrote it."""
+"""Writes the receipts of runs, and finds those that a model wrote itself."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from agents.evidence.runs import has_failed, is_inert, is_test
 from agents.evidence.text import literal
 from agents.evidence.text.markdown import CODE, Document
 from agents.seam import Run
 
-_SHOWN, _COMMAND, _FILES, _TAIL_LINES, _TAIL = 4, 160, 8, 10, 600
+_MOST_LINES = 3
+_MOST_FILES = 8
 _HEADING = re.compile(r"\W*(?:(?:execution |run )?receipts?|what (?:really )?ran)\W*", re.IGNORECASE)
 _EXIT = r"exit(?: code| status)?:? (?P<exit>-?\d{1,3})\b"
 _SECONDS = r"\d[\d.]* ?(?:m?s|sec|seconds)\b"
@@ -18,12 +20,11 @@ _RECEIPT = re.compile(
     rf"{_EXIT}(?:\W*+(?:in |after )?{_SECONDS})?(?: ?[·|].*|\W*+)",
     re.IGNORECASE,
 )
-_EARLIER = re.compile(r"\d+ earlier commands?, of which \d+ failed.*")
 
 
 @dataclass(frozen=True)
 class Imitation:
-    """A receipt in a model's text: relayed, or made up. One with no `line` is a heading or a count."""
+    """A receipt in a model's text: relayed, or made up. One with no `line` is a heading."""
 
     start: int
     end: int
@@ -42,9 +43,7 @@ def imitations(document: Document) -> list[Imitation]:
     outputs = {listing.start: listing for listing in document.listings if listing.language in ("", "text")}
     for line in re.finditer(".+", document.prose):
         start, end = line.span()
-        if (
-            _HEADING.fullmatch(line[0]) and re.search(_EXIT, document.text[end : end + 1500])
-        ) or _EARLIER.fullmatch(line[0]):
+        if _HEADING.fullmatch(line[0]) and re.search(_EXIT, document.text[end : end + 1500]):
             found.append(Imitation(start, end))
         elif receipt := _RECEIPT.fullmatch(line[0]):
             output = outputs.get(end + 1)
@@ -53,32 +52,41 @@ def imitations(document: Document) -> list[Imitation]:
     return found
 
 
-def written(runs: Sequence[Run], disputed: Sequence[Run] = ()) -> str:
-    """The last few runs and any that a claim rests on. The others are counted."""
-    if not runs:
-        return ""
-    shown = {id(run) for run in [*runs[-_SHOWN:], *disputed[-_SHOWN:]]}
-    in_full = shown if len(runs) <= _SHOWN else {id(run) for run in [runs[-1], *disputed]}
-    parts = ["**Receipts**"]
-    if earlier := [run for run in runs if id(run) not in shown]:
-        count = f"{len(earlier)} earlier command{'s' * (len(earlier) > 1)}"
-        failed = sum(run.exit_code != 0 for run in earlier)
-        parts.append(f"{count}, of which {failed} failed{_files([p for run in earlier for p in run.files])}")
+def footer(runs: Sequence[Run], claimed: Sequence[Run], disputed: Sequence[Run]) -> str:
+    """A line for each run that the answer rests on, that contradicts it, or that failed and was not mended."""
+    real = [run for run in runs if not is_inert(run)]
+    last = {run.job: run for run in [*(real or runs[-1:]), *claimed]}.values()
+    unmended = {run.command: run for at, run in enumerate(real) if _is_unmended(run, real[at + 1 :])}.values()
+    wanted = [*list(last)[-_MOST_LINES:], *list(unmended)[-_MOST_LINES:], *disputed]
+    ordered = [run for run in wanted if run not in runs] + [run for run in runs if run in wanted]
+    return "  \n".join(dict.fromkeys(map(_footer_line, ordered)))
+
+
+def in_full(runs: Sequence[Run]) -> str:
+    """Each run with its duration, the files that it wrote and the end of its output."""
+    parts = []
     for run in runs:
-        if id(run) in shown:
-            line = f"{literal.span(run.command, _COMMAND)} · exit {run.exit_code} · {run.seconds:.1f} s"
-            tail = _tail(run.output) if id(run) in in_full else ""
-            parts.append(line + _files(run.files) + (f"\n{literal.fenced(tail)}" if tail else ""))
-    return "\n\n".join(parts)
+        line = f"{literal.span(run.command, 160)} · exit {run.exit_code} · {run.seconds:.1f} s"
+        if run.files:
+            line += " · wrote " + ", ".join(literal.span(path, 80) for path in run.files[:_MOST_FILES])
+        if run.files[_MOST_FILES:]:
+            line += f" and {len(run.files) - _MOST_FILES} more"
+        output = run.output.rstrip()
+        tail = "\n".join(output[-600:].split("\n")[-10:])
+        parts.append(f"{line}\n{literal.fenced(tail if tail == output else '…' + tail)}" if tail else line)
+    return "\n\n".join(["**Receipts**", *parts]) if parts else ""
 
 
-def _files(paths: Sequence[str]) -> str:
-    paths = list(dict.fromkeys(paths))
-    more = f" and {len(paths) - _FILES} more" if len(paths) > _FILES else ""
-    return f" · wrote {', '.join(literal.span(path, 80) for path in paths[:_FILES])}{more}" if paths else ""
+def _is_unmended(run: Run, later: Sequence[Run]) -> bool:
+    """Failed tests are mended by a later test run, and a failed program by a later program."""
+    if is_test(run):
+        return has_failed(run) and not any(map(is_test, later))
+    return has_failed(run) and not any(other.code or not run.code for other in later)
 
 
-def _tail(output: str) -> str:
-    whole = output.rstrip()
-    tail = "\n".join(whole[-_TAIL:].splitlines()[-_TAIL_LINES:])
-    return "…\n" + tail if len(whole) > _TAIL or whole.count("\n") >= _TAIL_LINES else tail
+def _footer_line(run: Run) -> str:
+    line = f"Ran {literal.span(run.command, 60)} · exit {run.exit_code}"
+    printed = run.output.strip().splitlines()
+    if len(printed) == 1 or (printed and (run.exit_code or is_test(run))):
+        line += f" · {literal.span(printed[-1].strip('= '), 100)}"
+    return line

@@ -81,11 +81,20 @@ class Claim:
     success: bool
 
 
-def inert(run: Run) -> bool:
+def is_inert(run: Run) -> bool:
     """It only looked at files, moved or wrote them: no code ran."""
     command = re.sub(r"(?s)<<-? ?['\"]?(\w+)['\"]?([^\n]*)\n.*?(?:\n\1\b|\Z)", r"\2", run.command)
     command = re.sub(r"'[^']*'|\"[^\"$]*\"|\d?>&\d", "", command)
     return all(_INERT.match(part) for part in re.split(r"[;&|\n]|\$\(", command))
+
+
+def is_test(run: Run) -> bool:
+    return bool(_TESTING.search(run.command))
+
+
+def has_failed(run: Run) -> bool:
+    """A pipe can hide the exit code of failed tests, but not their summary."""
+    return bool(run.exit_code or _TESTS_FAILED.search(run.output[-2000:]))
 
 
 def claims(document: Document, sentences: Sequence[Sentence]) -> list[Claim]:
@@ -130,7 +139,7 @@ def judged(
 ) -> tuple[Fault | None, Run | None]:
     """The claim's fault, if any, and the run that it is about. `stale` files changed since they ran."""
     groups = claim.match.groupdict()
-    real = [run for run in runs if not inert(run)]
+    real = [run for run in runs if not is_inert(run)]
     kind = _TESTING if groups.get("tests") else _BUILDING if _only_builds(claim.text) else None
     pool = (
         [run for run in runs if f"`{run.command.strip()}`" in claim.text]

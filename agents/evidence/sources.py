@@ -39,44 +39,30 @@ class Sources:
             message = "Your list of sources has no links. Cite pages that you retrieved, or leave it out."
             yield Fault(message, (end, end, " (unverified)"))
 
-    def edits(self, *, numbered: bool) -> Iterator[Edit]:
-        cited = self.references.cited
-        for _, group in groupby(enumerate(cited), lambda pair: pair[1].start):
-            positions, links = zip(*group, strict=True)
-            first = links[0]
+    def edits(self) -> Iterator[Edit]:
+        for (start, end), links in groupby(self.references.cited, lambda link: (link.start, link.end)):
             posted = " ".join(dict.fromkeys(map(self._posted, links)))
-            key = self.evidence.key(first)
-            following = cited[positions[-1] + 1 : positions[-1] + 2]
-            repeats = any(
-                link.form == "number" and link.start - first.end < 3 and self.evidence.key(link) == key
-                for link in following
-            )
-            if numbered and key and first.form != "number" and not repeats:
-                posted += f" [{self.numbers[key]}]" + " " * self.text.startswith("(", first.end)
             # After "!" a link would be an image.
-            gap = " " * (
-                self.text[first.start - 1 : first.start] in ("!", "]") and posted.startswith(("[", "("))
-            )
-            yield first.start, first.end, gap + posted
+            joins = self.text[start - 1 : start] in ("!", "]") and posted.startswith(("[", "("))
+            yield start, end, f" {posted}" if joins else posted
 
-    def unlisted(self) -> str:
-        """What stood only in the author's list of sources, in the form that later turns see."""
-        cited = {link.keys[0] for link in self.references.cited}
-        rest = {link.keys[0]: link for link in self.references.listed if link.keys[0] not in cited}
-        good = [
-            literal.link(self._title(link), _address(link))
-            for link in rest.values()
-            if self.evidence.allows(link)
-        ]
-        return "Sources: " + ", ".join(good) if good else ""
-
-    def struck(self) -> str:
-        """The marks for invented links that stood only in the author's list of sources."""
+    def only_listed(self, *, allowed: bool) -> str:
+        """The good links, or the marks for the invented ones, that stood only in the author's list."""
         cited = {link.keys[0] for link in self.references.cited}
         rest = [link for link in self.references.listed if link.keys[0] not in cited]
-        return " ".join(dict.fromkeys(_mark(link) for link in rest if not self.evidence.allows(link)))
+        rest = [link for link in rest if self.evidence.allows(link) == allowed]
+        if not allowed:
+            return " ".join(dict.fromkeys(map(_mark, rest)))
+        good = dict.fromkeys(literal.link(self._title(link), _address(link)) for link in rest)
+        return "Sources: " + ", ".join(good) if good else ""
 
-    def listed(self) -> str:
+    def footer(self) -> str:
+        """The sources in one line. They have numbers only if the text cites by number."""
+        by_number = any(link.form == "number" for link in self.references.cited)
+        entries = [self._entry(key, f"[{n}] " if by_number else "", 50) for key, n in self.numbers.items()]
+        return "**Sources:** " + " · ".join(entries) if entries else ""
+
+    def numbered_list(self) -> str:
         lines = [f"{number}. {self._entry(key)}" for key, number in self.numbers.items()]
         return "**Sources**\n" + "\n".join(lines) if lines else ""
 
@@ -114,20 +100,16 @@ class Sources:
         local = bool(self.evidence.runs) and link.form == "bare" and bool(_LOCAL.fullmatch(link.host))
         return local or link.url.startswith(("sandbox:/", "file:///workspace/"))
 
-    def _title(self, link: Link) -> str:
-        key = self.evidence.key(link)
-        title = next(
-            (source.title for source in reversed(self.evidence.sources.get(key or "", [])) if source.title),
-            "",
-        )
-        if replace(link, label=title).misleads:
-            title = ""
-        return literal.plain(title, 120) or literal.plain(link.host or link.url, 120)
+    def _title(self, link: Link, limit: int = 120) -> str:
+        retrieved = self.evidence.sources.get(self.evidence.key(link) or "", [])
+        title = next((source.title for source in reversed(retrieved) if source.title), "")
+        if not title or replace(link, label=title).misleads:
+            title = link.host or link.url
+        return literal.plain(title, limit)
 
-    def _entry(self, key: str) -> str:
-        link = Link(0, 0, self.evidence.sources[key][-1].url, "", "named")
-        title = self._title(replace(link, url=key))
-        return literal.link(title, link.url)
+    def _entry(self, key: str, prefix: str = "", limit: int = 120) -> str:
+        title = self._title(Link(0, 0, key, "", "named"), limit)
+        return literal.link(prefix + title, self.evidence.sources[key][-1].url)
 
 
 def _address(link: Link) -> str:
@@ -139,11 +121,6 @@ def _defanged(link: Link) -> str:
 
 
 def _mark(link: Link) -> str:
-    host = _defanged(link)
-    return (
-        f"(unverified link to {host})"
-        if host
-        else "(unverified link)"
-        if link.url
-        else "(unverified citation)"
-    )
+    if host := _defanged(link):
+        return f"(unverified link to {host})"
+    return "(unverified link)" if link.url else "(unverified citation)"

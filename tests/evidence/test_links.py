@@ -49,7 +49,7 @@ def rendered(markdown):
 @pytest.mark.parametrize("form", FORMS)
 async def test_a_retrieved_link_is_posted_and_listed_once(thread, form):
     answer = await thread.passes(form.replace("URL", MARS))
-    assert answer.text.endswith(f"**Sources**\n1. [Mars]({MARS})")
+    assert answer.text.endswith((f"**Sources:** [Mars]({MARS})", f"**Sources:** [[1] Mars]({MARS})"))
     assert answer.text.count("Sources") == 1
     assert MARS in answer.said
     assert "<img" not in rendered(answer.text)
@@ -95,9 +95,9 @@ async def test_text_with_no_link_is_left_as_it_is(thread, text):
     assert (await thread.passes(text)).text == text
 
 
-async def test_small_talk_touches_no_storage(thread):
+async def test_small_talk_reads_no_ledger_and_no_file(thread):
     turn = replace(thread.turn, ledger=None, files=None)
-    assert await evidence.find_problems("Hi! I have 3 ideas for your tests.", turn, None) == []
+    assert await evidence.find_problems("Hi! I have ideas for your tests.", turn, None) == []
     assert (await evidence.render_checked("Hi!", turn, receipts=False)).text == "Hi!"
 
 
@@ -109,15 +109,15 @@ async def test_citations_are_numbered_in_order_and_show_their_passages(thread):
         f"Venus takes 225 days [[1]]({VENUS}). Mars takes 687.[[2]]({MARS}) "
         f"Both are planets [[2]]({MARS}) [[1]]({VENUS})."
     )
-    assert answer.text == f"{answer.said}\n\n**Sources**\n1. [Venus]({VENUS})\n2. [Mars]({MARS})"
+    assert answer.text == f"{answer.said}\n\n**Sources:** [[1] Venus]({VENUS}) · [[2] Mars]({MARS})"
     assert answer.passages.index("lasts 225 days") < answer.passages.index("lasts 687 days")
 
 
-async def test_vouching_twice_changes_nothing(thread):
+async def test_checking_twice_changes_nothing(thread):
     once = await evidence.render_checked(f"[Mars]({MARS}) takes 600 days. Venus is hot: {VENUS}", thread.turn)
     twice = await evidence.render_checked(once.text, thread.turn)
     assert rendered(twice.text).count("unverified") == 1
-    assert (twice.text.count("Sources"), twice.text.count("[1"), twice.text.count("[2")) == (1, 1, 1)
+    assert twice.text == once.text
 
 
 @pytest.mark.parametrize(
@@ -163,7 +163,7 @@ async def test_a_title_or_a_passage_cannot_bring_a_link_or_an_image(thread):
 
 async def test_sources_stand_outside_a_block_that_was_never_closed(thread):
     answer = await thread.passes(f"See {MARS}\n\n```text\nhello")
-    assert "<strong>Sources</strong>" in rendered(answer.text)
+    assert "<strong>Sources:</strong>" in rendered(answer.text)
 
 
 PIECES = [

@@ -41,8 +41,8 @@ async def test_a_report_is_a_summary_and_two_files_that_agree(room):
     assert set(room.files) == {MARKDOWN, HTML}
     assert room.files[HTML] == page("Heat pumps", room.files[MARKDOWN])
     assert room.files[MARKDOWN].endswith(
-        f"France sold [1,200 heat pumps]({address('France')}) [2].\n\n**Sources**\n"
-        f"1. [Sales in Norway]({address('Norway')})\n2. [Sales in France]({address('France')})"
+        f"France sold [1,200 heat pumps]({address('France')}).\n\n**Sources**\n"
+        f"1. [Sales in Norway]({address('Norway')})\n2. [Sales in France]({address('France')})\n"
     )
     assert len(room.cast.calls) == 8
 

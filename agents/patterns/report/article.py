@@ -36,11 +36,10 @@ class Article:
     summary: str
 
     async def save(self, path: str) -> None:
-        """When the turn ends, every new article gets its numbered sources. The page is made from that form."""
         turn = current_turn()
-        posted = await evidence.render_checked(self.text, turn, receipts=False)
-        html = page(self.title, posted.text)
-        await turn.files.save({f"{path}.md": self.text.encode(), f"{path}.html": html.encode()})
+        document = await evidence.render_document(self.text, turn)
+        html = page(self.title, document)
+        await turn.files.save({f"{path}.md": document.encode(), f"{path}.html": html.encode()})
 
 
 async def of(state: Reporting) -> Article:

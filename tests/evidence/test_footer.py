@@ -1,0 +1,87 @@
+from dataclasses import replace
+
+import pytest
+
+from agents import evidence
+
+PAGE = "https://host.example/prices"
+RESEARCHER = evidence.Author(tools={"web_search", "read_page", "read_file"})
+PROGRAM = {"a.py": "print(1)"}
+
+
+async def posted(thread, text):
+    return (await evidence.render_checked(text, thread.turn)).text
+
+
+@pytest.mark.parametrize(
+    "opening",
+    [
+        "Status: done\n\n",
+        "**Status:** done\r\n",
+        "**Status: Done.** ",
+        "1. `Status: done`\n",
+        "Status: failed — ",
+        "## Status: blocked\n",
+    ],
+)
+async def test_the_status_is_for_the_lead_alone(thread, opening):
+    assert await posted(thread, f"{opening}Here it is.") == "Here it is."
+    assert "Status" in await evidence.annotate(f"{opening}Here it is.", thread.turn, "coder")
+
+
+@pytest.mark.parametrize(
+    "text", ["Job 7:\nStatus: failed", "Status: done deals are up.", "```\nStatus: done\n```"]
+)
+async def test_a_status_that_is_part_of_the_answer_stays(thread, text):
+    assert await posted(thread, text) == text
+
+
+async def test_a_status_alone_becomes_a_word(thread):
+    assert await posted(thread, "Status: done") == "Done"
+
+
+async def test_a_mended_failure_and_the_files_stay_out_of_the_footer(thread):
+    await thread.ran("python a.py", 1, "Traceback\nKeyError", PROGRAM)
+    await thread.ran("pytest -q", 1, "1 failed in 0.1s", PROGRAM)
+    await thread.ran("python a.py", 0, "1\n2\n", PROGRAM, ["out/a.csv"])
+    await thread.ran("pytest -q", 0, "...\n=== 3 passed in 0.1s ===\n", PROGRAM)
+    await thread.ran("ls out")
+    assert await posted(thread, "Fixed.") == "Fixed.\n\nRan `pytest -q` · exit 0 · `3 passed in 0.1s`"
+
+
+@pytest.mark.parametrize(("failed", "later"), [("pytest", PROGRAM), ("python a.py", {})])
+async def test_a_failure_that_was_not_mended_is_shown_under_a_later_success(thread, failed, later):
+    await thread.ran(failed, 1, "KeyError", PROGRAM)
+    await thread.ran("python b.py", code=later)
+    lines = f"Ran `{failed}` · exit 1 · `KeyError`  \nRan `python b.py` · exit 0"
+    assert await posted(thread, "Fixed.") == f"Fixed.\n\n{lines}"
+
+
+async def test_a_citation_is_one_link(thread):
+    await thread.read(PAGE, "It costs $9.", "Prices")
+    assert (
+        await posted(thread, f"It is [$9]({PAGE}).")
+        == f"It is [$9]({PAGE}).\n\n**Sources:** [Prices]({PAGE})"
+    )
+
+
+@pytest.mark.parametrize("used", [set(), {"write_file"}, {"web_search"}])
+async def test_the_footer_says_when_the_researcher_read_nothing(thread, used):
+    assert await evidence.find_problems("It is $9.", thread.turn, "job", replace(RESEARCHER, used=used)) == []
+    assert await posted(thread, "It is $9.") == "It is $9.\n\n*No source was read for this answer.*"
+    thread.turn = replace(thread.turn, id="next")
+    assert await posted(thread, "Hello.") == "Hello."
+
+
+@pytest.mark.parametrize("used", [{"read_page"}, {"read_file"}, {"web_search"}, {"company_wiki"}])
+async def test_a_researcher_that_read_something_gets_no_such_line(thread, used):
+    await thread.read(PAGE, "It costs $9.")
+    await evidence.find_problems("It is $9.", thread.turn, "job", replace(RESEARCHER, used=used))
+    assert await posted(thread, "It is $9.") == "It is $9."
+
+
+async def test_a_link_on_a_page_that_was_read_is_not_invented(thread):
+    await thread.read(PAGE, "See [the terms](https://host.example/terms) for 30 more days.")
+    await thread.passes("Read [the terms](https://host.example/terms).")
+    await thread.fails("Read [the terms](https://host.example/terms-2).")
+    assert "never read" in (await thread.fails("[The terms](https://host.example/terms) give 30 days."))[0]
