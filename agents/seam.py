@@ -1,7 +1,8 @@
 """All that the chat side and the agents know of each other. It imports nothing heavy."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Literal, Protocol
 
 
@@ -59,6 +60,8 @@ class ChatLine:
     """It holds words that this turn's requester did not write: another's message, a quotation or a file."""
     files: tuple[str, ...] = ()
     """Workspace paths of all the files that came with it."""
+    own_text: str = ""
+    """Of a `foreign` line that the requester sent, the words that they typed themselves."""
 
 
 # The ledger. Only the runtime writes it.
@@ -144,8 +147,13 @@ class Files(Protocol):
 
     async def read(self, path: str) -> bytes: ...
 
-    async def save(self, changes: Mapping[str, bytes | None], executable: Collection[str] = ()) -> None:
-        """Store all of these at once. `None` removes a file."""
+    def stream(self, path: str) -> AsyncIterator[bytes]:
+        """The file's content in pieces, so that a large one is never in memory whole."""
+
+    async def save(
+        self, changes: Mapping[str, bytes | Path | None], executable: Collection[str] = ()
+    ) -> None:
+        """Store all of these at once. A `Path` is a local file to copy from, and `None` removes a file."""
 
 
 ACTIVE_SOUL = "active"

@@ -1,9 +1,10 @@
 """A thread's storage in memory, so that the graph also runs with no chat side, as under `langgraph dev`."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import AsyncIterator, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from hashlib import sha256
+from pathlib import Path
 
 from agents.seam import Action, ChatLine, LedgerEntry, Person, Run, Source, ToolOutput, Turn, Usage
 
@@ -46,12 +47,18 @@ class MemoryFiles:
     async def read(self, path: str) -> bytes:
         return self.files[path][1]
 
-    async def save(self, changes: Mapping[str, bytes | None], executable: Collection[str] = ()) -> None:
+    async def stream(self, path: str) -> AsyncIterator[bytes]:
+        yield self.files[path][1]
+
+    async def save(
+        self, changes: Mapping[str, bytes | Path | None], executable: Collection[str] = ()
+    ) -> None:
         for path, content in changes.items():
             if content is None:
                 self.files.pop(path, None)
-            else:
-                self.files[path] = sha256(content).hexdigest() + "+x" * (path in executable), content
+                continue
+            data = content.read_bytes() if isinstance(content, Path) else content
+            self.files[path] = sha256(data).hexdigest() + ("+x" if path in executable else ""), data
 
 
 @dataclass

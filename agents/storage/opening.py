@@ -27,6 +27,7 @@ async def on_sqlite(path: Path, thread: Executor, with_retries: Retrier) -> Asyn
     connection = sqlite3.connect(path, 30, isolation_level=None, check_same_thread=False)
     try:
         connection.execute("PRAGMA synchronous = NORMAL")
+        connection.execute("PRAGMA secure_delete = ON")
         saver, store = ThreadedSaver(connection, thread), ThreadedStore(connection, thread)
         for part in (saver, store):
             await asyncio.wrap_future(thread.submit(part.setup))

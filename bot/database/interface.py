@@ -51,19 +51,26 @@ async def _always() -> None:
     return
 
 
-class Database(ABC):
+class Queries(ABC):
+    """What the stores need of a database."""
+
     dialect: Dialect
 
+    @abstractmethod
+    async def run(self, *statements: Statement) -> list[list[Row]]:
+        """Run statements in one transaction and return the rows of each. It may be applied twice."""
+
+    async def rows(self, sql: str, *values: object) -> list[Row]:
+        return (await self.run((sql, *values)))[0]
+
+
+class Database(Queries):
     def __init__(self) -> None:
         self.fence: Callable[[], Awaitable[None]] = _always
         """Awaited before each call. A worker that may have been replaced waits here."""
 
     async def run(self, *statements: Statement) -> list[list[Row]]:
-        """Run statements in one transaction and return the rows of each. It may be applied twice."""
         return await self.with_retries(lambda: self.run_once(*statements)) if statements else []
-
-    async def rows(self, sql: str, *values: object) -> list[Row]:
-        return (await self.run((sql, *values)))[0]
 
     async def run_once(self, *statements: Statement) -> list[list[Row]]:
         return await self._execute([(sql, [*map(_storable, values)]) for sql, *values in statements])

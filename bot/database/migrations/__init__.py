@@ -2,9 +2,9 @@
 
 from agents.seam import SetupError
 from bot.database.interface import Database
-from bot.database.migrations import format_1
+from bot.database.migrations import file_chunks, format_1
 
-MIGRATIONS = [format_1.statements]
+MIGRATIONS = [format_1.statements, file_chunks.statements]
 
 
 async def migrate(database: Database) -> None:
