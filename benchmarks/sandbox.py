@@ -13,16 +13,16 @@ from langgraph.prebuilt import ToolNode
 
 from agents.context import Job, working_on
 from agents.sandbox import SandboxConfig
-from agents.sandbox.workshop import Workshop, open_workshop
+from agents.sandbox.sandbox import Sandbox, open_sandbox
 from agents.seam import SetupError
 from agents.standalone import standalone_turn
 
 ROUNDS = 40
 
 
-async def measure(workshop: Workshop, files: int) -> tuple[float, float]:
+async def measure(sandbox: Sandbox, files: int) -> tuple[float, float]:
     """Median milliseconds of `true`: the part that the receipt counts, and the whole tool call."""
-    builder = StateGraph(MessagesState).add_node("tools", ToolNode(list(workshop.tools.values())))
+    builder = StateGraph(MessagesState).add_node("tools", ToolNode(list(sandbox.tools.values())))
     graph = builder.add_edge(START, "tools").compile()
     turn = standalone_turn(f"{files} files")
     await turn.files.save({f"in/{n}": os.urandom(10_000) for n in range(files)})
@@ -44,15 +44,15 @@ async def main() -> None:
         with tempfile.TemporaryDirectory() as home:
             started = time.perf_counter()
             try:
-                workshop = await open_workshop(SandboxConfig(Path(home), backend))
+                sandbox = await open_sandbox(SandboxConfig(Path(home), backend))
             except SetupError:
                 print(f"{backend}: does not work here")
                 continue
             print(f"{backend}: start-up {time.perf_counter() - started:.2f} s")
             for files in (0, 1000):
-                command, whole = await measure(workshop, files)
+                command, whole = await measure(sandbox, files)
                 print(f"{files:5} files: command p50 {command:.0f} ms, tool call p50 {whole:.0f} ms")
-            await workshop.close()
+            await sandbox.close()
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Where code runs. `agents.sandbox.workshop` holds the tools; what is exported here imports nothing heavy."""
+"""Where code runs. `agents.sandbox.sandbox` holds the tools; what is exported here imports nothing heavy."""
 
 from agents.sandbox.config import SandboxConfig
 from agents.sandbox.folders import forget_workspace

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from agents.context import current_job
 from agents.sandbox.backends.interface import KILLED, Backend
-from agents.sandbox.reach import code_reached
-from agents.sandbox.waiting import on_disk
+from agents.sandbox.referenced_code import find_referenced_code
+from agents.sandbox.threads import in_thread
 from agents.sandbox.workspace import Workspace, WorkspaceFull
 from agents.seam import Run, Turn
 
@@ -15,27 +15,27 @@ RECEIPT_CHARACTERS = 16_000
 
 async def run_command(command: str, backend: Backend, workspace: Workspace, turn: Turn, seconds: int) -> Run:
     before = workspace.versions
-    code = await on_disk(code_reached, command, workspace.root, before)
+    code = await in_thread(find_referenced_code, command, workspace.root, before)
     started = time.monotonic()
-    finished = await backend.run(command, workspace, seconds)
+    result = await backend.run(command, workspace, seconds)
     took = time.monotonic() - started
     changed: list[str] = []
-    if not finished.stopped:
+    if not result.stopped:
         try:
             changed = await workspace.push(turn.files, before)
         except WorkspaceFull as full:
-            finished = replace(finished, exit_code=KILLED, stopped=str(full))
+            result = replace(result, exit_code=KILLED, stopped=str(full))
     # Postgres stores no NUL in text.
-    output = finished.output.replace("\0", "\ufffd")
-    if finished.stopped:
-        await on_disk(workspace.clear)
-        output += f"\n[Stopped: the command used {finished.stopped}. Its changes to files were undone.]"
+    output = result.output.replace("\0", "\ufffd")
+    if result.stopped:
+        await in_thread(workspace.clear)
+        output += f"\n[Stopped: the command used {result.stopped}. Its changes to files were undone.]"
     elif workspace.dropped:
         names = ", ".join(map(ascii, workspace.dropped[:5]))
         output += f"\n[Removed, as only plain files with plain names are kept: {names}]"
     if changed:
-        after = await on_disk(code_reached, command, workspace.root, workspace.versions)
+        after = await in_thread(find_referenced_code, command, workspace.root, workspace.versions)
         code = after | {path: text for path, text in code.items() if path not in workspace.versions}
-    run = Run(turn.id, current_job().id, command, finished.exit_code, output, took, changed, code)
+    run = Run(turn.id, current_job().id, command, result.exit_code, output, took, changed, code)
     await turn.ledger.add(replace(run, output=output[-RECEIPT_CHARACTERS:]))
     return run

@@ -14,11 +14,11 @@ from packaging.requirements import InvalidRequirement, Requirement
 
 from agents.sandbox.config import SandboxConfig
 from agents.sandbox.folders import remove
-from agents.sandbox.waiting import on_disk
+from agents.sandbox.threads import in_thread
 from agents.seam import SetupError
 
 SETTING = "THREADCREW_SANDBOX_PACKAGES"
-PIP_NEEDS = (
+PIP_VARIABLES = (
     "PIP_",
     "PATH",
     "HOME",
@@ -39,8 +39,8 @@ def requirements(config: SandboxConfig) -> list[Requirement]:
 
 
 async def install_missing(config: SandboxConfig, scratch: Path) -> Path | None:
-    """The folder that holds what the bot's own environment lacks, or None if it lacks nothing."""
-    missing = await on_disk(lambda: sorted(str(one) for one in requirements(config) if not _installed(one)))
+    """Install what the bot's own environment lacks, and return its folder. Return None if nothing lacks."""
+    missing = await in_thread(lambda: sorted(str(one) for one in requirements(config) if not _installed(one)))
     if not missing:
         return None
     key = repr((missing, sys.implementation.cache_tag, sysconfig.get_platform()))
@@ -48,7 +48,7 @@ async def install_missing(config: SandboxConfig, scratch: Path) -> Path | None:
     if not folder.is_dir():
         draft = scratch / uuid4().hex
         await _pip(draft, missing)
-        await on_disk(_publish, draft, folder)
+        await in_thread(_publish, draft, folder)
     return folder
 
 
@@ -63,7 +63,7 @@ async def _pip(target: Path, packages: list[str]) -> None:
     pip = await asyncio.create_subprocess_exec(
         *(sys.executable, "-I", "-m", "pip", "install", "--quiet", "--no-input"),
         *("--disable-pip-version-check", "--target", str(target), *packages),
-        env={name: value for name, value in os.environ.items() if name.upper().startswith(PIP_NEEDS)},
+        env={name: value for name, value in os.environ.items() if name.upper().startswith(PIP_VARIABLES)},
         stdout=asyncio.subprocess.PIPE,
         stderr=asyncio.subprocess.STDOUT,
         umask=0o022,

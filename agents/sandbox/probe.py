@@ -6,42 +6,62 @@ import socket
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from agents.sandbox.backends.interface import Backend, Unavailable
-from agents.sandbox.waiting import on_disk
+from agents.sandbox.backends.interface import Backend, BackendUnavailable
+from agents.sandbox.threads import in_thread
 from agents.sandbox.workspace import Workspace
 
 PACKAGES = ("pandas", "numpy", "matplotlib", "openpyxl", "pypdf", "pytest")
-PROGRAMS = (
-    *(
-        f"{name} --version"
-        for name in ("gcc", "g++", "clang", "make", "cmake", "rustc", "node", "ruby", "git")
-    ),
-    *("go version", "javac -version", "perl -v"),
-)
+PROGRAMS = {
+    **dict.fromkeys(("gcc", "g++", "clang", "make", "cmake", "rustc", "node", "ruby", "git"), "--version"),
+    "go": "version",
+    "javac": "-version",
+    "perl": "-v",
+}
+"""Each has the argument that makes it print its version."""
+# Every start of the bot waits for this script, so it imports little and starts as few programs as it can.
 SCRIPT = """
-import json, os, socket, subprocess, sys
-from importlib import metadata
+import _socket, json, os, sys
 
-def attempt(action):
+def succeeds(action):
     try:
-        return action() or True
-    except (OSError, ImportError):
-        return None
+        action()
+    except OSError:
+        return False
+    return True
+
+def connect():
+    connection = _socket.socket()
+    connection.settimeout(2)
+    connection.connect(("127.0.0.1", port))
+
+def works(program):
+    for folder in os.get_exec_path():
+        path = os.path.join(folder, program)
+        if os.access(path, os.X_OK) and succeeds(lambda: open(path).close()):
+            # macOS and rustup put a stub in the place of a toolchain that is not installed.
+            may_be_stub = sys.platform == "darwin" or program == "rustc"
+            return not may_be_stub or os.system(f"{program} {programs[program]} >/dev/null 2>&1") == 0
+    return False
+
+def normalise(package):
+    return package.lower().replace("-", "_").replace(".", "_")
 
 secret, port, packages, programs = json.loads(sys.argv[1])
-quiet = dict(stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-started = {line.split()[0]: attempt(lambda: subprocess.Popen(line.split(), **quiet)) for line in programs}
 open("written", "w").close()
 leaks = {
     "read a file outside": lambda: open(secret).close(),
     "write a file outside": lambda: open(secret, "a").close(),
-    "reach the network": lambda: socket.create_connection(("127.0.0.1", port), 2).close(),
+    "reach the network": connect,
 }
+entries = []
+for folder in sys.path:
+    succeeds(lambda: entries.extend(os.listdir(folder)))
+installed = {normalise(name.partition("-")[0]) for name in entries if name.endswith((".dist-info", ".egg-info"))}
 print(json.dumps({
-    "leaks": [name for name, leak in leaks.items() if port and attempt(leak)],
+    "leaks": [name for name, leak in leaks.items() if port and succeeds(leak)],
     "python": "%d.%d" % sys.version_info[:2],
-    "packages": [name for name in packages if attempt(lambda: metadata.version(name))],
-    "programs": [name for name, process in started.items() if process and process.wait() == 0],
+    "packages": [name for name in packages if normalise(name) in installed],
+    "programs": [name for name in programs if works(name)],
 }))
 """
 
@@ -54,25 +74,27 @@ class Inventory:
 
 
 async def probe(backend: Backend, workspace: Workspace, packages: Sequence[str]) -> Inventory:
-    """Raises `Unavailable` unless a command runs and is confined."""
-    await on_disk(workspace.scan)
+    """Return what a command can use. Raise `BackendUnavailable` unless it runs and is confined."""
+    await in_thread(workspace.scan)
     secret = workspace.folder / "secret"
-    await on_disk(secret.touch)
-    await on_disk(secret.chmod, 0o666)
+    await in_thread(secret.touch)
+    await in_thread(secret.chmod, 0o666)
     try:
         with socket.create_server(("127.0.0.1", 0)) as listener:
-            port = listener.getsockname()[1] if backend.guards_this_host else None
+            port = listener.getsockname()[1] if backend.confines_locally else None
             wanted = json.dumps([str(secret), port, list(dict.fromkeys([*PACKAGES, *packages])), PROGRAMS])
             # Escaped, or a path under /tmp would be taken for the sandbox's own.
             wanted = wanted.replace("/", r"\u002f")
-            finished = await backend.run(shlex.join(["python3", "-c", SCRIPT, wanted]), workspace, 60)
+            result = await backend.run(shlex.join(["python3", "-c", SCRIPT, wanted]), workspace, 60)
     finally:
         await backend.release(workspace)
-        await on_disk(workspace.clear)
-    last_line = finished.output.strip().rpartition("\n")[2]
-    if finished.exit_code:
-        raise Unavailable(f"a test command used {finished.stopped}" if finished.stopped else last_line[:300])
+        await in_thread(workspace.clear)
+    last_line = result.output.strip().rpartition("\n")[2]
+    if result.exit_code:
+        raise BackendUnavailable(
+            f"a test command used {result.stopped}" if result.stopped else last_line[:300]
+        )
     found = json.loads(last_line)
     if leaks := found.pop("leaks"):
-        raise Unavailable(f"a test command could {' and '.join(leaks)}")
+        raise BackendUnavailable(f"a test command could {' and '.join(leaks)}")
     return Inventory(**found)

@@ -7,34 +7,39 @@ from functools import cache
 from typing import Any, cast
 
 from langchain_core.messages import ToolMessage
-from langchain_core.tools import BaseTool, StructuredTool, ToolException
+from langchain_core.tools import ArgsSchema, BaseTool, StructuredTool, ToolException
 from langgraph.prebuilt import ToolRuntime
 
 from agents.context import current_turn
-from agents.sandbox.backends.interface import Backend, Unavailable
-from agents.sandbox.benches import Benches
+from agents.sandbox.backends.interface import Backend, BackendUnavailable
 from agents.sandbox.commands import run_command
 from agents.sandbox.config import MAX_COMMAND_BYTES, MB
-from agents.sandbox.waiting import on_disk, to_the_end
-from agents.sandbox.workspace import Workspace, WorkspaceFull, storable
+from agents.sandbox.pool import WorkspacePool
+from agents.sandbox.threads import in_thread, run_shielded
+from agents.sandbox.workspace import Workspace, WorkspaceFull, is_storable
 
 NAMES = ("ls", "read_file", "write_file", "edit_file", "glob", "grep", "execute")
 RESULT_CHARACTERS = 6000
 READ_TOKENS = 3000
 MAX_READ_MB = 32
 
+_SCHEMAS: dict[str, ArgsSchema] = {}
+"""Deriving the tools' schemas takes as long as probing a backend, so a process does it once."""
 
-def build_tools(benches: Benches, backend: Backend | None, seconds: int, refusal: str) -> dict[str, BaseTool]:
+
+def build_tools(
+    pool: WorkspacePool, backend: Backend | None, seconds: int, refusal: str
+) -> dict[str, BaseTool]:
     def workspace_for(runtime: ToolRuntime) -> AbstractAsyncContextManager[Workspace]:
-        return benches.use(current_turn(), *_place_in_step(runtime))
+        return pool.use(current_turn(), *_position_in_step(runtime))
 
     async def file_tool(name: str, runtime: ToolRuntime, key: str, path: str, **arguments: object) -> str:
         async with workspace_for(runtime) as workspace:
             before, target = workspace.versions, workspace.root / _relative(path)
             if name in ("read_file", "edit_file") and _relative(path) in before:
-                await on_disk(_check_readable, workspace, _relative(path))
-            tool = (await on_disk(_deepagents_tools))[name]
-            message = await to_the_end(tool(runtime=runtime, **{key: str(target)}, **arguments))
+                await in_thread(_check_readable, workspace, _relative(path))
+            tool = (await in_thread(_deepagents_tools))[name]
+            message = await run_shielded(tool(runtime=runtime, **{key: str(target)}, **arguments))
             if not isinstance(message.content, str):
                 raise ToolException(f"Error: {path} is not text. Inspect it with a program.")
             text = message.content.replace(str(workspace.root), "/workspace")
@@ -85,7 +90,7 @@ def build_tools(benches: Benches, backend: Backend | None, seconds: int, refusal
         async with workspace_for(runtime) as workspace:
             try:
                 run = await run_command(command, backend, workspace, current_turn(), seconds)
-            except Unavailable as error:
+            except BackendUnavailable as error:
                 raise ToolException(f"Error: the sandbox failed: {error}") from error
         return f"{trim(run.output).rstrip()}\n[exit {run.exit_code}]".lstrip("\n")
 
@@ -98,9 +103,15 @@ def build_tools(benches: Benches, backend: Backend | None, seconds: int, refusal
         grep,
         execute,
     ]
-    return {
-        one.__name__: StructuredTool.from_function(coroutine=one, handle_tool_error=True) for one in functions
-    }
+    return {function.__name__: _as_tool(function) for function in functions}
+
+
+def _as_tool(function: Callable[..., Awaitable[str]]) -> BaseTool:
+    tool = StructuredTool.from_function(
+        coroutine=function, args_schema=_SCHEMAS.get(function.__name__), handle_tool_error=True
+    )
+    _SCHEMAS[function.__name__] = tool.args_schema
+    return tool
 
 
 def trim(text: str) -> str:
@@ -131,7 +142,7 @@ def _relative(path: str) -> str:
             "Error: the file tools reach only /workspace. Use a relative path such as main.py."
         )
     relative = absolute.removeprefix("/workspace/")
-    if not storable(relative):
+    if not is_storable(relative):
         raise ToolException("Error: the path is too long or holds a control character. Use a plain name.")
     return relative
 
@@ -154,8 +165,8 @@ def _check_command(command: str) -> None:
         raise ToolException("Error: the command is empty or is not plain text.")
 
 
-def _place_in_step(runtime: ToolRuntime) -> tuple[str, list[str]]:
-    """This call, and the workshop's calls that the model made before it in the same message."""
+def _position_in_step(runtime: ToolRuntime) -> tuple[str, list[str]]:
+    """Identify this call, and the sandbox's calls that the model made before it in the same message."""
     messages = runtime.state.get("messages", []) if isinstance(runtime.state, dict) else []
     for message in reversed(messages):
         ids = [call["id"] for call in getattr(message, "tool_calls", ()) if call["name"] in NAMES]

@@ -1,4 +1,4 @@
-"""A thread's local folder, kept in line with its lasting copy.
+"""A thread's local folder, kept in line with its stored copy.
 
 `scan` leaves only plain files and folders behind, and no process of a command outlives it.
 That is why the host may open paths here by name while no command runs.
@@ -14,7 +14,7 @@ from pathlib import Path
 
 from agents.sandbox.config import MAX_FILES, MB
 from agents.sandbox.folders import remove
-from agents.sandbox.waiting import on_disk
+from agents.sandbox.threads import in_thread
 from agents.seam import Files
 
 MAX_PATH_BYTES = 512
@@ -26,7 +26,7 @@ class WorkspaceFull(Exception):
     """The text names the limit."""
 
 
-def storable(path: str) -> bool:
+def is_storable(path: str) -> bool:
     parts = path.split("/")
     return (
         not any(character < " " or "\ud800" <= character <= "\udfff" for character in path)
@@ -52,26 +52,28 @@ class Workspace:
         self._hashes: dict[str, tuple[tuple[int, ...], str]] = {}
 
     async def pull(self, files: Files) -> None:
-        """Make the folder equal to the lasting copy. Changes that were never saved are undone."""
-        stored = {path: version for path, version in (await files.listing()).items() if storable(path)}
-        await on_disk(self.scan)
+        """Make the folder equal to the stored copy. Changes that were never saved are undone."""
+        stored = {path: version for path, version in (await files.listing()).items() if is_storable(path)}
+        await in_thread(self.scan)
         if stored != self.versions:
-            await on_disk(self.keep_only, stored)
+            await in_thread(self.keep_only, stored)
             for path, version in stored.items():
                 if self.versions.get(path) != version:
-                    await on_disk(self.put, path, await files.read(path), version.endswith("+x"))
-            await on_disk(self.scan)
+                    await in_thread(self.put, path, await files.read(path), version.endswith("+x"))
+            await in_thread(self.scan)
         # Attachments can fill a workspace past its limit; a command must still be able to remove them.
-        self._allowed_bytes = max(self._disk_mb * MB, self._size + MB * (self._size > self._disk_mb * MB))
+        self._allowed_bytes = self._disk_mb * MB
+        if self._size > self._allowed_bytes:
+            self._allowed_bytes = self._size + MB
 
     async def push(self, files: Files, before: Mapping[str, str]) -> list[str]:
         """Save what differs from `before`, and return the paths that are new or changed."""
-        await on_disk(self.check_size)
-        await on_disk(self.scan)
+        await in_thread(self.check_size)
+        await in_thread(self.scan)
         changed = sorted(path for path, version in self.versions.items() if before.get(path) != version)
         changes: dict[str, bytes | None] = dict.fromkeys(before.keys() - self.versions.keys())
         if changed:
-            changes |= await on_disk(lambda: {path: (self.root / path).read_bytes() for path in changed})
+            changes |= await in_thread(lambda: {path: (self.root / path).read_bytes() for path in changed})
         if changes:
             await files.save(changes, [path for path in changed if self.versions[path].endswith("+x")])
         return changed
@@ -99,7 +101,7 @@ class Workspace:
 
     def put(self, path: str, content: bytes, executable: bool) -> None:
         target = self.root / path
-        # The lasting copy can hold both `a` and `a/b`; a folder cannot.
+        # The stored copy can hold both `a` and `a/b`; a folder cannot.
         with suppress(FileExistsError, NotADirectoryError):
             target.parent.mkdir(parents=True, exist_ok=True)
             remove(target)
@@ -111,7 +113,7 @@ class Workspace:
         self.folder.mkdir(parents=True, exist_ok=True)
         for folder in (self.root, self.tmp):
             folder.mkdir(exist_ok=True)
-            self._tame(str(folder), folder.lstat(), 0o755)
+            self._reset_permissions(str(folder), folder.lstat(), 0o755)
         with suppress(FileExistsError):
             (self.root / "out").mkdir()
         known, self._hashes = self._hashes, {}
@@ -125,7 +127,7 @@ class Workspace:
                     digest = hashlib.file_digest(file, "sha256").hexdigest()
             if status.st_ctime_ns < settled:
                 self._hashes[path] = stamp, digest
-            self.versions[path] = digest + "+x" * bool(status.st_mode & stat.S_IXUSR)
+            self.versions[path] = f"{digest}+x" if status.st_mode & stat.S_IXUSR else digest
             self._size += status.st_size
 
     def _plain_files(self) -> Iterator[tuple[str, os.stat_result]]:
@@ -135,17 +137,19 @@ class Workspace:
             for entry in list(os.scandir(self.root / folder)):
                 path, status = folder + entry.name, entry.stat(follow_symlinks=False)
                 is_folder = stat.S_ISDIR(status.st_mode)
-                if not (storable(path) and (is_folder or stat.S_ISREG(status.st_mode))):
+                if not (is_storable(path) and (is_folder or stat.S_ISREG(status.st_mode))):
                     remove(Path(entry.path))
                     self.dropped.append(path)
                     continue
-                self._tame(entry.path, status, 0o755 if is_folder or status.st_mode & stat.S_IXUSR else 0o644)
+                self._reset_permissions(
+                    entry.path, status, 0o755 if is_folder or status.st_mode & stat.S_IXUSR else 0o644
+                )
                 if is_folder:
                     folders.append(path + "/")
                 else:
                     yield path, status
 
-    def _tame(self, path: str, status: os.stat_result, mode: int) -> None:
+    def _reset_permissions(self, path: str, status: os.stat_result, mode: int) -> None:
         if self.owner is not None and status.st_uid != self.owner:
             os.lchown(path, self.owner, self.owner)
         if stat.S_IMODE(status.st_mode) != mode:

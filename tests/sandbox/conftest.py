@@ -1,5 +1,3 @@
-import shutil
-import sys
 from dataclasses import replace
 from itertools import count
 
@@ -10,20 +8,22 @@ from langgraph.prebuilt import ToolNode
 
 from agents.context import Job, working_on
 from agents.sandbox import SandboxConfig
-from agents.sandbox.workshop import open_workshop
+from agents.sandbox.probe import probe
+from agents.sandbox.sandbox import open_sandbox
 from agents.standalone import standalone_turn
+from tests.sandbox.backends import skip_unless_available
 
 
 class Coder:
-    """Calls a workshop's tools through a plain ToolNode, as a model would."""
+    """Calls a sandbox's tools through a plain ToolNode, as a model would."""
 
-    def __init__(self, workshop, turn):
-        self.workshop, self.turn, self._ids = workshop, turn, count()
-        graph = StateGraph(MessagesState).add_node("tools", ToolNode(list(workshop.tools.values())))
+    def __init__(self, sandbox, turn):
+        self.sandbox, self.turn, self._ids = sandbox, turn, count()
+        graph = StateGraph(MessagesState).add_node("tools", ToolNode(list(sandbox.tools.values())))
         self._graph = graph.add_edge(START, "tools").compile()
 
     def in_thread(self, thread_id):
-        return Coder(self.workshop, standalone_turn(thread_id))
+        return Coder(self.sandbox, standalone_turn(thread_id))
 
     async def step(self, *calls):
         calls = [{"name": name, "args": args, "id": f"call-{next(self._ids)}"} for name, args in calls]
@@ -49,10 +49,7 @@ class Coder:
 
 @pytest.fixture(scope="session", params=["bubblewrap", "landlock"])
 def backend(request):
-    if sys.platform != "linux":
-        pytest.skip(f"{request.param} needs Linux")
-    if request.param == "bubblewrap" and not shutil.which("bwrap"):
-        pytest.skip("bubblewrap is not installed")
+    skip_unless_available(request.param)
     return request.param
 
 
@@ -61,29 +58,46 @@ def home(tmp_path):
     return tmp_path / "home"
 
 
+@pytest.fixture(scope="session")
+def inventories():
+    return {}
+
+
+@pytest.fixture(autouse=True)
+def probe_once(monkeypatch, inventories):
+    """Probe each backend once a session. The tests of start-up override this."""
+
+    async def remembered_probe(backend, workspace, packages):
+        if type(backend) not in inventories:
+            inventories[type(backend)] = await probe(backend, workspace, packages)
+        return inventories[type(backend)]
+
+    monkeypatch.setattr("agents.sandbox.sandbox.probe", remembered_probe)
+
+
 @pytest.fixture
-async def hire(home):
-    workshops = []
+async def new_coder(home):
+    sandboxes = []
 
-    async def hire(backend=None, turn=None, **settings):
-        workshops.append(await open_workshop(replace(SandboxConfig(home, backend), **settings)))
-        return Coder(workshops[-1], turn or standalone_turn("thread-1"))
+    async def new_coder(backend=None, turn=None, **settings):
+        sandboxes.append(await open_sandbox(replace(SandboxConfig(home, backend), **settings)))
+        return Coder(sandboxes[-1], turn or standalone_turn("thread-1"))
 
-    yield hire
-    for workshop in workshops:
-        await workshop.close()
+    yield new_coder
+    for sandbox in sandboxes:
+        await sandbox.close()
 
 
 @pytest.fixture
-async def coder(hire, backend):
+async def coder(new_coder, backend):
     """A coder on each backend in turn."""
-    return await hire(backend)
+    return await new_coder(backend)
 
 
 @pytest.fixture
-async def any_coder(hire):
+async def any_coder(new_coder):
     """A coder on the backend that the probe picks."""
-    coder = await hire()
-    if not coder.workshop.check().ok:
+    coder = await new_coder()
+    if not coder.sandbox.check().ok:
         pytest.skip("no sandbox works here: install bubblewrap")
     return coder

@@ -18,7 +18,7 @@ async def test_a_file_is_written_and_run_in_one_step(coder):
 
 @pytest.mark.skipif(not shutil.which("g++"), reason="g++ is not installed")
 async def test_cpp_that_fails_to_compile_is_repaired(coder):
-    assert "g++" in coder.workshop.description
+    assert "g++" in coder.sandbox.description
     await coder.write("a.cpp", '#include <cstdio>\nint main() { puts("sorted") }')
     failed = await coder.run("g++ /workspace/a.cpp -o /tmp/a && /tmp/a")
     assert "/workspace/a.cpp:2" in failed and failed.endswith("[exit 1]")
@@ -27,7 +27,7 @@ async def test_cpp_that_fails_to_compile_is_repaired(coder):
 
 
 async def test_pandas_draws_a_chart(coder):
-    assert "pandas" in coder.workshop.description and "matplotlib" in coder.workshop.description
+    assert "pandas" in coder.sandbox.description and "matplotlib" in coder.sandbox.description
     await coder.write("plot.py", "import pandas\npandas.Series([1, 3]).plot().figure.savefig('out/a.png')")
     assert (await coder.run("python plot.py")).endswith("[exit 0]")
     assert (await coder.receipt()).files == ["out/a.png"]
@@ -50,8 +50,8 @@ async def test_a_here_document_is_stored_and_receipted_as_written(coder):
     assert (await coder.receipt()).code == {"a.py": "print('/workspace')\n"}
 
 
-async def test_a_data_folder_with_a_space_in_its_name_works(hire, backend, tmp_path):
-    coder = await hire(backend, home=tmp_path / "Application Support")
+async def test_a_data_folder_with_a_space_in_its_name_works(new_coder, backend, tmp_path):
+    coder = await new_coder(backend, home=tmp_path / "Application Support")
     assert await coder.run("echo hi > /workspace/a; cat '/workspace/a'") == "hi\n[exit 0]"
 
 

@@ -69,8 +69,8 @@ async def test_a_command_dies_with_a_bot_that_is_killed(backend, home, pytestcon
     assert sleepers.alive() == 0
 
 
-async def test_a_slow_command_is_stopped_and_its_changes_do_not_count(hire, backend):
-    coder = await hire(backend, seconds=1)
+async def test_a_slow_command_is_stopped_and_its_changes_do_not_count(new_coder, backend):
+    coder = await new_coder(backend, seconds=1)
     result = await coder.run("echo half > out/a; sleep 99")
     assert "more than 1 s" in result and result.endswith("[exit 124]")
     assert (await coder.receipt()).exit_code == 124
@@ -78,8 +78,8 @@ async def test_a_slow_command_is_stopped_and_its_changes_do_not_count(hire, back
     assert "not found" in await coder.call("read_file", file_path="out/a")
 
 
-async def test_memory_is_limited_for_one_process_and_for_all(hire, backend):
-    coder = await hire(backend, memory_mb=200)
+async def test_memory_is_limited_for_one_process_and_for_all(new_coder, backend):
+    coder = await new_coder(backend, memory_mb=200)
     await coder.write("take.py", "import sys, time\nheld = b'x' * (int(sys.argv[1]) << 20)\ntime.sleep(99)")
     assert "MemoryError" in await coder.run("python take.py 250")
     assert "more than 200 MB of memory" in await coder.run(
@@ -87,13 +87,13 @@ async def test_memory_is_limited_for_one_process_and_for_all(hire, backend):
     )
 
 
-async def test_too_many_processes_are_stopped(hire, backend):
-    coder = await hire(backend, processes=64)
+async def test_too_many_processes_are_stopped(new_coder, backend):
+    coder = await new_coder(backend, processes=64)
     assert "more than 64 processes" in await coder.run("for n in {1..100}; do sleep 99 & done; wait")
 
 
-async def test_disk_is_limited_however_it_is_filled(hire, backend):
-    coder = await hire(backend, disk_mb=4)
+async def test_disk_is_limited_however_it_is_filled(new_coder, backend):
+    coder = await new_coder(backend, disk_mb=4)
     await coder.write(
         "unnamed.py",
         "import tempfile, time\nfiles = [tempfile.TemporaryFile() for _ in range(3)]\n"

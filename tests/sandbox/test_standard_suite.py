@@ -6,11 +6,12 @@ import shlex
 import pytest
 from deepagents.backends.protocol import ExecuteResponse, FileDownloadResponse, FileUploadResponse
 from deepagents.backends.sandbox import BaseSandbox
-from langchain_tests.integration_tests import SandboxIntegrationTests
+from langchain_tests.integration_tests import SandboxIntegrationTests as Suite
 
 from agents.sandbox import SandboxConfig
 from agents.sandbox.backends import BACKENDS
 from agents.sandbox.workspace import Workspace
+from tests.sandbox.backends import skip_unless_available
 
 ERRORS = {"Is a directory": "is_directory", "Permission denied": "permission_denied"}
 OUT_OF_DATE = pytest.mark.xfail(reason="deepagents now globs to absolute paths and lets write overwrite")
@@ -23,8 +24,8 @@ class Adapter(BaseSandbox):
         self.backend, self.workspace, self.tmp = backend, workspace, tmp
 
     async def aexecute(self, command, *, timeout=None):
-        finished = await self.backend.run(command.replace(self.tmp, "/tmp"), self.workspace, timeout or 60)
-        return ExecuteResponse(finished.output.replace("/tmp/suite", f"{self.tmp}/suite"), finished.exit_code)
+        result = await self.backend.run(command.replace(self.tmp, "/tmp"), self.workspace, timeout or 60)
+        return ExecuteResponse(result.output.replace("/tmp/suite", f"{self.tmp}/suite"), result.exit_code)
 
     def execute(self, command, *, timeout=None):
         return asyncio.run(self.aexecute(command, timeout=timeout))
@@ -52,24 +53,66 @@ class Adapter(BaseSandbox):
         return next(errors, "file_not_found") if result.exit_code else None
 
 
-class TestStandardSuite(SandboxIntegrationTests):
+class OnBackend:
+    backend_name = ""
+
     @pytest.fixture(scope="class")
-    def sandbox(self, backend, tmp_path_factory):
+    @classmethod
+    def sandbox(cls, tmp_path_factory):
+        skip_unless_available(cls.backend_name)
         home = tmp_path_factory.mktemp("home")
-        runner = BACKENDS[backend](SandboxConfig(home), None)
-        workspace = Workspace(home / "thread", 256, runner.new_owner())
+        backend = BACKENDS[cls.backend_name](SandboxConfig(home), None)
+        workspace = Workspace(home / "thread", 256, backend.new_owner())
         workspace.scan()
         # The suite encodes paths, so where nothing is mounted it has to use the folder's own.
-        type(self).root = "/tmp" if backend == "bubblewrap" else str(workspace.folder / "tmp")
-        return Adapter(runner, workspace, self.root)
+        cls.root = "/tmp" if cls.backend_name == "bubblewrap" else str(workspace.folder / "tmp")
+        return Adapter(backend, workspace, cls.root)
 
-    @pytest.fixture(autouse=True)
+    @pytest.fixture
+    def sandbox_backend(self, sandbox):
+        return sandbox
+
+    @pytest.fixture
     def sandbox_test_root(self, request, sandbox):
         return self.sandbox_path(request.node.originalname)
 
     @property
     def sandbox_root_dir(self):
         return f"{self.root}/suite/"
+
+
+class TestOnLandlock(OnBackend):
+    """The cases of one operation differ in what deepagents' script does, which no backend affects.
+
+    So the second backend runs each operation once, and the cases whose paths, sizes or failures could
+    meet its rules.
+    """
+
+    backend_name = "landlock"
+    has_sync = has_async = True
+    sandbox_path = Suite.sandbox_path
+
+    test_write_creates_parent_dirs = Suite.test_write_creates_parent_dirs
+    test_write_path_with_spaces = Suite.test_write_path_with_spaces
+    test_write_special_characters = Suite.test_write_special_characters
+    test_write_consecutive_slashes_in_path = Suite.test_write_consecutive_slashes_in_path
+    test_read_unicode_content = Suite.test_read_unicode_content
+    test_read_binary_file_100_kib = Suite.test_read_binary_file_100_kib
+    test_read_nonexistent_file = Suite.test_read_nonexistent_file
+    test_edit_multiline_support = Suite.test_edit_multiline_support
+    test_ls_unicode_filenames = Suite.test_ls_unicode_filenames
+    test_ls_special_characters_in_filenames = Suite.test_ls_special_characters_in_filenames
+    test_grep_across_nested_directories = Suite.test_grep_across_nested_directories
+    test_glob_recursive_pattern = Suite.test_glob_recursive_pattern
+    test_execute_large_stdout_payload = Suite.test_execute_large_stdout_payload
+    test_upload_binary_content_roundtrip = Suite.test_upload_binary_content_roundtrip
+    test_download_error_is_directory = Suite.test_download_error_is_directory
+    test_download_error_permission_denied = Suite.test_download_error_permission_denied
+    test_aupload_adownload_large_file_roundtrip = Suite.test_aupload_adownload_large_file_roundtrip
+
+
+class TestOnBubblewrap(OnBackend, Suite):
+    backend_name = "bubblewrap"
 
     @OUT_OF_DATE
     def test_glob(self, sandbox_backend, sandbox_test_root):

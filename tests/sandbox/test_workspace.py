@@ -1,4 +1,4 @@
-"""The file tools, and the local folder's following of the lasting copy."""
+"""The file tools, and the local folder's following of the stored copy."""
 
 import asyncio
 import hashlib
@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from langchain_core.tools import ToolException
 
-from agents.sandbox import benches, forget_workspace, tools, workspace
+from agents.sandbox import forget_workspace, pool, tools, workspace
 from agents.sandbox.workspace import Workspace
 from agents.standalone import MemoryFiles
 
@@ -17,8 +17,8 @@ seeded = settings(derandomize=True, deadline=None, database=None, max_examples=6
 
 
 @pytest.fixture
-async def writer(hire):
-    return await hire("none")
+async def writer(new_coder):
+    return await new_coder("none")
 
 
 async def test_the_file_tools_work_with_no_sandbox_and_leave_no_receipt(writer):
@@ -61,9 +61,9 @@ async def test_binary_and_long_files_stay_short(writer):
     assert len(await writer.call("grep", pattern="y")) < 6100
 
 
-async def test_a_follow_up_on_an_empty_disk_finds_its_files(any_coder, hire, tmp_path):
+async def test_a_follow_up_on_an_empty_disk_finds_its_files(any_coder, new_coder, tmp_path):
     await any_coder.run("mkdir bin; echo 'echo hi' > bin/hi; chmod +x bin/hi")
-    elsewhere = await hire(turn=any_coder.turn, home=tmp_path / "elsewhere")
+    elsewhere = await new_coder(turn=any_coder.turn, home=tmp_path / "elsewhere")
     assert await elsewhere.run("bin/hi; rm -r bin; echo file > bin") == "hi\n[exit 0]"
     assert await any_coder.run("cat bin") == "file\n[exit 0]"
 
@@ -75,8 +75,8 @@ async def test_an_attachment_appears_and_can_be_changed(any_coder):
     assert await any_coder.stored() == {"in/a.csv": b"1\n2\n", "in/b": b"", "../escape": b"x"}
 
 
-async def test_a_workspace_that_attachments_overfilled_can_be_emptied(hire, backend):
-    coder = await hire(backend, disk_mb=1)
+async def test_a_workspace_that_attachments_overfilled_can_be_emptied(new_coder, backend):
+    coder = await new_coder(backend, disk_mb=1)
     await coder.turn.files.save({"in/big": bytes(3 << 20)})
     assert await coder.run("sleep 0.3; rm in/big") == "[exit 0]"
 
@@ -107,7 +107,7 @@ async def test_only_what_changed_is_read_hashed_and_saved(writer, monkeypatch):
 
 @seeded
 @given(st.lists(st.dictionaries(st.sampled_from(["a", "a/b", "a/b/c", "é f", "out"]), st.binary(max_size=1))))
-def test_the_folder_follows_any_series_of_lasting_copies(tmp_path_factory, copies):
+def test_the_folder_follows_any_series_of_stored_copies(tmp_path_factory, copies):
     local = Workspace(tmp_path_factory.mktemp("thread"), 1)
 
     async def follow(copy):
@@ -122,25 +122,25 @@ def test_the_folder_follows_any_series_of_lasting_copies(tmp_path_factory, copie
         asyncio.run(follow(copy))
 
 
-async def test_forgetting_removes_the_folders_of_every_process(writer, hire, home):
-    second = await hire("none", turn=writer.turn)
+async def test_forgetting_removes_the_folders_of_every_process(writer, new_coder, home):
+    second = await new_coder("none", turn=writer.turn)
     await writer.write("mine", "x")
     await second.call("ls")
     await writer.in_thread("other").write("theirs", "x")
     assert len(list(home.rglob("mine"))) == 2
-    await writer.workshop.forget("thread-1")
+    await writer.sandbox.forget("thread-1")
     assert not list(home.rglob("mine")) and list(home.rglob("theirs"))
     forget_workspace(home, "other")
     assert not list(home.rglob("theirs"))
 
 
-async def test_idle_and_abandoned_folders_go_and_a_living_workers_stay(writer, hire, home, monkeypatch):
+async def test_idle_and_abandoned_folders_go_and_a_living_workers_stay(writer, new_coder, home, monkeypatch):
     await writer.write("living", "x")
     (home / "sandbox/workers/dead/thread").mkdir(parents=True)
-    monkeypatch.setattr("agents.sandbox.workshop.TIDY_SECONDS", 0.01)
-    second = await hire("none")
+    monkeypatch.setattr("agents.sandbox.sandbox.CLEANUP_SECONDS", 0.01)
+    second = await new_coder("none")
     await second.write("idle", "kept")
-    monkeypatch.setattr(benches, "IDLE_SECONDS", 0)
+    monkeypatch.setattr(pool, "IDLE_SECONDS", 0)
     async with asyncio.timeout(30):
         while (
             any(home.glob("sandbox/workers/*/*/workspace/idle")) or (home / "sandbox/workers/dead").exists()

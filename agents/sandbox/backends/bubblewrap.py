@@ -4,8 +4,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from agents.sandbox.backends import system
-from agents.sandbox.backends.interface import Unavailable
-from agents.sandbox.backends.local import Local, Plan
+from agents.sandbox.backends.interface import BackendUnavailable
+from agents.sandbox.backends.local import LaunchPlan, Local
 from agents.sandbox.backends.syscalls import syscall_filter
 from agents.sandbox.config import MB, SandboxConfig
 from agents.sandbox.workspace import Workspace
@@ -24,30 +24,30 @@ KERNEL_FOLDERS = (
 
 class Bubblewrap(Local):
     summary = "no network, no host files, no host processes"
-    advice = "There is no network, so nothing can be downloaded or installed."
-    guards_this_host = True
+    model_notes = "There is no network, so nothing can be downloaded or installed."
+    confines_locally = True
 
     def __init__(self, config: SandboxConfig, packages: Path | None) -> None:
         super().__init__(config, packages)
-        self._bwrap = system.program("bwrap")
-        self._setpriv = system.program("setpriv") if self.new_owner() else ""
+        self._bwrap = system.find_program("bwrap")
+        self._setpriv = system.find_program("setpriv") if self.new_owner() else ""
         self._programs = _mounts(system.readable_paths(config.home))
         if packages:
             self._programs += ["--dir", "/opt", "--ro-bind", str(packages), PACKAGES]
-        self._filter: Plan = {}
+        self._filter: LaunchPlan = {}
         # The namespaces confine; the filter only narrows what is left of the kernel.
-        with suppress(Unavailable):
+        with suppress(BackendUnavailable):
             self._filter = {"filter": syscall_filter(namespaces=True), "filter_descriptor": FILTER_DESCRIPTOR}
 
     def new_owner(self) -> int | None:
-        return system.spare_user()
+        return system.unused_user_id()
 
-    def plan(self, command: str, workspace: Workspace) -> Plan:
+    def plan(self, command: str, workspace: Workspace) -> LaunchPlan:
         if workspace.owner is None:
             user, launcher = ["--unshare-user"], []
         else:
             user = ["--cap-add", "CAP_SETUID", "--cap-add", "CAP_SETGID"]
-            launcher = [*system.become(self._setpriv, workspace.owner), "--inh-caps=-all"]
+            launcher = [*system.run_as(self._setpriv, workspace.owner), "--inh-caps=-all"]
         argv = [
             *(self._bwrap, *ISOLATION, *user, *KERNEL_FOLDERS),
             *(["--seccomp", str(FILTER_DESCRIPTOR)] if self._filter else []),

@@ -9,10 +9,16 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from agents.sandbox.backends.interface import KILLED, TIMED_OUT, Capture, Finished, Unavailable
+from agents.sandbox.backends.interface import (
+    KILLED,
+    TIMED_OUT,
+    BackendUnavailable,
+    CommandResult,
+    OutputBuffer,
+)
 from agents.sandbox.config import MAX_FILES, MB, SandboxConfig
-from agents.sandbox.waiting import on_disk, to_the_end
-from agents.sandbox.workspace import Workspace, storable
+from agents.sandbox.threads import in_thread, run_shielded
+from agents.sandbox.workspace import Workspace, is_storable
 
 if TYPE_CHECKING:
     from langsmith.sandbox import AsyncSandbox
@@ -40,12 +46,12 @@ print(json.dumps(found))
 
 class LangSmith:
     summary = "hosted; workspace files go to LangSmith, and only its image's packages are there"
-    advice = "There is no network, so nothing can be downloaded or installed."
-    guards_this_host = False
+    model_notes = "There is no network, so nothing can be downloaded or installed."
+    confines_locally = False
 
     def __init__(self, config: SandboxConfig, packages: Path | None) -> None:
         if not os.environ.get("LANGSMITH_API_KEY"):
-            raise Unavailable("LANGSMITH_API_KEY is not set")
+            raise BackendUnavailable("LANGSMITH_API_KEY is not set")
         from langsmith import sandbox
 
         self._config, self._sdk = config, sandbox
@@ -55,22 +61,22 @@ class LangSmith:
     def new_owner(self) -> int | None:
         return None
 
-    async def run(self, command: str, workspace: Workspace, seconds: int) -> Finished:
+    async def run(self, command: str, workspace: Workspace, seconds: int) -> CommandResult:
         try:
             machine = await self._machine(workspace)
             await _upload(machine, workspace)
-            finished = await self._execute(machine, command, seconds)
-            stopped = finished.stopped or await self._download(machine, workspace)
+            result = await self._execute(machine, command, seconds)
+            stopped = result.stopped or await self._download(machine, workspace)
         except (self._sdk.SandboxClientError, ValueError) as error:
             await self.release(workspace)
-            raise Unavailable(f"LangSmith: {error}") from error
+            raise BackendUnavailable(f"LangSmith: {error}") from error
         except asyncio.CancelledError:
-            await to_the_end(self.release(workspace))
+            await run_shielded(self.release(workspace))
             raise
         if stopped:
             await self.release(workspace)
-            return Finished(TIMED_OUT if finished.stopped else KILLED, finished.output, stopped)
-        return finished
+            return CommandResult(TIMED_OUT if result.stopped else KILLED, result.output, stopped)
+        return result
 
     async def release(self, workspace: Workspace) -> None:
         if machine := self._machines.pop(workspace, None):
@@ -98,28 +104,28 @@ class LangSmith:
         )
         return self._machines[workspace]
 
-    async def _execute(self, machine: "AsyncSandbox", command: str, seconds: int) -> Finished:
+    async def _execute(self, machine: "AsyncSandbox", command: str, seconds: int) -> CommandResult:
         limits = f"ulimit -c 0 -f {self._config.disk_mb * 1024} -u {self._config.processes}"
         script = f"cd {ROOT}; {limits}; export {ENVIRONMENT}; exec bash -c {shlex.quote(command)} 2>&1"
-        capture = Capture()
+        capture = OutputBuffer()
         try:
             handle = await machine.run(script, timeout=seconds, kill_on_disconnect=True, wait=False)
             async for chunk in handle:
                 capture.add(chunk.data.encode())
-            return Finished((await handle.result).exit_code, capture.text())
+            return CommandResult((await handle.result).exit_code, capture.text())
         except self._sdk.CommandTimeoutError:
-            return Finished(TIMED_OUT, capture.text(), f"more than {seconds} s")
+            return CommandResult(TIMED_OUT, capture.text(), f"more than {seconds} s")
 
     async def _download(self, machine: "AsyncSandbox", workspace: Workspace) -> str:
         """Returns the limit that the files are over, if any."""
-        remote = {path: entry for path, entry in (await _listing(machine)).items() if storable(path)}
+        remote = {path: entry for path, entry in (await _listing(machine)).items() if is_storable(path)}
         if len(remote) > MAX_FILES or sum(size for _, size in remote.values()) > self._config.disk_mb * MB:
             return f"more than {self._config.disk_mb} MB of disk or {MAX_FILES} files"
         versions = {path: version for path, (version, _) in remote.items()}
-        await on_disk(workspace.keep_only, versions)
+        await in_thread(workspace.keep_only, versions)
         for path, version in versions.items():
             if workspace.versions.get(path) != version:
-                await on_disk(
+                await in_thread(
                     workspace.put, path, await machine.read(f"{ROOT}/{path}"), version.endswith("+x")
                 )
         return ""
@@ -136,7 +142,7 @@ async def _upload(machine: "AsyncSandbox", workspace: Workspace) -> None:
     for number, (path, version) in enumerate(workspace.versions.items()):
         if remote.get(path) != version:
             staged = f"{PLAN}-{number}"
-            await machine.write(staged, await on_disk((workspace.root / path).read_bytes))
+            await machine.write(staged, await in_thread((workspace.root / path).read_bytes))
             mode = "755" if version.endswith("+x") else "644"
             steps += [
                 ["rm", "-rf", "--", path],
@@ -146,4 +152,4 @@ async def _upload(machine: "AsyncSandbox", workspace: Workspace) -> None:
     if steps:
         await machine.write(PLAN, "\n".join(map(shlex.join, steps)))
         if (await machine.run(f"cd {ROOT} && sh -e {PLAN}")).exit_code:
-            raise Unavailable("the workspace could not be copied to LangSmith")
+            raise BackendUnavailable("the workspace could not be copied to LangSmith")

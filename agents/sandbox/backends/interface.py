@@ -1,4 +1,4 @@
-"""What a backend owes the workshop."""
+"""The interface of a backend, which is one way to run a command in confinement."""
 
 from dataclasses import dataclass
 from typing import Protocol
@@ -10,12 +10,12 @@ TIMED_OUT = 124
 KILLED = 137
 
 
-class Unavailable(Exception):
+class BackendUnavailable(Exception):
     """The backend cannot run commands. The text says why."""
 
 
 @dataclass(frozen=True)
-class Finished:
+class CommandResult:
     exit_code: int
     output: str
     stopped: str = ""
@@ -24,16 +24,16 @@ class Finished:
 
 class Backend(Protocol):
     summary: str
-    """For the operator: what it holds."""
-    advice: str
-    """For the coder: what differs from an ordinary machine."""
-    guards_this_host: bool
+    """This tells the operator what the backend protects."""
+    model_notes: str
+    """This tells the coder what differs from an ordinary machine."""
+    confines_locally: bool
     """Commands run here and must not reach this host's files and ports."""
 
     def new_owner(self) -> int | None:
-        """A user id for a new workspace's commands, or None for the bot's own."""
+        """Choose a user id for a new workspace's commands. None stands for the bot's own."""
 
-    async def run(self, command: str, workspace: Workspace, seconds: int) -> Finished:
+    async def run(self, command: str, workspace: Workspace, seconds: int) -> CommandResult:
         """When this returns or is cancelled, none of the command's processes is left."""
 
     async def release(self, workspace: Workspace) -> None: ...
@@ -41,8 +41,8 @@ class Backend(Protocol):
     async def close(self) -> None: ...
 
 
-class Capture:
-    """The start and the end of an output of any length."""
+class OutputBuffer:
+    """Keeps the start and the end of an output of any length."""
 
     def __init__(self) -> None:
         self._kept = bytearray()

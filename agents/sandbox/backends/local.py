@@ -9,11 +9,17 @@ from contextlib import suppress
 from pathlib import Path
 
 from agents.sandbox.backends import system
-from agents.sandbox.backends.interface import KILLED, TIMED_OUT, Capture, Finished, Unavailable
+from agents.sandbox.backends.interface import (
+    KILLED,
+    TIMED_OUT,
+    BackendUnavailable,
+    CommandResult,
+    OutputBuffer,
+)
 from agents.sandbox.backends.paths import from_host, to_host
-from agents.sandbox.backends.watchdog import limit_passed
+from agents.sandbox.backends.watchdog import exceeded_limit
 from agents.sandbox.config import MB, SandboxConfig
-from agents.sandbox.waiting import on_disk, to_the_end
+from agents.sandbox.threads import in_thread, run_shielded
 from agents.sandbox.workspace import Workspace
 
 SUPERVISOR = str(Path(__file__).with_name("supervisor.py"))
@@ -22,30 +28,30 @@ SPARE_PROCESSES = 16
 """The kernel's limit lies this far above the watchdog's, which gives the clearer message."""
 MAX_PRINTED_MB = 64
 
-Plan = dict[str, object]
+LaunchPlan = dict[str, object]
 
 
 class Local:
     summary = "code runs with the bot's own rights and can read its secrets"
-    advice = "Install nothing."
-    guards_this_host = False
+    model_notes = "Install nothing."
+    confines_locally = False
 
     def __init__(self, config: SandboxConfig, packages: Path | None) -> None:
         self.config, self.packages = config, packages
-        self._bash = system.program("bash")
+        self._bash = system.find_program("bash")
         self._running: set[asyncio.subprocess.Process] = set()
         self._closed = False
 
     def new_owner(self) -> int | None:
         return None
 
-    def plan(self, command: str, workspace: Workspace) -> Plan:
-        """What the supervisor is to start."""
+    def plan(self, command: str, workspace: Workspace) -> LaunchPlan:
+        """Describe what the supervisor is to start."""
         return self.plan_in_place(command, workspace, [], None)
 
     def plan_in_place(
         self, command: str, workspace: Workspace, launcher: list[str], processes: int | None
-    ) -> Plan:
+    ) -> LaunchPlan:
         return {
             "argv": [*launcher, *self.shell(to_host(command, workspace), processes)],
             "environment": system.environment(str(workspace.tmp), str(self.packages or "")),
@@ -53,14 +59,16 @@ class Local:
 
     def shell(self, command: str, processes: int | None) -> list[str]:
         limits = ["-c 0", "-n 1024", f"-f {self.config.disk_mb * 1024}"]
-        # The data limit, unlike that on address space, lets Java and Node start.
-        limits += [f"-d {self.config.memory_mb * 1024}"] if sys.platform == "linux" else []
-        limits += [f"-u {processes + SPARE_PROCESSES}"] if processes else []
+        if sys.platform == "linux":
+            # The data limit, unlike that on address space, lets Java and Node start.
+            limits.append(f"-d {self.config.memory_mb * 1024}")
+        if processes:
+            limits.append(f"-u {processes + SPARE_PROCESSES}")
         # One at a time: where the host's own limit is lower, that call fails and the host's limit stands.
         script = "".join(f"ulimit {limit} 2>/dev/null; " for limit in limits) + 'exec -a bash "$BASH" -c "$0"'
         return [self._bash, "-c", script, command]
 
-    async def run(self, command: str, workspace: Workspace, seconds: int) -> Finished:
+    async def run(self, command: str, workspace: Workspace, seconds: int) -> CommandResult:
         plan = self.plan(command, workspace) | {"seconds": seconds}
         source, sink = os.pipe()
         with os.fdopen(source, "rb", buffering=0) as pipe:
@@ -77,16 +85,16 @@ class Local:
                 supervisor.stdin.write(marshal.dumps(plan))
                 stopped = await self._watch(supervisor, workspace, output, started + seconds)
             finally:
-                exit_code = await to_the_end(_stop(supervisor, output, transport))
+                exit_code = await run_shielded(_stop(supervisor, output, transport))
                 self._running.discard(supervisor)
         if self._closed:
-            raise Unavailable("it was shut down")
+            raise BackendUnavailable("it was shut down")
         text = from_host(output.capture.text(), workspace)
         if stopped:
-            return Finished(KILLED, text, stopped)
+            return CommandResult(KILLED, text, stopped)
         if exit_code == KILLED and time.monotonic() - started >= seconds:
-            return Finished(TIMED_OUT, text, f"more than {seconds} s")
-        return Finished(exit_code, text)
+            return CommandResult(TIMED_OUT, text, f"more than {seconds} s")
+        return CommandResult(exit_code, text)
 
     async def release(self, workspace: Workspace) -> None:
         return
@@ -108,14 +116,14 @@ class Local:
                     return ""
             if output.size > MAX_PRINTED_MB * MB:
                 return f"more than {MAX_PRINTED_MB} MB of output"
-            if limit := await on_disk(limit_passed, supervisor.pid, workspace, self.config):
+            if limit := await in_thread(exceeded_limit, supervisor.pid, workspace, self.config):
                 return limit
         return ""
 
 
 class _Output(asyncio.Protocol):
     def __init__(self) -> None:
-        self.capture, self.size, self.ended = Capture(), 0, asyncio.Event()
+        self.capture, self.size, self.ended = OutputBuffer(), 0, asyncio.Event()
 
     def data_received(self, data: bytes) -> None:
         self.size += len(data)
@@ -139,7 +147,7 @@ async def _start(workspace: Workspace, output: int) -> asyncio.subprocess.Proces
             start_new_session=True,
         )
     except OSError as error:
-        raise Unavailable(f"no process could be started: {error.strerror}") from error
+        raise BackendUnavailable(f"no process could be started: {error.strerror}") from error
 
 
 async def _stop(

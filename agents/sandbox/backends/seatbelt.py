@@ -5,8 +5,8 @@ import sys
 from pathlib import Path
 
 from agents.sandbox.backends import system
-from agents.sandbox.backends.interface import Unavailable
-from agents.sandbox.backends.local import Local, Plan
+from agents.sandbox.backends.interface import BackendUnavailable
+from agents.sandbox.backends.local import LaunchPlan, Local
 from agents.sandbox.config import SandboxConfig
 from agents.sandbox.workspace import Workspace
 
@@ -41,21 +41,21 @@ os.execv(sys.argv[2], sys.argv[2:])
 
 class Seatbelt(Local):
     summary = "no network, no host files; weaker than bubblewrap, as a process that detaches can live on"
-    advice = (
+    model_notes = (
         "Programs cannot open /workspace or /tmp by those names. "
         "There is no network, so nothing can be downloaded or installed."
     )
-    guards_this_host = True
+    confines_locally = True
 
     def __init__(self, config: SandboxConfig, packages: Path | None) -> None:
         if sys.platform != "darwin":
-            raise Unavailable("this host is not macOS")
+            raise BackendUnavailable("this host is not macOS")
         super().__init__(config, packages)
-        readable = system.readable_paths(config.home, system.SYSTEM + MACOS) + (
-            [packages] if packages else []
-        )
+        readable = system.readable_paths(config.home, system.SYSTEM + MACOS)
+        if packages:
+            readable.append(packages)
         self._readable: list[str] = [str(path) for path in readable]
 
-    def plan(self, command: str, workspace: Workspace) -> Plan:
+    def plan(self, command: str, workspace: Workspace) -> LaunchPlan:
         paths = json.dumps([self._readable, [str(workspace.root), str(workspace.tmp), "/dev/null"]])
         return self.plan_in_place(command, workspace, [sys.executable, "-I", "-c", LAUNCHER, paths], None)

@@ -62,7 +62,7 @@ def kill(pid: int) -> None:
         return
 
 
-def end_all(child: int) -> None:
+def kill_all(child: int) -> None:
     kill(-child)
     while True:
         try:
@@ -107,7 +107,7 @@ def main() -> int:
         try:
             return wait(child, wakeups, plan["seconds"])
         finally:
-            end_all(child)
+            kill_all(child)
     try:
         os.setpgid(0, 0)
         os.umask(0o022)

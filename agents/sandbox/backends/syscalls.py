@@ -4,7 +4,7 @@ import errno
 import socket
 import tempfile
 
-from agents.sandbox.backends.interface import Unavailable
+from agents.sandbox.backends.interface import BackendUnavailable
 
 CLONE_NEWUSER = 0x10000000
 NEVER = (
@@ -33,7 +33,7 @@ def syscall_filter(*, namespaces: bool) -> bytes:
     try:
         import pyseccomp as seccomp  # type: ignore[import-untyped]
     except (ImportError, RuntimeError, OSError) as error:
-        raise Unavailable(f"libseccomp did not load: {error}") from error
+        raise BackendUnavailable(f"libseccomp did not load: {error}") from error
 
     rules, refuse = seccomp.SyscallFilter(seccomp.ALLOW), seccomp.ERRNO(errno.EPERM)
     for name in NEVER if namespaces else NEVER + WITHOUT_NAMESPACES:

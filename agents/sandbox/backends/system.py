@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from agents.sandbox.backends.interface import Unavailable
+from agents.sandbox.backends.interface import BackendUnavailable
 
 PREFIX_FOLDERS = ("bin", "sbin", "lib", "lib32", "lib64", "libexec", "include", "share")
 SYSTEM = (
@@ -16,17 +16,19 @@ SYSTEM = (
     *("etc/alternatives", "etc/ld.so.cache", "etc/fonts", "etc/localtime", "etc/mime.types"),
     *("etc/java-*", "etc/matplotlibrc", "etc/R"),
 )
-SPARE_USERS = range(50_000, 60_000)
+UNUSED_USER_IDS = range(50_000, 60_000)
 
 
 def readable_paths(home: Path, system: tuple[str, ...] = SYSTEM) -> list[Path]:
-    """System programs and the bot's Python, less the data folder and `.env` should they lie among them."""
+    """List system programs and the bot's Python, less the data folder and `.env` should they lie among them."""
     paths = [path for pattern in system for path in sorted(Path("/").glob(pattern))]
     base = Path(sys.base_prefix)
     prefixes = [Path(sys.prefix), base, base.resolve()]
     # uv links an environment to its Python by way of a linked folder.
     if Path(sys.executable).is_symlink() and (link := Path(sys.executable).readlink()).is_absolute():
-        prefixes += [link.parent.parent] if link.parent.parent.resolve() == base.resolve() else []
+        linked_prefix = link.parent.parent
+        if linked_prefix.resolve() == base.resolve():
+            prefixes.append(linked_prefix)
     paths += [
         prefix / name for prefix in prefixes for name in ("bin", "lib", "lib64", "include", "pyvenv.cfg")
     ]
@@ -47,8 +49,11 @@ def _without(path: Path, secrets: list[Path]) -> Iterator[Path]:
 
 
 def environment(tmp: str, packages: str) -> dict[str, str]:
-    programs = [str(Path(sys.executable).parent), *([f"{packages}/bin"] if packages else [])]
-    programs += ["/opt/homebrew/bin"] if sys.platform == "darwin" else []
+    programs = [str(Path(sys.executable).parent)]
+    if packages:
+        programs.append(f"{packages}/bin")
+    if sys.platform == "darwin":
+        programs.append("/opt/homebrew/bin")
     return {
         "PATH": ":".join([*programs, "/usr/local/bin", "/usr/bin", "/bin", "/usr/local/go/bin"]),
         "HOME": tmp,
@@ -70,16 +75,16 @@ def loader_environment() -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if name == "LD_LIBRARY_PATH"}
 
 
-def program(name: str) -> str:
+def find_program(name: str) -> str:
     if found := shutil.which(name, path="/usr/bin:/bin:/usr/local/bin") or shutil.which(name):
         return found
-    raise Unavailable(f"{name} is not installed")
+    raise BackendUnavailable(f"{name} is not installed")
 
 
-def spare_user() -> int | None:
+def unused_user_id() -> int | None:
     """Root is exempt from the process limit and owns the host's devices, so commands get another user."""
-    return random.choice(SPARE_USERS) if os.geteuid() == 0 else None
+    return random.choice(UNUSED_USER_IDS) if os.geteuid() == 0 else None
 
 
-def become(setpriv: str, user: int) -> list[str]:
+def run_as(setpriv: str, user: int) -> list[str]:
     return [setpriv, f"--reuid={user}", f"--regid={user}", "--clear-groups"]

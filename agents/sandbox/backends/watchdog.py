@@ -11,8 +11,8 @@ from agents.sandbox.config import MB, SandboxConfig
 from agents.sandbox.workspace import Workspace, WorkspaceFull
 
 
-def limit_passed(supervisor: int, workspace: Workspace, config: SandboxConfig) -> str:
-    """The limit that the command is over now, or an empty text."""
+def exceeded_limit(supervisor: int, workspace: Workspace, config: SandboxConfig) -> str:
+    """Name the limit that the command is over now, or return an empty text."""
     try:
         processes = psutil.Process(supervisor).children(recursive=True)
     except psutil.Error:
@@ -44,7 +44,7 @@ def _own_memory(process: psutil.Process) -> int:
 
 
 def _unlinked_bytes(processes: list[psutil.Process]) -> int:
-    """Files that are open and have no name: removed ones, and those held in memory."""
+    """Sum the files that are open and have no name: removed ones, and those held in memory."""
     sizes: dict[tuple[int, int], int] = {}
     for process in processes if sys.platform == "linux" else ():
         with suppress(OSError), os.scandir(f"/proc/{process.pid}/fd") as descriptors:

@@ -20,7 +20,7 @@ IMPORT = re.compile(r"\b(?:import|require|mod|java|make)\b|\s-m\s")
 MODULE_ENDINGS = (".py", "/__init__.py", "/__main__.py", ".js", ".ts", ".rs", ".java", ".c", ".cpp")
 PROSE = (".md", ".txt", ".csv", ".tsv", ".log")
 """A file that these mention did not run."""
-READ_UNASKED = {
+IMPLICIT_FILES = {
     "make": ("Makefile", "makefile", "GNUmakefile"),
     "cmake": ("CMakeLists.txt",),
     "npm": ("package.json",),
@@ -31,14 +31,14 @@ READ_UNASKED = {
 TESTS = ("test*.py", "*/test*.py", "*_test.py")
 
 
-def code_reached(command: str, root: Path, paths: Collection[str]) -> dict[str, str]:
-    """The text of each file, nearest to the command first. `paths` lists the plain files under `root`."""
+def find_referenced_code(command: str, root: Path, paths: Collection[str]) -> dict[str, str]:
+    """Return the text of each file, nearest to the command first. `paths` lists the plain files under `root`."""
     words = WORD.findall(command)
     with suppress(ValueError):
         words += shlex.split(command[:4096])
     entered = [_join("", folder) for cd, folder in pairwise(words) if cd in ("cd", "-C")]
     folders = [*islice(dict.fromkeys(entered), 5), ""]
-    named = [*_named(command, words, folders, paths), *_unasked(words, folders, paths)]
+    named = [*_named_paths(command, words, folders, paths), *_implied_paths(words, folders, paths)]
     queue, seen, room = deque(dict.fromkeys(named)), set(named), MAX_TOTAL_BYTES
     code: dict[str, str] = {}
     while queue and len(code) < MAX_FILES:
@@ -53,8 +53,8 @@ def code_reached(command: str, root: Path, paths: Collection[str]) -> dict[str, 
         words, near = WORD.findall(text), [posixpath.dirname(path), *folders]
         is_script = path.endswith((".sh", "akefile", "package.json"))
         for other in [
-            *_named(text, words, near, paths),
-            *(_unasked(words, near, paths) if is_script else ()),
+            *_named_paths(text, words, near, paths),
+            *(_implied_paths(words, near, paths) if is_script else ()),
         ]:
             if other not in seen:
                 seen.add(other)
@@ -62,7 +62,7 @@ def code_reached(command: str, root: Path, paths: Collection[str]) -> dict[str, 
     return code
 
 
-def _named(text: str, words: list[str], folders: list[str], paths: Collection[str]) -> Iterator[str]:
+def _named_paths(text: str, words: list[str], folders: list[str], paths: Collection[str]) -> Iterator[str]:
     names = list(dict.fromkeys(words))
     names += [name[:-2] + ending for name in names if name.endswith(".o") for ending in (".c", ".cpp", ".cc")]
     names += [module + ending for module in dict.fromkeys(_modules(text)) for ending in MODULE_ENDINGS]
@@ -80,12 +80,12 @@ def _modules(text: str) -> Iterator[str]:
             yield from (posixpath.join(modules[1], name) for name in modules[3:])
 
 
-def _unasked(words: list[str], folders: list[str], paths: Collection[str]) -> Iterator[str]:
-    """Files that a shell pattern matches, or that a build tool or test runner finds by itself."""
+def _implied_paths(words: list[str], folders: list[str], paths: Collection[str]) -> Iterator[str]:
+    """Yield the files that a shell pattern matches, or that a build tool or test runner finds by itself."""
     programs = {posixpath.basename(word) for word in words}
     patterns = [word for word in dict.fromkeys(words) if "*" in word and "." in word][:MAX_GLOBS]
     yield from (path for path, depth in _matches(patterns, folders, paths) if path.count("/") == depth)
-    implied = [name for program, names in READ_UNASKED.items() if program in programs for name in names]
+    implied = [name for program, names in IMPLICIT_FILES.items() if program in programs for name in names]
     if programs & {"pytest", "unittest"}:
         runner = min(n for n, word in enumerate(words) if word.endswith(("pytest", "unittest")))
         targets = [_join(folder, word) for word in words[runner + 1 :][:10] for folder in folders]

@@ -1,4 +1,4 @@
-"""Gives each tool call its thread's workspace: alone, in the model's order, and up to date."""
+"""Lends each tool call its thread's workspace: one call at a time, in the model's order, and up to date."""
 
 import asyncio
 import time
@@ -10,18 +10,20 @@ from dataclasses import dataclass, field
 from agents.sandbox.backends.interface import Backend
 from agents.sandbox.config import SandboxConfig
 from agents.sandbox.folders import WorkerFolder
-from agents.sandbox.waiting import on_disk
+from agents.sandbox.threads import in_thread
 from agents.sandbox.workspace import Workspace
 from agents.seam import Turn
 
 IDLE_SECONDS = 3600
 MAX_IDLE = 32
-PATIENCE_SECONDS = 0.5
+ORDER_WAIT_SECONDS = 0.5
 """How long a call waits for an earlier one of its step, which never comes if its arguments were refused."""
 
 
 @dataclass
-class Bench:
+class WorkspaceSlot:
+    """One thread's workspace, with the calls that use it or wait for it."""
+
     workspace: Workspace
     lock: asyncio.Lock = field(default_factory=asyncio.Lock)
     arrived: deque[str] = field(default_factory=lambda: deque(maxlen=256))
@@ -29,10 +31,10 @@ class Bench:
     last_used: float = 0
 
 
-class Benches:
+class WorkspacePool:
     def __init__(self, config: SandboxConfig, folder: WorkerFolder, backend: Backend | None) -> None:
         self._config, self._folder, self._backend = config, folder, backend
-        self._benches: dict[str, Bench] = {}
+        self._slots: dict[str, WorkspaceSlot] = {}
 
     @asynccontextmanager
     async def use(self, turn: Turn, call: str = "", after: Sequence[str] = ()) -> AsyncIterator[Workspace]:
@@ -41,44 +43,44 @@ class Benches:
             yield workspace
 
     async def forget(self, thread_id: str) -> None:
-        if thread_id not in self._benches:
+        if thread_id not in self._slots:
             return
         async with self._hold(thread_id) as workspace:
             if self._backend:
                 await self._backend.release(workspace)
-            await on_disk(workspace.clear)
-        if not self._benches[thread_id].users:
-            del self._benches[thread_id]
+            await in_thread(workspace.clear)
+        if not self._slots[thread_id].users:
+            del self._slots[thread_id]
 
-    async def tidy(self) -> None:
-        """Drop the local folders of idle threads and of dead processes. The lasting copies stay."""
-        idle = [(bench.last_used, thread_id) for thread_id, bench in self._benches.items() if not bench.users]
+    async def clean_up(self) -> None:
+        """Drop the local folders of idle threads and of dead processes. The stored copies stay."""
+        idle = [(slot.last_used, thread_id) for thread_id, slot in self._slots.items() if not slot.users]
         for rank, (last_used, thread_id) in enumerate(sorted(idle, reverse=True)):
             if rank >= MAX_IDLE or time.monotonic() - last_used > IDLE_SECONDS:
                 await self.forget(thread_id)
-        await on_disk(self._folder.remove_abandoned)
+        await in_thread(self._folder.remove_abandoned)
 
     @asynccontextmanager
     async def _hold(
         self, thread_id: str, call: str = "", after: Sequence[str] = ()
     ) -> AsyncIterator[Workspace]:
-        if thread_id not in self._benches:
+        if thread_id not in self._slots:
             owner = self._backend.new_owner() if self._backend else None
             workspace = Workspace(self._folder.thread(thread_id), self._config.disk_mb, owner)
-            self._benches[thread_id] = Bench(workspace)
-        bench = self._benches[thread_id]
-        bench.users += 1
+            self._slots[thread_id] = WorkspaceSlot(workspace)
+        slot = self._slots[thread_id]
+        slot.users += 1
         try:
-            for place, earlier in enumerate(after):
-                # Patience grows with the place, so that those who wait for a refused call keep their order.
-                deadline = time.monotonic() + PATIENCE_SECONDS * (1 + place)
-                while earlier not in bench.arrived and time.monotonic() < deadline:
+            for position, earlier in enumerate(after):
+                # The wait grows with the position, so that calls which wait for a refused one keep their order.
+                deadline = time.monotonic() + ORDER_WAIT_SECONDS * (1 + position)
+                while earlier not in slot.arrived and time.monotonic() < deadline:
                     await asyncio.sleep(0.005)
-                if earlier not in bench.arrived:
-                    bench.arrived.append(earlier)
-            bench.arrived.append(call)
-            async with bench.lock:
-                yield bench.workspace
+                if earlier not in slot.arrived:
+                    slot.arrived.append(earlier)
+            slot.arrived.append(call)
+            async with slot.lock:
+                yield slot.workspace
         finally:
-            bench.users -= 1
-            bench.last_used = time.monotonic()
+            slot.users -= 1
+            slot.last_used = time.monotonic()

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from agents.sandbox.reach import code_reached
+from agents.sandbox.referenced_code import find_referenced_code
 
 FILES = {
     "main.py": "import json, shapes\nfrom pkg import deep\n# unused is not imported",
@@ -55,7 +55,7 @@ def root(tmp_path_factory):
     ],
 )
 def test_a_command_reaches(root, command, expected):
-    assert code_reached(command, root, FILES) == {path: FILES[path] for path in expected}
+    assert find_referenced_code(command, root, FILES) == {path: FILES[path] for path in expected}
 
 
 @settings(derandomize=True, deadline=None, database=None)
@@ -65,4 +65,4 @@ def test_a_command_reaches(root, command, expected):
     )
 )
 def test_any_command_gives_only_true_texts_of_the_workspace(root, words):
-    assert code_reached(" ".join(words), root, FILES).items() <= FILES.items()
+    assert find_referenced_code(" ".join(words), root, FILES).items() <= FILES.items()
