@@ -12,7 +12,7 @@ from markdown_it import MarkdownIt
 
 from agents.context import Job, working_on
 from agents.evaluation.cases import Case
-from agents.evaluation.marking import one_line
+from agents.evaluation.grading import one_line
 from agents.sandbox import SandboxConfig
 from agents.sandbox.workshop import Workshop, open_workshop
 from agents.seam import Answer, Files, Run, SetupError

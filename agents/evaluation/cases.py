@@ -72,7 +72,7 @@ def chosen_cases(
     souls = read_souls(folder)
     cases = sorted([*fixed_cases(), *_examples(souls)], key=lambda case: KINDS.index(case.kind))
     cases = [case for case in cases if case.kind in kinds and case.split in splits]
-    left_out = {case.name: reason for case in cases if (reason := _obstacle(case, souls))}
+    left_out = {case.name: reason for case in cases if (reason := _reason_to_skip(case, souls))}
     if len(left_out) == len(cases):
         reasons = "".join(f" {reason}." for reason in dict.fromkeys(left_out.values()))
         raise SetupError(f"There is no case to run.{reasons} Choose another --kind or --split.")
@@ -82,25 +82,27 @@ def chosen_cases(
 def _examples(souls: Mapping[str, Soul]) -> Iterator[Case]:
     direct = delegates(souls[LEAD], souls)
     for name, soul in souls.items():
-        ways = [name] if name in direct else [first for first in direct if name in _reach(first, souls)]
+        ways = [name] if name in direct else [first for first in direct if name in _reachable(first, souls)]
         # Work for a soul further down starts with the one specialist that leads to it.
         to = frozenset(ways if len(ways) == 1 else [name]) - {LEAD}
         for number, request in enumerate(soul.examples, 1):
             yield Case(kind="routing", split="examples", id=f"{name}-{number}", request=request, to=to)
 
 
-def _reach(name: str, souls: Mapping[str, Soul]) -> list[str]:
+def _reachable(name: str, souls: Mapping[str, Soul]) -> list[str]:
     found = [name]
     for each in found:
         found += {*delegates(souls[each], souls), *souls[each].members}.difference(found)
     return found
 
 
-def _obstacle(case: Case, souls: Mapping[str, Soul]) -> str | None:
+def _reason_to_skip(case: Case, souls: Mapping[str, Soul]) -> str | None:
     lead = souls[LEAD]
     if case.first_decision_only and lead.pattern:
         return f"The {LEAD} is a pattern, which makes no first decision"
-    needed = {*case.to, *_NEEDS.get(case.kind, ()), *["remember"] * bool(case.elsewhere)}
-    reached = delegates(lead, souls) if case.first_decision_only else _reach(LEAD, souls)
+    needed = {*case.to, *_NEEDS.get(case.kind, ())}
+    if case.elsewhere:
+        needed.add("remember")
+    reached = delegates(lead, souls) if case.first_decision_only else _reachable(LEAD, souls)
     missing = needed.difference(lead.tools, reached)
     return f"The {LEAD} cannot call {', '.join(sorted(missing))}" if missing else None

@@ -1,4 +1,4 @@
-"""The marks of a run, as a table and as a JSON file."""
+"""The results of a run, as a table and as a JSON file."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -16,14 +16,14 @@ Verdict = Literal["passed", "failed", "timed out"]
 @dataclass(frozen=True)
 class Limits:
     seconds: float
-    """For each case."""
+    """The time limit of each case."""
     tokens: int
-    """For the whole run."""
+    """The token limit of the whole run."""
     concurrency: int
 
 
 @dataclass(frozen=True)
-class Mark:
+class CaseResult:
     case: Case
     verdict: Verdict
     why: str
@@ -34,51 +34,64 @@ class Mark:
     answer: str
 
 
+Mark = CaseResult
+
+
 @dataclass
 class Scores:
     limits: Limits
     planned: int
     left_out: Mapping[str, str]
     path: Path | None
-    marks: list[Mark] = field(default_factory=list)
+    results: list[CaseResult] = field(default_factory=list)
     usage: list[Usage] = field(default_factory=list)
     """Every call of the run, those of unfinished cases too."""
 
-    def add(self, mark: Mark) -> None:
-        self.marks.append(mark)
+    @property
+    def marks(self) -> list[CaseResult]:
+        return self.results
+
+    def add(self, result: CaseResult) -> None:
+        self.results.append(result)
         self.save()
 
     def save(self) -> None:
         if not self.path:
             return
-        results = {
-            "complete": len(self.marks) == self.planned,
+        document = {
+            "complete": len(self.results) == self.planned,
             "limits": asdict(self.limits),
             **_totals(self.usage),
             "left_out": self.left_out,
-            "cases": [_record(mark) for mark in self.marks],
+            "cases": [_record(result) for result in self.results],
         }
         try:
-            self.path.write_text(json.dumps(results, indent=2, ensure_ascii=False), encoding="utf-8")
+            self.path.write_text(json.dumps(document, indent=2, ensure_ascii=False), encoding="utf-8")
         except OSError as error:
             raise SetupError(f"--json {self.path} cannot be written: {error.strerror}.") from error
 
     def report(self) -> str:
-        splits = [split for split in SPLITS if any(mark.case.split == split for mark in self.marks)]
-        groups = {kind: [mark for mark in self.marks if mark.case.kind == kind] for kind in KINDS}
+        splits = [split for split in SPLITS if any(result.case.split == split for result in self.results)]
+        groups = {kind: [result for result in self.results if result.case.kind == kind] for kind in KINDS}
         rows = [["", *splits]] + [
-            [kind, *(_score([mark for mark in marks if mark.case.split == split]) for split in splits)]
-            for kind, marks in (groups | {"all": self.marks}).items()
-            if marks
+            [
+                kind,
+                *(_score([result for result in results if result.case.split == split]) for split in splits),
+            ]
+            for kind, results in (groups | {"all": self.results}).items()
+            if results
         ]
         parts = ["\n".join(f"{row[0]:<10}" + "".join(f"{cell:>14}" for cell in row[1:]) for row in rows)]
         for split in splits:
-            failed = [mark for mark in self.marks if mark.case.split == split and mark.verdict != "passed"]
-            lines = sorted(f"  {mark.case.name}: {mark.why}" for mark in failed)
-            parts += ["\n".join([f"Failed, {split}:", *lines])] if lines else []
+            failed = [
+                result for result in self.results if result.case.split == split and result.verdict != "passed"
+            ]
+            lines = sorted(f"  {result.case.name}: {result.why}" for result in failed)
+            if lines:
+                parts.append("\n".join([f"Failed, {split}:", *lines]))
         if self.left_out:
             parts.append("\n".join(["Left out:", *(f"  {n}: {why}." for n, why in self.left_out.items())]))
-        if late := sum(mark.verdict == "timed out" for mark in self.marks):
+        if late := sum(result.verdict == "timed out" for result in self.results):
             parts.append(f"{late} timed out, and count as failed. --seconds gives each case longer.")
         return "\n\n".join(parts) + "\n"
 
@@ -91,9 +104,9 @@ class Scores:
         )
 
 
-def _score(marks: Sequence[Mark]) -> str:
-    passed = sum(mark.verdict == "passed" for mark in marks)
-    return f"{passed}/{len(marks)} {passed / len(marks):>4.0%}" if marks else "-"
+def _score(results: Sequence[CaseResult]) -> str:
+    passed = sum(result.verdict == "passed" for result in results)
+    return f"{passed}/{len(results)} {passed / len(results):>4.0%}" if results else "-"
 
 
 def _totals(usage: Sequence[Usage]) -> dict[str, Any]:
@@ -107,13 +120,13 @@ def _totals(usage: Sequence[Usage]) -> dict[str, Any]:
     }
 
 
-def _record(mark: Mark) -> dict[str, Any]:
+def _record(result: CaseResult) -> dict[str, Any]:
     return {
-        **mark.case.model_dump(include={"kind", "split", "id", "request"}),
-        "verdict": mark.verdict,
-        "why": mark.why,
-        "seconds": round(mark.seconds, 1),
-        **_totals(mark.usage),
-        "replies": mark.replies,
-        "answer": mark.answer,
+        **result.case.model_dump(include={"kind", "split", "id", "request"}),
+        "verdict": result.verdict,
+        "why": result.why,
+        "seconds": round(result.seconds, 1),
+        **_totals(result.usage),
+        "replies": result.replies,
+        "answer": result.answer,
     }

@@ -8,7 +8,7 @@ from langgraph.types import Command
 from agents.context import report
 from agents.graph.soul_graphs import SoulGraphs
 from agents.patterns import group
-from agents.patterns.group import GroupWork, Next, paragraphs, section
+from agents.patterns.group import GroupState, Next, paragraphs, section
 from agents.patterns.options import Debate, options_of
 from agents.souls.soul import Soul
 
@@ -18,36 +18,36 @@ def build(soul: Soul, graphs: SoulGraphs) -> StateGraph[Any]:
     arbiter = options.judge or soul.members[-1]
     sides = [member for member in soul.members if member != arbiter]
 
-    def floor(state: GroupWork, call: str) -> str:
-        heard = section("The debate so far", group.shown(state["done"]))
-        return paragraphs(section("Question", group.brief(state)), soul.prompt, heard, call)
+    def task_for(state: GroupState, call: str) -> str:
+        heard = section("The debate so far", group.format_results(state["done"]))
+        return paragraphs(section("Question", group.full_task(state)), soul.prompt, heard, call)
 
-    async def argue(state: GroupWork) -> Next:
+    async def argue(state: GroupState) -> Next:
         finished, place = divmod(len(state["done"]), len(sides))
         if finished >= options.rounds:
             return Command(goto="judge")
         label = f"round {finished + 1} of {options.rounds}"
-        group.routed(soul, sides[place], f"its turn in {label}")
+        group.log_route(soul, sides[place], f"its turn in {label}")
         report(label)
-        task = floor(state, f"This is {label}. Make your case, and answer what the others said.")
-        result = await group.contribution(graphs, sides[place], task, label)
+        task = task_for(state, f"This is {label}. Make your case, and answer what the others said.")
+        result = await group.run_member(graphs, sides[place], task, label)
         if need := group.blocker(state, result):
-            return await group.put_question(need, then="argue")
+            return await group.ask_person(need, then="argue")
         return Command(goto="argue", update={"done": [result]})
 
-    async def judge(state: GroupWork) -> Next:
+    async def judge(state: GroupState) -> Next:
         done = state["done"]
         if not any(each["ok"] for each in done):
             return group.give_up(group.failure(done[-1]))
-        group.routed(soul, arbiter, "the last round is over")
+        group.log_route(soul, arbiter, "the last round is over")
         report("judging")
-        result = await group.contribution(graphs, arbiter, floor(state, "The debate is over. Decide."))
+        result = await group.run_member(graphs, arbiter, task_for(state, "The debate is over. Decide."))
         if need := group.blocker(state, result):
-            return await group.put_question(need, then="judge")
+            return await group.ask_person(need, then="judge")
         if not result["ok"]:
             return group.give_up(group.failure(result), done)
         unheard = [side for side in sides if not any(e["ok"] and e["member"] == side for e in done)]
-        caveat = f"Not heard, because of a failure: {', '.join(unheard)}." * bool(unheard)
+        caveat = f"Not heard, because of a failure: {', '.join(unheard)}." if unheard else ""
         return group.finish(paragraphs(result["text"], caveat))
 
-    return group.graph_of(GroupWork, argue, judge)
+    return group.build_graph(GroupState, argue, judge)

@@ -24,13 +24,14 @@ from agents.souls.soul import Soul
 
 log = logging.getLogger(__name__)
 
-MOST_QUESTIONS = 3
+MAX_QUESTIONS = 3
 SHOWN_CHARACTERS = 12_000
-"""Of one member's result, to another."""
-NO_REPLY = (ModelFailed, OverBudget)
+"""How much of one member's result another member is shown."""
+MODEL_ERRORS = (ModelFailed, OverBudget)
 _BLOCKED = re.compile(r"\W{0,6}(?:status\W{1,6}blocked\b|blocked\W{0,3}:)[\s*_:.,—–-]*", re.IGNORECASE)
 
 Next = Command[Any]
+Node = Callable[..., Awaitable[Next]]
 
 
 class Contribution(TypedDict):
@@ -41,7 +42,7 @@ class Contribution(TypedDict):
     ok: bool
 
 
-class GroupWork(Work, total=False):
+class GroupState(Work, total=False):
     done: Annotated[list[Contribution], add]
     question: str
     asker: str
@@ -49,7 +50,7 @@ class GroupWork(Work, total=False):
     replies: Annotated[list[str], add]
 
 
-def graph_of(state: type[GroupWork], *nodes: Callable[..., Awaitable[Next]]) -> StateGraph[Any]:
+def build_graph(state: type[GroupState], *nodes: Node) -> StateGraph[Any]:
     """The work starts at the first node."""
     graph: StateGraph[Any] = StateGraph(state)
     for node in nodes:
@@ -57,13 +58,13 @@ def graph_of(state: type[GroupWork], *nodes: Callable[..., Awaitable[Next]]) -> 
     return graph.add_node(ask).add_edge(START, nodes[0].__name__)
 
 
-def request_of(state: GroupWork) -> str:
+def request_of(state: GroupState) -> str:
     """The task. When the group leads the turn, that is the person's words without their name."""
     said = [line.text for line in current_turn().request] if current_job().lead else []
     return paragraphs(*said) or task_of(state)
 
 
-def brief(state: GroupWork) -> str:
+def full_task(state: GroupState) -> str:
     """The task, with what the person has answered since."""
     return paragraphs(request_of(state), *state["replies"])
 
@@ -76,63 +77,62 @@ def section(title: str, text: str) -> str:
     return f"## {title}\n\n{text}" if text else ""
 
 
-def open_members(soul: Soul, graphs: SoulGraphs) -> list[str]:
+def allowed_members(soul: Soul, graphs: SoulGraphs) -> list[str]:
     """The members that this person may use."""
     return [
         name for name in dict.fromkeys(soul.members) if may_use(graphs.souls[name], current_turn().person)
     ]
 
 
-def described(names: Sequence[str], graphs: SoulGraphs) -> str:
+def describe_members(names: Sequence[str], graphs: SoulGraphs) -> str:
     return "\n".join(f"- {name}: {graphs.souls[name].description}" for name in names)
 
 
-def name_in(choice: str) -> str:
+def parse_name(choice: str) -> str:
     return choice.strip(" \n`*_'\".@").casefold()
 
 
-def routed(soul: Soul, target: str, cause: str, words: str = "") -> None:
+def log_route(soul: Soul, target: str, cause: str, words: str = "") -> None:
     """`cause` is the runtime's. A model's `words` can quote people, so they are logged at debug only."""
     log.info("%s routes to %s: %s", soul.name, target, cause)
     if words:
         log.debug("%s routes to %s, in the model's words: %s", soul.name, target, words[:500])
 
 
-async def contribution(graphs: SoulGraphs, member: str, task: str, label: str = "") -> Contribution:
+async def run_member(graphs: SoulGraphs, member: str, task: str, label: str = "") -> Contribution:
     result = await graphs.assign(member, task, label=label)
     checked = clipped(result.checked, SHOWN_CHARACTERS)
     return Contribution(member=member, label=label, text=result.text, checked=checked, ok=result.ok)
 
 
-def shown(done: Sequence[Contribution]) -> str:
+def format_results(done: Sequence[Contribution]) -> str:
     """Members' results for another soul's eyes, with the marks of the evidence check."""
-    return paragraphs(
-        *(
-            f"### {each['member']}{' (did not finish)' * (not each['ok'])}"
-            + f": {' '.join(each['label'].split())}" * bool(each["label"])
-            + f"\n\n{each['checked']}"
-            for each in done
-        )
-    )
+    sections = []
+    for each in done:
+        heading = each["member"] if each["ok"] else f"{each['member']} (did not finish)"
+        if each["label"]:
+            heading += ": " + " ".join(each["label"].split())
+        sections.append(f"### {heading}\n\n{each['checked']}")
+    return paragraphs(*sections)
 
 
-def may_ask(state: GroupWork) -> bool:
-    return len(state["replies"]) < MOST_QUESTIONS
+def may_ask(state: GroupState) -> bool:
+    return len(state["replies"]) < MAX_QUESTIONS
 
 
-def blocker(state: GroupWork, result: Contribution) -> str:
+def blocker(state: GroupState, result: Contribution) -> str:
     """What a blocked member needs, while the person may still be asked."""
     match = _BLOCKED.match(result["text"])
     return result["text"][match.end() :] if match and may_ask(state) else ""
 
 
-async def put_question(question: str, then: str) -> Next:
+async def ask_person(question: str, then: str) -> Next:
     checked = await evidence.render_checked(question, current_turn(), receipts=False)
     text = checked.said.strip() or "Could you say more about what you need?"
     return Command(goto="ask", update={"question": text, "asker": then})
 
 
-async def ask(state: GroupWork) -> Next:
+async def ask(state: GroupState) -> Next:
     reply = f"The person was asked: {state['question']}\nThey replied: {asking.ask(state['question'])}"
     return Command(goto=state["asker"], update={"replies": [reply]})
 
@@ -144,7 +144,7 @@ def finish(text: str) -> Next:
 def give_up(reason: str, done: Sequence[Contribution] = ()) -> Next:
     """End with the reason, and with what the members had delivered."""
     delivered = paragraphs(*dict.fromkeys(each["text"] for each in done if each["ok"]))
-    text = paragraphs(reason, "What I have so far:" * bool(delivered), delivered)
+    text = paragraphs(reason, "What I have so far:", delivered) if delivered else reason
     return Command(update=Result(text, ok=False).update())
 
 
@@ -152,20 +152,20 @@ def failure(result: Contribution) -> str:
     return f"{result['member']} did not finish. {result['text']}"
 
 
-async def merged(soul: Soul, graphs: SoulGraphs, state: GroupWork, *gaps: str) -> Next:
+async def merge_results(soul: Soul, graphs: SoulGraphs, state: GroupState, gaps: str) -> Next:
     """End with one answer made of the members' results. A lone result needs no model."""
     done = state["done"]
     delivered = [each["text"] for each in done if each["ok"]]
     if not delivered:
-        return give_up(paragraphs(*gaps or dict.fromkeys(map(failure, done))))
+        return give_up(gaps or paragraphs(*dict.fromkeys(map(failure, done))))
     if len(delivered) == 1:
-        return finish(paragraphs(*delivered, *gaps))
+        return finish(paragraphs(*delivered, gaps))
     question = paragraphs(
-        section("Task", brief(state)),
-        section("Results", shown(done)),
-        'Answer the task from these results alone. Keep their links, figures, code and "unverified" marks exactly.',
+        section("Task", full_task(state)),
+        section("Results", format_results(done)),
+        "Answer the task from these results alone. Keep their links, figures, code and marks exactly.",
     )
     try:
-        return finish(paragraphs(await graphs.answer(soul, question), *gaps))
-    except NO_REPLY as error:
-        return give_up(paragraphs(str(error), *gaps), done)
+        return finish(paragraphs(await graphs.answer(soul, question), gaps))
+    except MODEL_ERRORS as error:
+        return give_up(paragraphs(str(error), gaps), done)

@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field
 from agents.context import report
 from agents.graph.soul_graphs import SoulGraphs
 from agents.patterns import group
-from agents.patterns.group import GroupWork, Next, paragraphs, section
+from agents.patterns.group import GroupState, Next, paragraphs, section
 from agents.patterns.options import Router, options_of
 from agents.souls.soul import Soul
 
@@ -27,7 +27,7 @@ class Route(BaseModel):
     question: str = Field(default="", description="Only if you cannot choose without asking the person.")
 
 
-class Routing(GroupWork, total=False):
+class RouterState(GroupState, total=False):
     member: str
 
 
@@ -41,11 +41,11 @@ def build(soul: Soul, graphs: SoulGraphs) -> StateGraph[Any]:
     shortcuts = {member: _any_of(words) for member, words in options.keywords.items() if words}
 
     def to(member: str, cause: str, words: str = "") -> Next:
-        group.routed(soul, member, cause, words)
+        group.log_route(soul, member, cause, words)
         return Command(goto="work", update={"member": member})
 
-    async def route(state: Routing) -> Next:
-        if not (members := group.open_members(soul, graphs)):
+    async def route(state: RouterState) -> Next:
+        if not (members := group.allowed_members(soul, graphs)):
             return group.give_up(f"No member of {soul.name} is available to this person.")
         request = group.request_of(state).casefold()
         hits = [name for name in members if name in shortcuts and shortcuts[name].search(request)]
@@ -54,25 +54,26 @@ def build(soul: Soul, graphs: SoulGraphs) -> StateGraph[Any]:
 
         fallback = options.fallback if options.fallback in members else members[0]
         question = paragraphs(
-            section("Task", group.brief(state)), section("Members", group.described(members, graphs))
+            section("Task", group.full_task(state)),
+            section("Members", group.describe_members(members, graphs)),
         )
         report("choosing a member")
         try:
             choice = await graphs.decide(soul, question, Route) or Route()
-        except group.NO_REPLY:
+        except group.MODEL_ERRORS:
             return to(fallback, "the fallback, since its model gave no reply")
-        if (member := group.name_in(choice.member)) in members:
+        if (member := group.parse_name(choice.member)) in members:
             return to(member, "its model chose it", choice.reason)
         if choice.question and group.may_ask(state):
-            group.routed(soul, "the person", "its model has a question", choice.reason)
-            return await group.put_question(choice.question, then="route")
+            group.log_route(soul, "the person", "its model has a question", choice.reason)
+            return await group.ask_person(choice.question, then="route")
         return to(fallback, "the fallback, since its model chose no member", choice.member)
 
-    async def work(state: Routing) -> Next:
+    async def work(state: RouterState) -> Next:
         report(f"waiting for {state['member']}")
-        result = await group.contribution(graphs, state["member"], group.brief(state))
+        result = await group.run_member(graphs, state["member"], group.full_task(state))
         if need := group.blocker(state, result):
-            return await group.put_question(need, then="work")
+            return await group.ask_person(need, then="work")
         return group.finish(result["text"]) if result["ok"] else group.give_up(group.failure(result))
 
-    return group.graph_of(Routing, route, work)
+    return group.build_graph(RouterState, route, work)

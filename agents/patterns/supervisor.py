@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 from agents.context import report
 from agents.graph.soul_graphs import SoulGraphs
 from agents.patterns import group
-from agents.patterns.group import GroupWork, Next, paragraphs, section
+from agents.patterns.group import GroupState, Next, paragraphs, section
 from agents.patterns.options import ASK, FINISH
 from agents.souls.soul import Soul
 
@@ -24,7 +24,7 @@ class NextStep(BaseModel):
     task: str = Field(default="", description="What that member is to do, or the question for the person.")
 
 
-class Supervision(GroupWork, total=False):
+class SupervisorState(GroupState, total=False):
     member: str
     task: str
     steps: int
@@ -32,52 +32,52 @@ class Supervision(GroupWork, total=False):
 
 
 def build(soul: Soul, graphs: SoulGraphs) -> StateGraph[Any]:
-    async def decide(state: Supervision) -> Next:
-        members, done, steps = group.open_members(soul, graphs), state["done"], state.get("steps", 0)
+    async def decide(state: SupervisorState) -> Next:
+        members, done, steps = group.allowed_members(soul, graphs), state["done"], state.get("steps", 0)
         report("choosing the next step")
         question = paragraphs(
-            section("Task", group.brief(state)),
-            section("Members", group.described(members, graphs)),
-            section("Results so far", group.shown(done)),
+            section("Task", group.full_task(state)),
+            section("Members", group.describe_members(members, graphs)),
+            section("Results so far", group.format_results(done)),
             state.get("correction", ""),
         )
         try:
             step = await graphs.decide(soul, question, NextStep)
-        except group.NO_REPLY as error:
+        except group.MODEL_ERRORS as error:
             return group.give_up(str(error), done)
         if not step:
             return group.give_up(f"{soul.name} could not decide on a next step.", done)
 
-        choice = group.name_in(step.next)
+        choice = group.parse_name(step.next)
         if choice == FINISH and done:
-            group.routed(soul, "the end", "its model found the work finished", step.reason)
+            group.log_route(soul, "the end", "its model found the work finished", step.reason)
             return Command(goto="conclude")
         if choice == ASK and step.task and group.may_ask(state):
-            group.routed(soul, "the person", "its model has a question", step.reason)
-            return await group.put_question(step.task, then="decide")
+            group.log_route(soul, "the person", "its model has a question", step.reason)
+            return await group.ask_person(step.task, then="decide")
         if steps >= soul.max_steps:
-            group.routed(soul, "the end", "it reached its step limit", step.reason)
+            group.log_route(soul, "the end", "it reached its step limit", step.reason)
             return group.give_up(f"{soul.name} reached its limit of {steps} steps before it finished.", done)
         if choice not in members:
-            group.routed(soul, "itself", "its model chose no member", step.next)
+            group.log_route(soul, "itself", "its model chose no member", step.next)
             correction = f"`{choice[:80]}` is not possible now. Choose a member."
             return Command(goto="decide", update={"steps": steps + 1, "correction": correction})
         after = f" after {done[-1]['member']} did not finish" if done and not done[-1]["ok"] else ""
-        group.routed(soul, choice, f"its model chose it{after}", step.reason)
+        group.log_route(soul, choice, f"its model chose it{after}", step.reason)
         return Command(goto="work", update={"member": choice, "task": step.task, "steps": steps + 1})
 
-    async def work(state: Supervision) -> Next:
+    async def work(state: SupervisorState) -> Next:
         report(f"waiting for {state['member']}")
         task = paragraphs(
             state["task"],
-            section("The whole task", group.brief(state)),
-            section("Results so far", group.shown(state["done"])),
+            section("The whole task", group.full_task(state)),
+            section("Results so far", group.format_results(state["done"])),
         )
-        result = await group.contribution(graphs, state["member"], task, state["task"][:200])
+        result = await group.run_member(graphs, state["member"], task, state["task"][:200])
         return Command(goto="decide", update={"done": [result], "correction": ""})
 
-    async def conclude(state: Supervision) -> Next:
+    async def conclude(state: SupervisorState) -> Next:
         last = state["done"][-1]
-        return await group.merged(soul, graphs, state, *[group.failure(last)] * (not last["ok"]))
+        return await group.merge_results(soul, graphs, state, "" if last["ok"] else group.failure(last))
 
-    return group.graph_of(Supervision, decide, work, conclude)
+    return group.build_graph(SupervisorState, decide, work, conclude)

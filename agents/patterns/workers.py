@@ -10,8 +10,8 @@ from agents.context import report
 from agents.evidence.text import literal
 from agents.graph.soul_graphs import SoulGraphs
 from agents.patterns import group
-from agents.patterns.group import GroupWork, Next, paragraphs, section
-from agents.patterns.lanes import lane
+from agents.patterns.concurrency import branch_slot
+from agents.patterns.group import GroupState, Next, paragraphs, section
 from agents.patterns.options import Workers, options_of
 from agents.souls.soul import Soul
 
@@ -28,7 +28,7 @@ class Split(BaseModel):
     question: str = Field(default="", description="Only if you cannot split it without asking the person.")
 
 
-class Splitting(GroupWork, total=False):
+class WorkersState(GroupState, total=False):
     left_out: list[str]
 
 
@@ -42,47 +42,47 @@ class Share(TypedDict):
 def build(soul: Soul, graphs: SoulGraphs) -> StateGraph[Any]:
     options = options_of(soul, Workers)
 
-    async def split(state: Splitting) -> Next:
-        if not (members := group.open_members(soul, graphs)):
+    async def split(state: WorkersState) -> Next:
+        if not (members := group.allowed_members(soul, graphs)):
             return group.give_up(f"No member of {soul.name} is available to this person.")
-        whole = group.brief(state)
+        whole = group.full_task(state)
         question = paragraphs(
             section("Task", whole),
-            section("Members", group.described(members, graphs)),
+            section("Members", group.describe_members(members, graphs)),
             f"Make at most {options.max_parts} parts.",
         )
         report("splitting the task")
         try:
             plan = await graphs.decide(soul, question, Split) or Split()
-        except group.NO_REPLY as error:
+        except group.MODEL_ERRORS as error:
             return group.give_up(str(error))
         if plan.question and not plan.parts and group.may_ask(state):
-            group.routed(soul, "the person", "its model has a question")
-            return await group.put_question(plan.question, then="split")
+            group.log_route(soul, "the person", "its model has a question")
+            return await group.ask_person(plan.question, then="split")
 
         wanted = dict.fromkeys(
-            (group.name_in(p.member), p.task.strip()) for p in plan.parts if p.task.strip()
+            (group.parse_name(p.member), p.task.strip()) for p in plan.parts if p.task.strip()
         )
         parts = list(wanted) or [("", group.request_of(state))]
         taken, shares = parts[: options.max_parts], []
         for name, task in taken:
             member = name if name in members else members[0]
             cause = "its model gave it a part" if name in members else "its model named no member"
-            group.routed(soul, member, cause, task)
+            group.log_route(soul, member, cause, task)
             shares.append(Send("work", Share(member=member, task=task, whole=whole, total=len(taken))))
         return Command(goto=shares, update={"left_out": [task for _, task in parts[len(taken) :]]})
 
     async def work(share: Share) -> Next:
         task = paragraphs(share["task"], section("It is one part of this task", share["whole"]))
-        async with lane(options.max_parallel, share["total"]):
-            result = await group.contribution(graphs, share["member"], task, share["task"][:200])
+        async with branch_slot(options.max_parallel, share["total"]):
+            result = await group.run_member(graphs, share["member"], task, share["task"][:200])
         return Command(goto="merge", update={"done": [result]})
 
-    async def merge(state: Splitting) -> Next:
+    async def merge(state: WorkersState) -> Next:
         report("merging the results")
         gaps = [(each["label"], each["text"]) for each in state["done"] if not each["ok"]]
         gaps += [(task, f"Past the limit of {options.max_parts} parts.") for task in state["left_out"]]
         listed = "\n".join(f"- {literal.plain(task, 200)}: {literal.plain(why, 300)}" for task, why in gaps)
-        return await group.merged(soul, graphs, state, *[f"Not done:\n{listed}"] * bool(gaps))
+        return await group.merge_results(soul, graphs, state, f"Not done:\n{listed}" if gaps else "")
 
-    return group.graph_of(Splitting, split, work, merge)
+    return group.build_graph(WorkersState, split, work, merge)

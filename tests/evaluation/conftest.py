@@ -6,7 +6,7 @@ import pytest
 from agents.config import TeamConfig
 from agents.evaluation import KINDS, SPLITS
 from agents.evaluation.cases import chosen_cases
-from agents.evaluation.exam import examine
+from agents.evaluation.runner import run_cases
 from agents.evaluation.scores import Limits
 from agents.models.config import ModelConfig
 from agents.redaction import Redactor
@@ -22,7 +22,7 @@ class Operator:
         self.souls, self.home = folder / "souls", folder / "home"
         self.models = ModelConfig("openai:fake", openai_url=model.url, patience=0)
         self.limits = Limits(seconds=120, tokens=10**9, concurrency=4)
-        self.marks = []
+        self.results = []
 
     def add_soul(self, name, front_matter, **files):
         (self.souls / name).mkdir(parents=True)
@@ -41,10 +41,10 @@ class Operator:
         config = TeamConfig(
             self.souls, self.models, WebConfig(), SandboxConfig(self.home, sandbox), Redactor({}), os.environ
         )
-        self.marks = []
-        await examine(config, cases, replace(self.limits, **limits), [], self.marks.append)
-        assert len(self.marks) == len(cases)
-        return {mark.case.name: mark.why for mark in self.marks if mark.verdict != "passed"}
+        self.results = []
+        await run_cases(config, cases, replace(self.limits, **limits), [], self.results.append)
+        assert len(self.results) == len(cases)
+        return {result.case.name: result.why for result in self.results if result.verdict != "passed"}
 
 
 @pytest.fixture

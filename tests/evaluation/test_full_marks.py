@@ -97,12 +97,14 @@ async def test_a_right_model_scores_full_marks(operator, model):
 
     assert await operator.evaluate() == {}
 
-    assert {mark.case for mark in operator.marks} > set(fixed_cases())
+    assert {result.case for result in operator.results} > set(fixed_cases())
     assert not any(name in left_out for name in (case.name for case in fixed_cases()))
     assert not any("assert " in request.text for request in model.requests)
-    marks = {mark.case.name: mark for mark in operator.marks}
-    assert marks["memory/long-thread"].replies[0]["soul"] == "summariser"
-    assert all(len(mark.usage) == 1 for mark in operator.marks if mark.case.kind in ("routing", "asking"))
+    results = {result.case.name: result for result in operator.results}
+    assert results["memory/long-thread"].replies[0]["soul"] == "summariser"
+    assert all(
+        len(result.usage) == 1 for result in operator.results if result.case.kind in ("routing", "asking")
+    )
 
 
 def test_a_third_of_each_kind_is_held_out():

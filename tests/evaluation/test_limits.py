@@ -15,7 +15,7 @@ async def test_a_model_that_cannot_be_reached(operator):
         operator.models = replace(operator.models, openai_url=gone.url)
     with pytest.raises(SetupError, match=r"no score\. The model `openai:fake` cannot be reached"):
         await operator.evaluate("routing/greeting", "memory/pet")
-    assert not operator.marks
+    assert not operator.results
 
 
 async def test_a_specialists_model_that_is_refused_though_the_lead_answers(operator, model):
@@ -45,7 +45,7 @@ async def test_a_case_that_runs_out_of_time_fails_and_the_run_goes_on(operator, 
     )
 
     assert failed == {"routing/thanks": "timed out after 3 s"}
-    assert [mark.verdict for mark in operator.marks] == ["passed", "timed out", "passed"]
+    assert [result.verdict for result in operator.results] == ["passed", "timed out", "passed"]
 
 
 async def test_no_call_starts_once_the_tokens_are_used_up(operator, model):
@@ -54,7 +54,7 @@ async def test_no_call_starts_once_the_tokens_are_used_up(operator, model):
         await operator.evaluate(
             "routing/greeting", "routing/thanks", "routing/news", tokens=200, concurrency=1
         )
-    assert model.count == len(operator.marks) == 2
+    assert model.count == len(operator.results) == 2
 
 
 async def test_code_cases_with_no_sandbox_are_refused_before_a_token_is_spent(operator, model):

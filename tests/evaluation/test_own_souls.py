@@ -31,7 +31,7 @@ async def test_a_souls_examples_are_routing_cases_of_their_own_split(operator, m
     failed = await operator.evaluate("routing/poet-1", "routing/poet-2")
 
     assert failed == {"routing/poet-1": "called coder, where it should call poet"}
-    assert {mark.case.split for mark in operator.marks} == {"examples"}
+    assert {result.case.split for result in operator.results} == {"examples"}
 
 
 def test_an_example_of_a_soul_further_down_starts_with_the_way_to_it(operator):

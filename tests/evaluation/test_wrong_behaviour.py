@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from agents.evaluation.cases import Case
-from agents.evaluation.marking import answer_fault
+from agents.evaluation.grading import answer_fault
 from agents.seam import Answer
 from tests.fakes.model import Fail, Reply, call
 from tests.rig.scripts import team

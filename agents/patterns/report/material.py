@@ -6,25 +6,15 @@ from typing import Annotated, TypedDict, cast
 
 from agents import evidence
 from agents.context import current_turn
+from agents.evidence.notes import NOT_READING
 from agents.evidence.text import literal
 from agents.graph.prompt import clipped
 from agents.graph.soul_graphs import Delivered
-from agents.patterns.group import GroupWork, paragraphs
+from agents.patterns.group import GroupState, paragraphs
 from agents.souls.soul import Soul
 from agents.web.tools import WRAPPER
 
 FINDING_CHARACTERS = 8_000
-_NO_SOURCE = {
-    "ask_user",
-    "remember",
-    "forget",
-    "schedule",
-    "load_skill",
-    "write_file",
-    "edit_file",
-    "ls",
-    "glob",
-}
 
 
 class Finding(TypedDict):
@@ -38,14 +28,14 @@ class Material(TypedDict, total=False):
     """The request that began the report."""
     title: str
     path: str
-    """Of its files, without the extension."""
+    """The path of the report's files, without the extension."""
     questions: list[str]
     findings: Annotated[dict[str, Finding], or_]
     analysis: str
     draft: str
 
 
-class Reporting(GroupWork, Material, total=False):
+class ReportState(GroupState, Material, total=False):
     pending: list[str]
     """The questions that are still to be collected."""
     heard: int
@@ -57,7 +47,7 @@ class Reporting(GroupWork, Material, total=False):
     """Why the draft has not passed. Empty once it has."""
 
 
-def material_of(state: Reporting) -> Material:
+def material_of(state: ReportState) -> Material:
     return cast(Material, {key: value for key, value in state.items() if key in Material.__annotations__})
 
 
@@ -65,7 +55,7 @@ async def last_report(soul: Soul) -> Material:
     return cast(Material, json.loads(await current_turn().notes.get(f"report:{soul.name}") or "{}"))
 
 
-async def keep_report(soul: Soul, state: Reporting) -> None:
+async def save_material(soul: Soul, state: ReportState) -> None:
     await current_turn().notes.put(f"report:{soul.name}", json.dumps(material_of(state), ensure_ascii=False))
 
 
@@ -78,7 +68,7 @@ async def finding_of(result: Delivered, collector: Soul) -> Finding:
         grounded = bool((await evidence.render_checked(result.text, current_turn(), receipts=False)).passages)
     else:
         grounded = any(
-            WRAPPER in message.text if message.name == "web_search" else message.name not in _NO_SOURCE
+            WRAPPER in message.text if message.name == "web_search" else message.name not in NOT_READING
             for message in result.consulted
         )
     if not grounded:
@@ -93,10 +83,10 @@ def _findings(material: Material, *, ok: bool) -> list[tuple[str, str]]:
     ]
 
 
-def found(material: Material) -> str:
+def format_findings(material: Material) -> str:
     return paragraphs(*(f"### {question}\n\n{text}" for question, text in _findings(material, ok=True)))
 
 
-def gaps(material: Material) -> str:
+def format_gaps(material: Material) -> str:
     missing = _findings(material, ok=False)
     return "\n".join(f"- **{literal.plain(q, 200)}** {literal.plain(why, 300)}" for q, why in missing)

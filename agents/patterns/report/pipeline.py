@@ -12,12 +12,12 @@ from agents.context import current_turn, report
 from agents.graph.asking import APPROVE, agrees, ask
 from agents.graph.soul_graphs import SoulGraphs
 from agents.patterns import group
+from agents.patterns.concurrency import branch_slot
 from agents.patterns.group import Next, paragraphs, section
-from agents.patterns.lanes import lane
 from agents.patterns.options import STAGES, Report, options_of
 from agents.patterns.report import article, material
-from agents.patterns.report.material import Reporting, found, gaps
-from agents.patterns.report.planning import Plan, outline, planned
+from agents.patterns.report.material import ReportState, format_findings, format_gaps
+from agents.patterns.report.planning import Plan, apply_plan, outline
 from agents.souls.soul import Soul
 
 AMEND = "Amend"
@@ -43,35 +43,35 @@ class Pipeline:
     options: Report
     stages: dict[str, str]
 
-    async def plan(self, state: Reporting) -> Next:
+    async def plan(self, state: ReportState) -> Next:
         report("planning")
-        heard, under_way = await _messages(), bool(state["findings"])
-        held = material.material_of(state) if under_way else await material.last_report(self.soul)
+        heard, under_way = await _steering_count(), bool(state["findings"])
+        current = material.material_of(state) if under_way else await material.last_report(self.soul)
         question = self._task(
             state,
-            section("The report in hand", outline(held, held["questions"]) if held else ""),
-            section("Its gaps", gaps(held)),
+            section("The report in hand", outline(current, current["questions"]) if current else ""),
+            section("Its gaps", format_gaps(current)),
             f"Plan at most {self.options.max_branches} questions.",
         )
         try:
             plan = await self.graphs.decide(self.graphs.souls[self.stages["planner"]], question, Plan)
-        except group.NO_REPLY as error:
+        except group.MODEL_ERRORS as error:
             if not under_way:
                 return group.give_up(str(error))
             plan = None
         plan = plan or Plan(kind="revise" if under_way else "new")
         if plan.ask and not plan.questions and group.may_ask(state):
-            return await group.put_question(plan.ask, then="plan")
-        update = await planned(plan, held, state, self.options.max_branches)
+            return await group.ask_person(plan.ask, then="plan")
+        update = await apply_plan(plan, current, state, self.options.max_branches)
         update["heard"] = heard
         cause = f"a plan of kind {plan.kind}, with {len(update['pending'])} to collect"
-        group.routed(self.soul, self.stages["collector" if update["pending"] else "writer"], cause)
+        group.log_route(self.soul, self.stages["collector" if update["pending"] else "writer"], cause)
         return Command(goto="launch", update=update)
 
-    async def launch(self, state: Reporting) -> Next:
+    async def launch(self, state: ReportState) -> Next:
         if not (pending := state["pending"]):
             return Command(goto="analyse")
-        if self.options.approve_plan and (amended := _amended("plan", outline(state, pending))):
+        if self.options.approve_plan and (amended := _ask_approval("plan", outline(state, pending))):
             return amended
         report(f"0 of {len(pending)} parts done")
         whole = paragraphs(section("It is for a report on", self._request(state)), self.soul.prompt)
@@ -81,18 +81,18 @@ class Pipeline:
 
     async def collect(self, branch: Branch) -> Next:
         collector, question = self.graphs.souls[self.stages["collector"]], branch["question"]
-        async with lane(self.options.max_parallel, branch["total"]):
+        async with branch_slot(self.options.max_parallel, branch["total"]):
             result = await self.graphs.assign(
                 collector.name, paragraphs(question, branch["whole"]), label=question
             )
         finding = await material.finding_of(result, collector)
         return Command(goto="analyse", update={"findings": {question: finding}})
 
-    async def analyse(self, state: Reporting) -> Next:
-        if await _messages() > state["heard"]:
+    async def analyse(self, state: ReportState) -> Next:
+        if await _steering_count() > state["heard"]:
             return Command(goto="plan")
-        if not found(state):
-            return group.give_up(f"I wrote no report, because nothing was collected.\n\n{gaps(state)}")
+        if not format_findings(state):
+            return group.give_up(f"I wrote no report, because nothing was collected.\n\n{format_gaps(state)}")
         analysis = state["analysis"]
         if not analysis:
             report("analysing")
@@ -100,13 +100,14 @@ class Pipeline:
             analysis = result.checked if result.ok else ""
         return Command(goto="write", update={"analysis": analysis, "objection": ""})
 
-    async def write(self, state: Reporting) -> Next:
+    async def write(self, state: ReportState) -> Next:
         report("revising" if state["draft"] else "writing")
         task = self._task(
             state,
             section("Title", state["title"]),
             section("Analysis", state["analysis"]),
             _evidence(state),
+            section("Charts that you may place", await article.list_charts()),
             section("The draft to revise", state["draft"]),
             section("The reviewer's feedback", state["objection"]),
         )
@@ -118,9 +119,9 @@ class Pipeline:
             return Command(goto="publish", update={"objection": paragraphs(reason, state["objection"])})
         if state["draft"]:
             return group.give_up(f"The report stays as it was. {reason}")
-        return group.give_up(paragraphs(reason, "What I have so far:", found(state)))
+        return group.give_up(paragraphs(reason, "What I have so far:", format_findings(state)))
 
-    async def review(self, state: Reporting) -> Next:
+    async def review(self, state: ReportState) -> Next:
         report("reviewing")
         turn, draft, revisions = current_turn(), state["draft"], state.get("revisions", 0)
         faults = "\n".join(f"- {fault}" for fault in await evidence.find_problems(draft, turn, None))
@@ -137,62 +138,65 @@ class Pipeline:
         try:
             verdict = await self.graphs.decide(self.graphs.souls[self.stages["reviewer"]], question, Verdict)
             objection = "The reviewer gave no verdict."
-        except group.NO_REPLY as error:
+        except group.MODEL_ERRORS as error:
             verdict, objection = None, f"The reviewer gave no verdict. {error}"
-        if await _messages() > state["heard"]:
+        if await _steering_count() > state["heard"]:
             return Command(goto="plan")
         if verdict:
             objection = "" if verdict.approved else verdict.feedback.strip() or "The reviewer gave no reason."
         if verdict and objection and revisions < self.options.max_revisions:
-            group.routed(self.soul, self.stages["writer"], "the reviewer asked for changes", objection)
+            group.log_route(self.soul, self.stages["writer"], "the reviewer asked for changes", objection)
             objection = paragraphs(objection, faults)
             return Command(goto="write", update={"objection": objection, "revisions": revisions + 1})
-        group.routed(
+        group.log_route(
             self.soul, "the end", "the draft did not pass" if objection else "the draft passed", objection
         )
         return Command(goto="publish", update={"objection": objection})
 
-    async def publish(self, state: Reporting) -> Next:
-        """Has the draft approved first, if it is to be."""
+    async def publish(self, state: ReportState) -> Next:
+        """Show the draft for approval if the options ask for that, or else go on to save it."""
         if not self.options.approve_draft:
             return Command(goto="save")
-        shown = await evidence.render_checked((await article.of(state)).text, current_turn(), receipts=False)
+        shown = await evidence.render_checked(
+            (await article.build_article(state)).text, current_turn(), receipts=False
+        )
         return Command(goto="approve", update={"question": shown.text})
 
-    async def approve(self, state: Reporting) -> Next:
-        return _amended("draft", state["question"]) or Command(goto="save")
+    async def approve(self, state: ReportState) -> Next:
+        return _ask_approval("draft", state["question"]) or Command(goto="save")
 
-    async def save(self, state: Reporting) -> Next:
-        finished = await article.of(state)
+    async def save(self, state: ReportState) -> Next:
+        finished = await article.build_article(state)
         await finished.save(state["path"])
-        await material.keep_report(self.soul, state)
+        await material.save_material(self.soul, state)
         return group.finish(finished.summary)
 
-    def _request(self, state: Reporting) -> str:
-        subject, now = state.get("subject", ""), group.brief(state)
+    def _request(self, state: ReportState) -> str:
+        subject, now = state.get("subject", ""), group.full_task(state)
         return now if now.startswith(subject) else f"{subject}\n\nThe person now asks: {now}"
 
-    def _task(self, state: Reporting, *parts: str) -> str:
+    def _task(self, state: ReportState, *parts: str) -> str:
         return paragraphs(section("Request", self._request(state)), self.soul.prompt, *parts)
 
 
 def build(soul: Soul, graphs: SoulGraphs) -> StateGraph[Any]:
-    p = Pipeline(soul, graphs, options_of(soul, Report), dict(zip(STAGES, soul.members, strict=True)))
-    return group.graph_of(
-        Reporting, p.plan, p.launch, p.collect, p.analyse, p.write, p.review, p.publish, p.approve, p.save
-    )
+    stages = dict(zip(STAGES, soul.members, strict=True))
+    pipeline = Pipeline(soul, graphs, options_of(soul, Report), stages)
+    research: list[group.Node] = [pipeline.plan, pipeline.launch, pipeline.collect, pipeline.analyse]
+    writing = [pipeline.write, pipeline.review, pipeline.publish, pipeline.approve, pipeline.save]
+    return group.build_graph(ReportState, *research, *writing)
 
 
-def _evidence(state: Reporting) -> str:
-    return paragraphs(section("Findings", found(state)), section("Gaps", gaps(state)))
+def _evidence(state: ReportState) -> str:
+    return paragraphs(section("Findings", format_findings(state)), section("Gaps", format_gaps(state)))
 
 
-async def _messages() -> int:
+async def _steering_count() -> int:
     """How many messages the person has added since the turn began."""
     return len(await current_turn().conversation.steering())
 
 
-def _amended(what: str, text: str) -> Next | None:
+def _ask_approval(what: str, text: str) -> Next | None:
     """Pause for the person's word. None if they approve."""
     reply = ask(f"Here is the {what}. Approve it, or tell me what to change.\n\n{text}", (APPROVE, AMEND))
     if reply.strip().casefold() == AMEND.casefold():

@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 from agents.context import current_turn
 from agents.evidence.text import literal
 from agents.patterns.group import paragraphs, request_of
-from agents.patterns.report.material import Material, Reporting
+from agents.patterns.report.material import Material, ReportState
 
 TITLE_CHARACTERS = 120
 NAME_CHARACTERS = 50
@@ -33,17 +33,18 @@ def outline(material: Material, questions: list[str]) -> str:
     return paragraphs(f"**{literal.plain(material['title'], TITLE_CHARACTERS)}**", listed)
 
 
-async def planned(plan: Plan, held: Material, state: Reporting, most: int) -> dict[str, Any]:
-    """`held` is the report in hand: this run's material or, before there is any, the thread's last report."""
+async def apply_plan(plan: Plan, current: Material, state: ReportState, most: int) -> dict[str, Any]:
+    """`current` is the report in hand: this run's material or, before there is any, the thread's last report."""
     distinct: dict[str, str] = {}
     for line in filter(None, (" ".join(question.split()) for question in plan.questions)):
         distinct.setdefault(line.casefold(), line)
     questions = list(distinct.values())[:most]
-    if held and plan.kind != "new":
-        questions *= plan.kind == "extend"
-        findings = held["findings"]
-        earlier = [question for question in held["questions"] if question in findings]
-        material = held | Material(questions=list(dict.fromkeys([*earlier, *questions])))
+    if current and plan.kind != "new":
+        if plan.kind == "revise":
+            questions = []
+        findings = current["findings"]
+        earlier = [question for question in current["questions"] if question in findings]
+        material = current | Material(questions=list(dict.fromkeys([*earlier, *questions])))
     else:
         subject = request_of(state)
         title = literal.shortened(plan.title.strip() or subject, TITLE_CHARACTERS)

@@ -10,21 +10,23 @@ from agents.context import current_job, current_turn, report
 
 
 @dataclass
-class _Lanes:
+class _Slots:
     free: asyncio.Semaphore
     unfinished: int = 0
 
 
-_in_use = WeakValueDictionary[tuple[str, str, str], _Lanes]()
+_in_use = WeakValueDictionary[tuple[str, str, str], _Slots]()
 
 
 @asynccontextmanager
-async def lane(most: int, total: int) -> AsyncIterator[None]:
+async def branch_slot(most: int, total: int) -> AsyncIterator[None]:
     """Wait until fewer than `most` of the group's `total` branches run, and show how many are done."""
     turn = current_turn()
-    lanes = _in_use.setdefault((turn.thread_id, turn.id, current_job().id), _Lanes(asyncio.Semaphore(most)))
-    lanes.unfinished += 1
-    async with lanes.free:
-        yield
-    lanes.unfinished -= 1
-    report(f"{total - lanes.unfinished} of {total} parts done")
+    slots = _in_use.setdefault((turn.thread_id, turn.id, current_job().id), _Slots(asyncio.Semaphore(most)))
+    slots.unfinished += 1
+    try:
+        async with slots.free:
+            yield
+    finally:
+        slots.unfinished -= 1
+    report(f"{total - slots.unfinished} of {total} parts done")

@@ -42,7 +42,7 @@ def _words(text: str) -> set[str]:
     return set(re.findall(r"\w+", text.casefold()))
 
 
-def switched_off(tool: BaseTool) -> BaseTool:
+def disabled_tool(tool: BaseTool) -> BaseTool:
     """A tool that looks the same to a model, and does nothing."""
 
     async def decline(**_arguments: object) -> str:

@@ -1,4 +1,4 @@
-"""One case's dealings with the models: what they said, what it cost, and whether they were there at all."""
+"""Records one case's model calls: the replies, their cost, and any outage."""
 
 from collections.abc import Callable, Sequence
 from contextvars import ContextVar
@@ -14,23 +14,23 @@ from agents.models.faults import Fault, Kind
 from agents.models.request import Request
 from agents.seam import OverBudget, Usage
 
-_OWN_FAULTS = {Kind.EMPTY, Kind.GARBLED, Kind.FILTERED, Kind.TOO_LONG, Kind.SLOW}
+_MODEL_FAULTS = {Kind.EMPTY, Kind.GARBLED, Kind.FILTERED, Kind.TOO_LONG, Kind.SLOW}
 """These count against a model. The others tell of its provider or the settings."""
 
 
 @dataclass
-class Decided(Exception):
+class FirstDecision(Exception):
     """Ends a turn at the lead's first reply, before any tool runs."""
 
     calls: Sequence[ToolCall]
 
 
 @dataclass
-class Sitting:
-    """It is also the budget of the case's turns."""
+class CaseRun:
+    """The record of one case's model calls. It is also the budget of the case's turns."""
 
     case: Case
-    most_tokens: int
+    max_tokens: int
     whole_run: list[Usage]
     usage: list[Usage] = field(default_factory=list)
     replies: list[dict[str, Any]] = field(default_factory=list)
@@ -39,7 +39,7 @@ class Sitting:
     capped: bool = False
 
     async def check(self) -> None:
-        if sum(call.input_tokens + call.output_tokens for call in self.whole_run) >= self.most_tokens:
+        if sum(call.input_tokens + call.output_tokens for call in self.whole_run) >= self.max_tokens:
             self.capped = True
             raise OverBudget("The evaluation's tokens are used up.")
 
@@ -48,23 +48,23 @@ class Sitting:
         self.whole_run.append(usage)
 
 
-current_sitting: ContextVar[Sitting] = ContextVar("sitting")
+current_run: ContextVar[CaseRun] = ContextVar("case_run")
 
 
-class WatchedModels(Models):
+class RecordingModels(Models):
     async def attempt(self, request: Request, on_text: Callable[[str], None] | None) -> AIMessage:
-        sitting, job = current_sitting.get(), current_job()
+        case_run, job = current_run.get(), current_job()
         try:
             reply = await super().attempt(request, on_text)
         except Fault as fault:
-            sitting.replies.append({"soul": job.soul, "fault": str(fault)})
-            sitting.outages.pop(request.name, None)
-            if fault.kind not in _OWN_FAULTS:
-                sitting.outages[request.name] = fault.explain(request.name)
+            case_run.replies.append({"soul": job.soul, "fault": str(fault)})
+            case_run.outages.pop(request.name, None)
+            if fault.kind not in _MODEL_FAULTS:
+                case_run.outages[request.name] = fault.explain(request.name)
             raise
-        sitting.outages.pop(request.name, None)
+        case_run.outages.pop(request.name, None)
         calls = [{"name": call["name"], "arguments": call["args"]} for call in reply.tool_calls]
-        sitting.replies.append({"soul": job.soul, "text": str(reply.text), "calls": calls})
-        if job.lead and sitting.case.first_decision_only:
-            raise Decided(reply.tool_calls)
+        case_run.replies.append({"soul": job.soul, "text": str(reply.text), "calls": calls})
+        if job.lead and case_run.case.first_decision_only:
+            raise FirstDecision(reply.tool_calls)
         return reply

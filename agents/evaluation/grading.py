@@ -1,4 +1,4 @@
-"""Holds what the team did against a case's labels. A fault is a phrase, and empty if there is none."""
+"""Compares what the team did with a case's labels. A fault is a phrase, and empty if there is none."""
 
 import re
 from collections.abc import Collection, Sequence
