@@ -11,3 +11,5 @@ class WebConfig:
     """Private hosts that `read_page` may reach, each as `host` or `host:port`."""
     fetch_guard: bool = True
     """Where private material has met untrusted text, `read_page` opens only addresses that were given."""
+    contact: str | None = None
+    """The operator's email address or URL, for the User-Agent."""

@@ -2,6 +2,7 @@
 
 import asyncio
 from dataclasses import dataclass
+from urllib.parse import quote
 
 import aiohttp
 import yarl
@@ -9,16 +10,14 @@ from ada_url import URL, join_url
 from langchain_core.tools import ToolException
 
 from agents.web.addresses import AllowList, PrivateAddress, public_socket
+from agents.web.tls import system_certificates
 
 MAX_BYTES = 20_000_000
 MAX_REDIRECTS = 8
 MAX_SECONDS = 30.0
 MAX_URL = 4000
 _REDIRECTS = (301, 302, 303, 307, 308)
-_HEADERS = {
-    "User-Agent": "Mozilla/5.0 (compatible; threadcrew)",
-    "Accept": "text/html,application/xhtml+xml,application/pdf,text/*;q=0.9,*/*;q=0.5",
-}
+_ACCEPT = "text/html,application/xhtml+xml,application/pdf,text/*;q=0.9,*/*;q=0.5"
 
 
 @dataclass(frozen=True)
@@ -26,17 +25,18 @@ class Download:
     url: str
     """Where the redirects ended."""
     content_type: str
-    charset: str | None
+    """The whole header, with its parameters."""
     body: bytes
 
 
 class Downloader:
-    def __init__(self, allowed: AllowList) -> None:
+    def __init__(self, allowed: AllowList, contact: str | None) -> None:
         self._allowed = allowed
+        self._headers = {"User-Agent": _user_agent(contact), "Accept": _ACCEPT}
         self._sessions: dict[bool, aiohttp.ClientSession] = {}
 
     async def get(self, address: str) -> Download:
-        """Raises `ToolException`, whose text holds nothing that the server wrote."""
+        """Fetch a document. Raises `ToolException`, whose text holds nothing that the server wrote."""
         try:
             async with asyncio.timeout(MAX_SECONDS):
                 return await self._follow(address)
@@ -74,20 +74,30 @@ class Downloader:
                 elif response.status >= 300:
                     raise ToolException(f"The site answered HTTP {response.status}. Try another source.")
                 else:
-                    return Download(url.href, response.content_type, response.charset, await _body(response))
+                    return Download(url.href, response.headers.get("Content-Type", ""), await _body(response))
         raise ToolException(f"The page redirects more than {MAX_REDIRECTS} times.")
 
     def _session(self, guarded: bool) -> aiohttp.ClientSession:
         if guarded not in self._sessions:
             self._sessions[guarded] = aiohttp.ClientSession(
-                connector=aiohttp.TCPConnector(socket_factory=public_socket if guarded else None),
+                connector=aiohttp.TCPConnector(
+                    socket_factory=public_socket if guarded else None, ssl=system_certificates()
+                ),
                 cookie_jar=aiohttp.DummyCookieJar(),
-                headers=_HEADERS,
+                headers=self._headers,
                 # A proxy would make the connection for us, past the guard.
                 trust_env=False,
                 max_field_size=32_768,
             )
         return self._sessions[guarded]
+
+
+def _user_agent(contact: str | None) -> str:
+    """Name the program and who runs it, as Wikimedia's policy for bots asks."""
+    about = ["compatible", "threadcrew-bot"]
+    if contact and contact.strip():
+        about.append("+" + quote(contact.strip(), safe=":/?#@&=+%, "))
+    return f"Mozilla/5.0 ({'; '.join(about)})"
 
 
 async def _body(response: aiohttp.ClientResponse) -> bytes:

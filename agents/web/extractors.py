@@ -14,18 +14,18 @@ from agents.web.download import Download
 
 MAX_SECONDS = 30.0
 MAX_WORKERS = 3
-_FINDS_PACKAGES = ("HOME", "LD_LIBRARY_PATH", "PYTHONHOME", "PYTHONPATH", "PYTHONUSERBASE")
+_IMPORT_VARIABLES = ("HOME", "LD_LIBRARY_PATH", "PYTHONHOME", "PYTHONPATH", "PYTHONUSERBASE")
 _BYTES_PER_ESCAPED_CHARACTER = 12
 
 
 class Extractors:
     def __init__(self) -> None:
-        self._places = asyncio.Semaphore(MAX_WORKERS)
+        self._slots = asyncio.Semaphore(MAX_WORKERS)
         self._idle: list[Process] = []
 
     async def text_of(self, download: Download) -> tuple[str, str]:
-        """The title and the main text. Raises `ToolException`."""
-        async with self._places:
+        """Give the title and the main text. Raises `ToolException`."""
+        async with self._slots:
             self._idle = [worker for worker in self._idle if worker.returncode is None]
             worker = self._idle.pop() if self._idle else await _start()
             result = None
@@ -55,14 +55,14 @@ async def _start() -> Process:
         stdin=PIPE,
         stdout=PIPE,
         stderr=DEVNULL,
-        env={name: os.environ[name] for name in _FINDS_PACKAGES if name in os.environ},
+        env={name: os.environ[name] for name in _IMPORT_VARIABLES if name in os.environ},
         limit=(extract.MAX_CHARACTERS + 1000) * _BYTES_PER_ESCAPED_CHARACTER,
     )
 
 
 async def _run(worker: Process, download: Download) -> dict[str, str]:
     assert worker.stdin and worker.stdout
-    job = {"content_type": download.content_type, "charset": download.charset, "size": len(download.body)}
+    job = {"content_type": download.content_type, "url": download.url, "size": len(download.body)}
     worker.stdin.write(json.dumps(job | {"seconds": MAX_SECONDS}).encode() + b"\n")
     worker.stdin.write(download.body)
     await worker.stdin.drain()

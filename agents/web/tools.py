@@ -30,9 +30,9 @@ _HAS_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d)", re.IGNORECASE)
 class Web:
     def __init__(self, config: WebConfig, public_engines: Callable[[str], Rows] = public_engines) -> None:
         self._search = Search(config, public_engines)
-        self._downloader = Downloader(AllowList(config.fetch_allow))
+        self._downloader = Downloader(AllowList(config.fetch_allow), config.contact)
         self._extractors = Extractors()
-        self._places = asyncio.Semaphore(PAGES_AT_ONCE)
+        self._slots = asyncio.Semaphore(PAGES_AT_ONCE)
         self.tools: Mapping[str, BaseTool] = {
             tool.__name__: StructuredTool.from_function(coroutine=tool, handle_tool_error=True)
             for tool in (self.web_search, self.read_page)
@@ -48,7 +48,7 @@ class Web:
         return _as_data("\n\n".join(_shown(source, source.text[:RESULT_PART]) for source in sources))
 
     async def read_page(self, url: str, offset: Annotated[int, Field(ge=0)] = 0) -> str:
-        """Read the main text of a web page or PDF. Give an offset to go on in a long one."""
+        """Read the main text and links of a web page or PDF. Give an offset to go on in a long one."""
         url = url.strip().removeprefix("<").removesuffix(">")
         url = url if _HAS_SCHEME.match(url) else f"https://{url}"
         stored = await current_turn().ledger.sources([url_key(url)]) if offset else ()
@@ -66,7 +66,7 @@ class Web:
 
     async def fetch(self, url: str) -> Result:
         """The page's main text, under the address where its redirects ended."""
-        async with self._places:
+        async with self._slots:
             download = await self._downloader.get(url)
             return Result(download.url, *await self._extractors.text_of(download))
 

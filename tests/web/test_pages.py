@@ -6,6 +6,7 @@ import psutil
 import pypdf
 import pytest
 from aiohttp import web
+from pypdf.annotations import Link, Text
 from pypdf.generic import DecodedStreamObject, DictionaryObject, NameObject
 
 from agents.web import download, extract, extractors
@@ -49,22 +50,96 @@ async def test_a_page_gives_its_main_text_under_the_asked_and_the_final_url(read
     assert all(PROSE in source.text for source in reader.ledger)
 
 
+PRICE = "The “café” charges 5 € for a cup, which the people of the town still say is a fair price."
+JAPANESE = "この喫茶店は①番の人気で、町の人々は今でも最高の待ち合わせ場所だと言っています。"
+CHINESE = "朱镕基曾经来过这家咖啡馆，镇上的人们仍然说这是最好的见面地点。"
+RUSSIAN = "Кафе открылось давно, и жители города до сих пор говорят, что это лучшее место для встреч."
+
+
 @pytest.mark.parametrize(
-    ("body", "content_type", "charset"),
+    ("text", "markup", "encoding", "content_type"),
     [
-        (f"<p>{PROSE}</p>".encode(), "text/html", None),
-        (PROSE.encode(), "text/html", "utf-8"),
-        (f"<html><p>{PROSE}</p></html>".encode("cp1252"), "text/html", "windows-1252"),
-        (f'<html><meta charset="windows-1252"><p>{PROSE}</p></html>'.encode("cp1252"), "text/html", None),
-        (f"<!DOCTYPE html><p>{PROSE}</p>".encode("utf-8-sig"), "application/octet-stream", None),
-        (f"{PROSE}\r\n".encode("utf-8-sig"), "text/plain", None),
-        (PROSE.encode("utf-16"), "text/markdown", "utf-16"),
-        (PROSE.encode(), "application/json", "no-such-charset"),
+        (PROSE, "<p>{}</p>", "utf-8", "text/html"),
+        (PROSE, "{}", "utf-8", "text/html; charset=utf-8"),
+        (PROSE, "<html><p>{}</p></html>", "cp1252", "text/html; charset=windows-1252"),
+        (PROSE, '<html><meta charset="windows-1252"><p>{}</p></html>', "cp1252", "text/html"),
+        (PROSE, "<!DOCTYPE html><p>{}</p>", "utf-8-sig", "application/octet-stream"),
+        (PROSE, "<!DOCTYPE html><p>{}</p>", "utf-8", ""),
+        (PROSE, "{}\r\n", "utf-8-sig", "text/plain"),
+        (PROSE, "{}", "utf-16", "text/markdown; charset=utf-16"),
+        (PROSE, "{}", "utf-8", "application/json; charset=no-such-charset"),
+        (PROSE, "{}", "utf-8", "text/plain; charset=base64"),
+        (PRICE, "<p>{}</p>", "cp1252", 'Text/HTML; Charset="ISO-8859-1"'),
+        (PRICE, "{}", "cp1252", "text/plain; charset=us-ascii"),
+        (PRICE, '<meta charset="latin1"><p>{}</p>', "cp1252", "text/html"),
+        (PRICE, '<meta charset="latin1"><p>{}</p>', "utf-8", "text/html; charset=utf-8"),
+        (PRICE, "<p>{}</p>", "utf-8-sig", "text/html; charset=iso-8859-1"),
+        (PRICE, '<meta charset="utf-16"><p>{}</p>', "utf-8", "text/html"),
+        (PRICE, '<?xml version="1.0" encoding="iso-8859-1"?><html><p>{}</p></html>', "cp1252", "text/html"),
+        (JAPANESE, "<p>{}</p>", "cp932", "text/html; charset=Shift_JIS"),
+        (CHINESE, "<p>{}</p>", "gbk", "text/html; charset=gb2312"),
+        (RUSSIAN, "<p>{}</p>", "cp1251", "text/html"),
     ],
-    ids=range(8),
+    ids=range(20),
 )
-def test_text_is_read_as_sites_really_serve_it(body, content_type, charset):
-    assert extract.extract(body, content_type, charset)[1] == PROSE
+def test_text_is_decoded_as_a_browser_decodes_it(text, markup, encoding, content_type):
+    body = markup.format(text).encode(encoding)
+    assert extract.extract(body, content_type, "https://example.org/")[1] == text
+
+
+def text_of(body, head=""):
+    page = f"<html><head>{head}</head><body>{body}</body></html>"
+    return extract.extract(page.encode(), "text/html", "https://example.org/news/today")[1]
+
+
+@pytest.mark.parametrize(
+    ("head", "href", "shown"),
+    [
+        ("", "report?a=1&amp;b=2#end", "[the report](https://example.org/news/report?a=1&b=2#end)"),
+        ("", " //other.example/a b ", "[the report](https://other.example/a%20b)"),
+        ("", "/Tea_(meal)", "[the report](https://example.org/Tea_%28meal%29)"),
+        ('<base href="/old/">', "report", "[the report](https://example.org/old/report)"),
+        ('<base href="/old/">', "mailto:ada@example.org", "the report"),
+        ("", "#notes", "the report"),
+        ("", "javascript:open()", "the report"),
+        ("", "http://[", "the report"),
+    ],
+)
+def test_a_link_stays_in_its_sentence_if_it_leads_to_another_page(head, href, shown):
+    body = f'<article><p>{PROSE} See <a href="{href}">the report</a>.</p></article>'
+    assert text_of(body, head) == f"{PROSE} See {shown}."
+
+
+def test_an_index_keeps_its_links_and_code_its_characters():
+    items = "".join(f'<li><a href="/r/{n}">Release {n}</a></li>' for n in range(400))
+    code = '<pre>let a: <a href="/slice">[u8]</a>;</pre>'
+    text = text_of(f'<nav><a href="/login">Log in</a></nav><main><p>{PROSE}</p>{code}<ul>{items}</ul></main>')
+    assert "let a: [u8];" in text and "(https://example.org/slice)" in text
+    assert "[Release 7](https://example.org/r/7)" in text
+    assert "login" not in text and text.endswith("[101 more are left out.]")
+
+
+def test_a_pdf_keeps_its_links():
+    writer = pypdf.PdfWriter(io.BytesIO(pdf("See the data.")))
+    writer.add_annotation(0, Text(rect=(0, 0, 9, 9), text="A note"))
+    writer.add_annotation(0, Link(rect=(0, 0, 9, 9), url="https://example.org/data"))
+    writer.write(file := io.BytesIO())
+    text = extract.extract(file.getvalue(), "application/pdf", "https://example.org/")[1]
+    assert text.startswith("See the data.") and text.endswith("(https://example.org/data)")
+
+
+async def test_a_link_is_resolved_against_where_the_redirects_ended(reader, site):
+    page = Page(f'<p>{PRICE} <a href="menu">Menu</a></p>'.encode("cp1252"), "text/html; charset=iso-8859-1")
+    site.pages = {"/old": redirect("/cafe/"), "/cafe/": page}
+    shown = f"{PRICE} [Menu]({site.url('/cafe/menu')})"
+    assert shown in (await reader.read(site.url("/old"))).content
+    assert reader.ledger[0].text == shown
+
+
+async def test_sites_are_told_who_runs_the_bot(researcher, site):
+    await researcher(fetch_allow=(site.address,), contact="ops@example.org\r\nX: y").read(site.url())
+    agent = site.requests[0].headers["User-Agent"]
+    assert agent == "Mozilla/5.0 (compatible; threadcrew-bot; +ops@example.org%0D%0AX: y)"
 
 
 async def test_a_pdf_is_read_up_to_the_page_limit_and_says_so(reader, site):
