@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+TOOL_NAMES = ("ls", "read_file", "write_file", "edit_file", "glob", "grep", "execute")
 MB = 1024 * 1024
 MAX_FILES = 10_000
 MAX_OUTPUT_BYTES = MB

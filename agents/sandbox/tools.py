@@ -13,12 +13,11 @@ from langgraph.prebuilt import ToolRuntime
 from agents.context import current_turn
 from agents.sandbox.backends.interface import Backend, BackendUnavailable
 from agents.sandbox.commands import run_command
-from agents.sandbox.config import MAX_COMMAND_BYTES, MB
+from agents.sandbox.config import MAX_COMMAND_BYTES, MB, TOOL_NAMES
 from agents.sandbox.pool import WorkspacePool
 from agents.sandbox.threads import in_thread, run_shielded
 from agents.sandbox.workspace import Workspace, WorkspaceFull, is_storable
 
-NAMES = ("ls", "read_file", "write_file", "edit_file", "glob", "grep", "execute")
 RESULT_CHARACTERS = 6000
 READ_TOKENS = 3000
 MAX_READ_MB = 32
@@ -169,7 +168,7 @@ def _position_in_step(runtime: ToolRuntime) -> tuple[str, list[str]]:
     """Identify this call, and the sandbox's calls that the model made before it in the same message."""
     messages = runtime.state.get("messages", []) if isinstance(runtime.state, dict) else []
     for message in reversed(messages):
-        ids = [call["id"] for call in getattr(message, "tool_calls", ()) if call["name"] in NAMES]
+        ids = [call["id"] for call in getattr(message, "tool_calls", ()) if call["name"] in TOOL_NAMES]
         if runtime.tool_call_id in ids:
             *earlier, this = (f"{message.id}:{one}" for one in ids[: ids.index(runtime.tool_call_id) + 1])
             return this, earlier

@@ -8,9 +8,10 @@ import hashlib
 import os
 import stat
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import AsyncIterator, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
+from typing import BinaryIO
 
 from agents.sandbox.config import MAX_FILES, MB
 from agents.sandbox.folders import remove
@@ -59,7 +60,7 @@ class Workspace:
             await in_thread(self.keep_only, stored)
             for path, version in stored.items():
                 if self.versions.get(path) != version:
-                    await in_thread(self.put, path, await files.read(path), version.endswith("+x"))
+                    await self.put(path, files.stream(path), version.endswith("+x"))
             await in_thread(self.scan)
         # Attachments can fill a workspace past its limit; a command must still be able to remove them.
         self._allowed_bytes = self._disk_mb * MB
@@ -71,9 +72,8 @@ class Workspace:
         await in_thread(self.check_size)
         await in_thread(self.scan)
         changed = sorted(path for path, version in self.versions.items() if before.get(path) != version)
-        changes: dict[str, bytes | None] = dict.fromkeys(before.keys() - self.versions.keys())
-        if changed:
-            changes |= await in_thread(lambda: {path: (self.root / path).read_bytes() for path in changed})
+        changes: dict[str, Path | None] = dict.fromkeys(before.keys() - self.versions.keys())
+        changes |= {path: self.root / path for path in changed}
         if changes:
             await files.save(changes, [path for path in changed if self.versions[path].endswith("+x")])
         return changed
@@ -99,14 +99,22 @@ class Workspace:
         for path in self.versions.keys() - paths.keys():
             (self.root / path).unlink(missing_ok=True)
 
-    def put(self, path: str, content: bytes, executable: bool) -> None:
+    async def put(self, path: str, chunks: AsyncIterator[bytes], executable: bool) -> None:
+        try:
+            file = await in_thread(self._create, path, executable)
+        except (FileExistsError, NotADirectoryError):
+            return  # The stored copy can hold both `a` and `a/b`; a folder cannot.
+        with file:
+            async for chunk in chunks:
+                await in_thread(file.write, chunk)
+
+    def _create(self, path: str, executable: bool) -> BinaryIO:
         target = self.root / path
-        # The stored copy can hold both `a` and `a/b`; a folder cannot.
-        with suppress(FileExistsError, NotADirectoryError):
-            target.parent.mkdir(parents=True, exist_ok=True)
-            remove(target)
-            target.write_bytes(content)
-            target.chmod(0o755 if executable else 0o644)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        remove(target)
+        target.touch()
+        target.chmod(0o755 if executable else 0o644)
+        return target.open("wb")
 
     def scan(self) -> None:
         """Bring `versions` up to date, reading only the files that changed."""

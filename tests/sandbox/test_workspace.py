@@ -96,13 +96,13 @@ async def test_only_what_changed_is_read_hashed_and_saved(writer, monkeypatch):
     await files.save({f"in/{n}": b"x" for n in range(50)})
     await writer.call("ls")
     seen = []
-    for owner, name in ((files, "read"), (files, "save"), (hashlib, "file_digest")):
+    for owner, name in ((files, "stream"), (files, "save"), (hashlib, "file_digest")):
         real = getattr(owner, name)
         monkeypatch.setattr(
             owner, name, lambda *a, name=name, real=real: seen.append((name, a[0])) or real(*a)
         )
     await writer.write("new", "y")
-    assert [name for name, _ in seen] == ["file_digest", "save"] and seen[1][1] == {"new": b"y"}
+    assert [name for name, _ in seen] == ["file_digest", "save"] and list(seen[1][1]) == ["new"]
 
 
 @seeded

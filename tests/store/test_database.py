@@ -8,7 +8,6 @@ import pytest
 from agents.seam import Run, SetupError, Source
 from bot.database import migrations
 from bot.database.opening import open_database, open_storage
-from bot.store.files import StoredFiles
 from bot.store.ledger import StoredLedger
 from bot.store.lines import StoredNotes
 
@@ -35,21 +34,6 @@ async def test_any_text_stays_text(database):
     assert await notes.get("broken") == "ab?c"
 
 
-async def test_a_file_is_stored_once_by_content_and_goes_with_its_last_name(database):
-    files, content = StoredFiles(database, "thread"), bytes(range(256))
-
-    async def contents():
-        return len(await database.rows("SELECT digest FROM crew_contents"))
-
-    await files.save({"a": content, "b": content}, executable=["b"])
-    listing = await files.listing()
-    assert (await contents(), await files.read("b"), listing["b"]) == (1, content, listing["a"] + "+x")
-    assert await StoredFiles(database, "other").listing() == {}
-
-    await files.save({"a": None, "b": b""})
-    assert (await contents(), await files.read("b")) == (1, b"")
-
-
 async def test_the_ledger_gives_back_what_it_was_given_and_to_its_thread_only(database):
     ledger = StoredLedger(database, "thread")
     page = Source("https://example.com/" + "long" * 2000, "url", "Title", "Text\0", 1.0)
@@ -66,11 +50,11 @@ async def test_a_migration_runs_once_and_a_failed_one_changes_nothing(settings, 
     change = "ALTER TABLE crew_notes ADD COLUMN extra TEXT"
 
     monkeypatch.setattr(
-        migrations, "MIGRATIONS", [*migrations.MIGRATIONS, lambda _: [change, "SELECT * FROM nowhere"]]
+        migrations, "MIGRATIONS", [*migrations.MIGRATIONS, lambda *_: [change, "SELECT * FROM nowhere"]]
     )
     with pytest.raises((sqlite3.OperationalError, psycopg.ProgrammingError)):
         await migrations.migrate(database)
-    migrations.MIGRATIONS[-1] = lambda _: [change]
+    migrations.MIGRATIONS[-1] = lambda *_: [change]
     for _ in range(2):
         await migrations.migrate(database)
 

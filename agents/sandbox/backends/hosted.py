@@ -5,6 +5,7 @@ import json
 import logging
 import os
 import shlex
+from collections.abc import AsyncIterator
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -125,10 +126,12 @@ class LangSmith:
         await in_thread(workspace.keep_only, versions)
         for path, version in versions.items():
             if workspace.versions.get(path) != version:
-                await in_thread(
-                    workspace.put, path, await machine.read(f"{ROOT}/{path}"), version.endswith("+x")
-                )
+                await workspace.put(path, _read(machine, path), version.endswith("+x"))
         return ""
+
+
+async def _read(machine: "AsyncSandbox", path: str) -> AsyncIterator[bytes]:
+    yield await machine.read(f"{ROOT}/{path}")
 
 
 async def _listing(machine: "AsyncSandbox") -> dict[str, tuple[str, int]]:

@@ -8,6 +8,7 @@ def statements(dialect: Dialect) -> list[str]:
     return [
         "ALTER TABLE crew_contents ADD COLUMN upload TEXT",
         "ALTER TABLE crew_contents ADD COLUMN size BIGINT",
+        "CREATE INDEX crew_contents_upload ON crew_contents (upload) WHERE upload IS NOT NULL",
         "CREATE TABLE crew_chunks (conversation TEXT NOT NULL, upload TEXT NOT NULL, number INTEGER NOT NULL, "
         f"stored_at DOUBLE PRECISION NOT NULL, content {COLUMN_TYPES[dialect]['bytes']} NOT NULL, "
         "PRIMARY KEY (conversation, upload, number))",
