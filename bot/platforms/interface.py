@@ -1,14 +1,27 @@
 """What every platform adapter takes and gives."""
 
+import re
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol, runtime_checkable
 
 from agents.seam import Check
 
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+
+
+class _Storable:
+    """A record whose texts any database and encoder takes: half an emoji or a NUL becomes U+FFFD."""
+
+    def __post_init__(self) -> None:
+        for name, value in vars(self).items():
+            if isinstance(value, str) and _UNSTORABLE.search(value):
+                whole = value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+                object.__setattr__(self, name, whole.replace("\0", "\ufffd"))
+
 
 @dataclass(frozen=True)
-class Place:
+class Place(_Storable):
     """Where a conversation lives."""
 
     platform: str
@@ -37,15 +50,17 @@ class Place:
 
 
 @dataclass(frozen=True)
-class Attachment:
+class Attachment(_Storable):
     name: str
     size: int
     locator: str
     """Whatever the adapter needs to download it, also a day later."""
+    quoted: bool = False
+    """It belongs to a message that the author forwarded or replied to."""
 
 
 @dataclass(frozen=True)
-class Message:
+class Message(_Storable):
     """Something that was said, typed as a command or pressed."""
 
     id: str
@@ -65,7 +80,7 @@ class Message:
     mentions_others: bool = False
     attachments: tuple[Attachment, ...] = ()
     quoted: str = ""
-    """The message that it replies to, as `name: text`."""
+    """Others' words that came with it, each as `name: text`: what it replies to or forwards, and link previews."""
     soul: str | None = None
     """The soul that a slash command names."""
     button: str = ""
@@ -75,7 +90,7 @@ class Message:
 
 
 @dataclass(frozen=True)
-class Profile:
+class Profile(_Storable):
     name: str
     groups: frozenset[str] = frozenset()
     """Ids of the person's Slack user groups or Discord roles."""
@@ -89,7 +104,7 @@ class Profile:
 
 
 @dataclass(frozen=True)
-class Button:
+class Button(_Storable):
     label: str
     value: str
     """At most 80 ASCII characters. It comes back as `Message.button`."""
@@ -100,8 +115,8 @@ async def _always() -> None:
 
 
 @dataclass(frozen=True)
-class Part:
-    """One post: a text from `Platform.render`, or a file."""
+class Part(_Storable):
+    """One post: a text from `Platform.render`, a file, or both where `CaptionsFiles` allows it."""
 
     key: str
     """24 hex digits that stand for this post alone."""
@@ -155,7 +170,10 @@ class Surface(Protocol):
     async def profile(self, place: Place, person: str) -> Profile: ...
 
     async def history(self, place: Place, before: Message, since: float) -> Sequence[Message]:
-        """What others said in the thread between `since` and `before`, its root included, oldest first."""
+        """What others said in the thread between `since` and `before`, its root included, oldest first.
+
+        A thread in a DM also starts with the exchange that its root belongs to, the bot's side included.
+        """
 
     async def download(self, attachment: Attachment, limit: int) -> bytes: ...
 
@@ -178,6 +196,14 @@ class DatesPosts(Protocol):
 
     def posted_at(self, post: str) -> float:
         """When the post with this id appeared, by the clock of `Message.sent_at`."""
+
+
+@runtime_checkable
+class CaptionsFiles(Protocol):
+    """A surface that can show a text and a file as one post."""
+
+    def can_caption(self, text: str) -> bool:
+        """Say whether this text from `render` may share a part, which has no buttons, with a file."""
 
 
 class Platform(Surface, Protocol):

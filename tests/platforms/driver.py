@@ -1,6 +1,7 @@
 """What the fakes of Slack and Discord share: people, threads, and the faults that a test can order."""
 
 import asyncio
+import io
 import math
 import random
 import time
@@ -9,6 +10,18 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from aiohttp import web
+from PIL import Image
+
+
+def screenshot(colour, kind="PNG", size=(64, 48)):
+    """The bytes of a picture in one colour."""
+    Image.new("RGB", size, colour).save(content := io.BytesIO(), kind)
+    return content.getvalue()
+
+
+def pairs(files):
+    """A test gives files as a dict, or as pairs where two have one name."""
+    return files.items() if isinstance(files, dict) else files or ()
 
 
 @dataclass(frozen=True)
@@ -27,6 +40,7 @@ class Person:
     timezone: str = "UTC"
     deactivated: bool = False
     guest: bool = False
+    bot: bool = False
 
 
 @dataclass

@@ -1,7 +1,6 @@
 """Calls through discord.py, with every fault as `TransientError` or `PermanentError`."""
 
 import asyncio
-import logging
 from collections.abc import Awaitable, Iterator
 from contextlib import contextmanager
 from typing import TypeVar
@@ -10,9 +9,9 @@ import aiohttp
 import discord
 
 from agents.seam import SetupError
-from bot.platforms.interface import PermanentError, RateLimited, TransientError
+from bot.platforms.interface import RateLimited, TransientError
+from bot.platforms.refusals import OptionalCalls, Refusal
 
-log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 CALL_SECONDS = 120
@@ -35,7 +34,7 @@ FIXES = {
 }
 
 
-class Refused(PermanentError):
+class Refused(Refusal):
     def __init__(self, error: discord.HTTPException) -> None:
         fix = TOKEN_FIX if error.status == 401 else FIXES.get(error.code, "")
         reason = error.text.partition("\n")[0][:100] or f"HTTP {error.status}"
@@ -56,7 +55,7 @@ def ignoring(*codes: int) -> Iterator[None]:
 class Api:
     def __init__(self, client: discord.Client) -> None:
         self.client = client
-        self._reported: set[tuple[str, int]] = set()
+        self.optional = OptionalCalls()
 
     def channel(self, id: int | str) -> discord.PartialMessageable:
         return self.client.get_partial_messageable(int(id))
@@ -85,16 +84,6 @@ class Api:
             if gate := self.client.http._global_over:
                 gate.set()
             raise
-
-    @contextmanager
-    def optional(self, what: str) -> Iterator[None]:
-        """Carry on without something that Discord refuses, and say so once."""
-        try:
-            yield
-        except Refused as refusal:
-            if (what, refusal.code) not in self._reported:
-                self._reported.add((what, refusal.code))
-                log.warning("Going on without %s. %s", what, refusal)
 
     async def sign_in(self, token: str) -> None:
         try:

@@ -4,7 +4,7 @@ import io
 import logging
 from collections.abc import AsyncIterator, Iterator
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import Any
 
 import aiohttp
 from slack_sdk.errors import SlackApiError, SlackRequestError
@@ -13,29 +13,39 @@ from slack_sdk.web.async_slack_response import AsyncSlackResponse
 
 from agents.seam import SetupError
 from bot.platforms.interface import PermanentError, RateLimited, TransientError
+from bot.platforms.network import system_certificates
+from bot.platforms.refusals import OptionalCalls, Refusal
 from bot.platforms.retrying import retry_briefly
+from bot.platforms.slack.payloads import Raw, child, children, string
 
-log = logging.getLogger(__name__)
 Json = dict[str, Any]
-T = TypeVar("T")
 
 BOT_TOKEN_FIX = "Set SLACK_BOT_TOKEN to the Bot User OAuth Token (xoxb-…) under OAuth & Permissions."
 APP_TOKEN_FIX = (
     "Set SLACK_APP_TOKEN to an app-level token (xapp-…) with the scope connections:write, "
     "made under Basic Information, and turn Socket Mode on."
 )
-PASSING = {"ratelimited", "rate_limited", "internal_error", "fatal_error", "service_unavailable"}
-PASSING |= {"request_timeout", "team_added_to_org"}
+TRANSIENT = {
+    "ratelimited",
+    "rate_limited",
+    "internal_error",
+    "fatal_error",
+    "service_unavailable",
+    "request_timeout",
+    "team_added_to_org",
+}
 FIXES = {
     "channel_not_found": "The channel is gone, or the bot is not in it. Invite it with /invite.",
     "not_in_channel": "Invite the bot to the channel with /invite.",
+    "file_deleted": "The file was deleted.",
+    "file_not_found": "The file was deleted, or it is not shared with the bot.",
     "is_archived": "The channel is archived.",
     "restricted_action": "A workspace setting forbids the bot to post there. Ask an admin.",
     **dict.fromkeys(("invalid_auth", "not_authed", "token_revoked", "account_inactive"), BOT_TOKEN_FIX),
 }
 
 
-class Refused(PermanentError):
+class Refused(Refusal):
     def __init__(self, method: str, code: str, fix: str) -> None:
         super().__init__(f"Slack refused {method} ({code}). {fix}".strip())
         self.code = code
@@ -61,7 +71,7 @@ def _fault(method: str, response: object) -> TransientError | PermanentError:
     status = response.status_code
     body = response.data if isinstance(response.data, dict) else {}
     code = body.get("error") or f"HTTP {status}"
-    if status == 429 or status >= 500 or code in PASSING or code == "HTTP 200":
+    if status == 429 or status >= 500 or code in TRANSIENT or code == "HTTP 200":
         wait = response.headers.get("Retry-After", "")
         kind = RateLimited if status == 429 else TransientError
         return kind(f"Slack put off {method} ({code})", float(wait) if wait.isdecimal() else None)
@@ -79,6 +89,7 @@ def sdk_logger() -> logging.Logger:
 class Api:
     def __init__(self, token: str, url: str | None) -> None:
         self.session = aiohttp.ClientSession(
+            connector=aiohttp.TCPConnector(ssl=system_certificates()),
             timeout=aiohttp.ClientTimeout(total=120, sock_connect=15, sock_read=30),
             cookie_jar=aiohttp.DummyCookieJar(),
         )
@@ -87,10 +98,11 @@ class Api:
             token,
             url or AsyncWebClient.BASE_URL,
             session=self.session,
+            ssl=system_certificates(),
             retry_handlers=[],
             logger=sdk_logger(),
         )
-        self._reported: set[tuple[str, str]] = set()
+        self.optional = OptionalCalls()
 
     async def read(self, method: str, **params: Any) -> Json:
         with faults(method):
@@ -100,6 +112,10 @@ class Api:
         with faults(method):
             return _body(await self.web.api_call(method, json=_given(body)))
 
+    async def submit(self, method: str, **form: Any) -> Json:
+        with faults(method):
+            return _body(await self.web.api_call(method, data=_given(form)))
+
     async def upload(self, url: str, content: bytes) -> None:
         with faults("an upload"):
             async with self.session.post(url, data=io.BytesIO(content), proxy=self.web.proxy) as response:
@@ -108,26 +124,16 @@ class Api:
 
     async def pages(
         self, method: str, key: str, *, wait: bool = False, **params: Any
-    ) -> AsyncIterator[list[Json]]:
+    ) -> AsyncIterator[list[Raw]]:
         params["limit"] = 200
         while True:
             page = await (
                 retry_briefly(lambda: self.read(method, **params)) if wait else self.read(method, **params)
             )
-            yield page.get(key, [])
-            params["cursor"] = page.get("response_metadata", {}).get("next_cursor")
+            yield children(page, key)
+            params["cursor"] = string(child(page, "response_metadata"), "next_cursor")
             if not params["cursor"]:
                 return
-
-    @contextmanager
-    def optional(self, what: str) -> Iterator[None]:
-        """Carry on without something that Slack refuses, and say so once."""
-        try:
-            yield
-        except Refused as refusal:
-            if (what, refusal.code) not in self._reported:
-                self._reported.add((what, refusal.code))
-                log.warning("Going on without %s. %s", what, refusal)
 
     async def sign_in(self) -> AsyncSlackResponse:
         try:

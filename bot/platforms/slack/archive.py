@@ -1,14 +1,18 @@
 """Reading back: a thread's past, what was said while the bot was away, and whether a post landed."""
 
+import re
 from collections.abc import AsyncIterator, Sequence
 
-from bot.platforms.interface import Message, Place
-from bot.platforms.slack.api import Api, Json
+from bot.platforms.interface import Message, Place, TransientError
+from bot.platforms.slack.api import Api
 from bot.platforms.slack.directory import Directory, is_private
-from bot.platforms.slack.messages import Identity
-from bot.platforms.slack.text import TAG, markup_of
+from bot.platforms.slack.messages import Identity, needs_author_lookup
+from bot.platforms.slack.payloads import Raw, string, timestamp
 
 HISTORY_LIMIT = 200
+EXCHANGE_LIMIT = 20
+EXCHANGE_SECONDS = 24 * 3600
+"""How far apart a question and its answer are looked for."""
 CHANNEL_KINDS = ("im", "public_channel", "private_channel", "mpim")
 
 
@@ -18,38 +22,71 @@ class Archive:
         self._me = me
         self._directory = directory
 
-    def pages(
-        self, channel: str, thread: str, since: float, *, wait: bool = False
-    ) -> AsyncIterator[list[Json]]:
-        """A thread from its start, or a channel from its end."""
-        return self._api.pages(
+    async def pages(
+        self, channel: str, thread: str, since: float, until: float | None = None, *, wait: bool = False
+    ) -> AsyncIterator[list[Raw]]:
+        """Read a thread from its start, or a channel from its end."""
+        async for page in self._api.pages(
             "conversations.replies" if thread else "conversations.history",
             "messages",
             wait=wait,
             channel=channel,
             ts=thread or None,
             oldest=f"{since:.6f}" if since > 0 else None,
+            latest=f"{until:.6f}" if until else None,
             include_all_metadata=True,
-        )
+        ):
+            yield [raw for raw in page if timestamp(raw)]
 
     async def history(self, place: Place, before: Message, since: float) -> list[Message]:
         if place.thread == before.id:
             return []
-        found: dict[str, Json] = {}
+        found: dict[str, Raw] = {}
+        exchange: list[Raw] = []
         async for page in self.pages(place.channel, place.thread, since):
-            found |= {
-                raw["ts"]: raw
-                for raw in page
-                if since < float(raw["ts"]) < before.sent_at and self._me.read(raw, place)
-            }
+            for raw in page:
+                if not since < _time(raw) < before.sent_at:
+                    continue
+                if place.direct and raw["ts"] == place.thread:
+                    exchange = await self._exchange(place.channel, raw)
+                elif self._me.is_heard(raw):
+                    found[raw["ts"]] = raw
             if not place.thread and len(found) >= HISTORY_LIMIT:
                 break
-        said = [found[ts] for ts in sorted(found, key=float)]
-        del said[1 if place.thread else 0 : -HISTORY_LIMIT]
-        ids = {raw.get("user", "") for raw in said}
-        ids |= {tag[1:] for raw in said for tag, _ in TAG.findall(markup_of(raw)) if tag[0] in "@#"}
-        names = await self._directory.names(ids)
-        return [message for raw in said if (message := self._me.read(raw, place, names))]
+        root = [found.pop(place.thread)] if place.thread in found else exchange
+        said = root + sorted(found.values(), key=_time)[-HISTORY_LIMIT:]
+        names = await self._directory.names(said)
+        return [self._me.read(raw, place, names) or self._me.read_own(raw, place) for raw in said]
+
+    async def _exchange(self, channel: str, root: Raw) -> list[Raw]:
+        """Return the question and the answer, in a DM's main conversation, of which `root` is a part."""
+        if self._me.is_heard(root):
+            exchange, answered = [root], False
+            for raw in await self._between(channel, _time(root), _time(root) + EXCHANGE_SECONDS):
+                if answered and self._me.is_heard(raw):
+                    break
+                answered = answered or not self._me.is_heard(raw)
+                exchange.append(raw)
+            return exchange[:EXCHANGE_LIMIT]
+        if not self._me.wrote(root):
+            return []
+        exchange = [root]
+        for raw in reversed(await self._between(channel, _time(root) - EXCHANGE_SECONDS, _time(root))):
+            exchange.insert(0, raw)
+            if self._me.is_heard(raw):
+                return exchange[-EXCHANGE_LIMIT:]
+        return [root]
+
+    async def _between(self, channel: str, since: float, until: float) -> list[Raw]:
+        """Return what people said and what the bot answered, oldest first."""
+        said = [
+            raw
+            async for page in self.pages(channel, "", since, until)
+            for raw in page
+            if since < _time(raw) < until
+            and (self._me.is_heard(raw) or (self._me.wrote(raw) and not _is_progress(raw)))
+        ]
+        return sorted(said, key=_time)
 
     async def missed(self, since: float, known: Sequence[Place]) -> AsyncIterator[Message]:
         threads: dict[str, set[str]] = {}
@@ -62,8 +99,11 @@ class Archive:
             if not found:
                 continue
             private = listed[channel] if channel in listed else await self._directory.private(channel)
-            for ts in sorted(found, key=float):
-                if message := self._me.read(found[ts], self._me.place(channel, found[ts], private)):
+            for raw in sorted(found.values(), key=_time):
+                names = await self._directory.names([raw], quickly=True)
+                if needs_author_lookup(raw) and raw["user"] in names.unanswered:
+                    raise TransientError("Slack did not say whether a message is a person's or a bot's")
+                if message := self._me.read(raw, self._me.place(channel, raw, private), names):
                     yield message
 
     async def _channels(self) -> dict[str, bool]:
@@ -77,17 +117,26 @@ class Archive:
                     channels |= {channel["id"]: is_private(channel) for channel in page}
         return channels
 
-    async def _said_in(self, channel: str, since: float, known: set[str]) -> dict[str, Json]:
-        found: dict[str, Json] = {}
+    async def _said_in(self, channel: str, since: float, known: set[str]) -> dict[str, Raw]:
+        found: dict[str, Raw] = {}
         # Replies are listed only under their root, so the last page reaches back past `since`.
         with self._api.optional("a channel's history"):
             async for page in self.pages(channel, "", 0, wait=True):
                 found |= {raw["ts"]: raw for raw in page}
                 if page and float(page[-1]["ts"]) <= since:
                     break
-        active = {ts for ts, raw in found.items() if float(raw.get("latest_reply", 0)) > since}
+        active = {ts for ts, raw in found.items() if float(timestamp(raw, "latest_reply") or 0) > since}
         for thread in sorted(active | (known - found.keys())):
             with self._api.optional("a thread's history"):
                 async for page in self.pages(channel, thread, since, wait=True):
                     found |= {raw["ts"]: raw for raw in page}
         return {ts: raw for ts, raw in found.items() if float(ts) > since}
+
+
+def _time(raw: Raw) -> float:
+    return float(raw["ts"])
+
+
+def _is_progress(raw: Raw) -> bool:
+    """A turn's progress ends as one line in italics."""
+    return bool(re.fullmatch(r"_.+_", string(raw, "text"))) and not raw.get("files")

@@ -2,22 +2,28 @@
 
 import asyncio
 import time
-from collections.abc import Iterable
+from collections.abc import Sequence
 from contextlib import suppress
 
 from async_lru import alru_cache
 
 from bot.platforms.interface import Profile, TransientError
 from bot.platforms.slack.api import Api, Json, Refused
-from bot.platforms.slack.messages import Identity
+from bot.platforms.slack.content import markup_of, quoted_markup
+from bot.platforms.slack.messages import Identity, Names, needs_author_lookup
+from bot.platforms.slack.payloads import Raw, child, children, string
+from bot.platforms.slack.text import unnamed_ids
 
 PROFILE_SECONDS = 300
 PRIVACY_SECONDS = 60
 LOOKUP_SECONDS = 1
 """What a look-up may take of the 3 s in which an event needs its acknowledgement."""
+HISTORY_LOOKUP_SECONDS = 10
+MOST_LOOKUPS = 50
+"""At one time. Slack allows about 100 a minute, and judging who may ask needs some of them."""
 
 
-def is_private(channel: Json) -> bool:
+def is_private(channel: Raw) -> bool:
     return channel.get("is_private") is not False or bool(channel.get("is_im") or channel.get("is_mpim"))
 
 
@@ -32,31 +38,52 @@ class Directory:
 
     async def profile(self, person: str) -> Profile:
         user = await self._user(person)
-        enterprise = (user.get("enterprise_user") or {}).get("enterprise_id")
+        enterprise = child(user, "enterprise_user").get("enterprise_id")
         colleague = user.get("team_id", self._me.team) == self._me.team or (
             enterprise is not None and enterprise == self._me.enterprise
         )
         return Profile(
             name=_name(user),
-            groups=frozenset((await self._groups()).get(person, ())),
+            groups=frozenset(
+                group["id"] for group in await self._groups() if person in (group.get("users") or ())
+            ),
             workspaces=frozenset([self._me.team] if colleague and not user.get("is_stranger") else []),
-            timezone=user.get("tz"),
+            timezone=string(user, "tz") or None,
             deactivated=bool(user.get("deleted")),
             guest=bool(user.get("is_restricted") or user.get("is_ultra_restricted")),
         )
 
-    async def names(self, ids: Iterable[str]) -> dict[str, str]:
-        """The names of those people and channels that can be had right now."""
+    async def names(self, messages: Sequence[Raw], *, quickly: bool = False) -> Names:
+        """Look up the ids in these messages. `quickly` fits an event, and leaves out its author's name."""
+        ids = [raw["user"] for raw in messages if needs_author_lookup(raw)]
+        ids += [id for raw in messages for id in unnamed_ids(markup_of(raw) + quoted_markup(raw))]
+        if not quickly:
+            ids += [string(raw, "user") for raw in messages]
+        wanted = [id for id in dict.fromkeys(ids) if id.isidentifier() and id != self._me.user]
+        found: dict[str, Raw] = {}
 
-        async def name(of: str) -> tuple[str, str]:
+        async def look_up(id: str) -> None:
             with suppress(TransientError):
-                if of[0] in "UW":
-                    return of, _name(await self._user(of))
-                if of[0] in "CG" and not is_private(channel := await self._channel(of)):
-                    return of, channel.get("name", "")
-            return of, ""
+                found[id] = await self._describe(id)
 
-        return {of: found for of, found in await asyncio.gather(*map(name, filter(None, ids))) if found}
+        with suppress(TimeoutError):
+            async with asyncio.timeout(LOOKUP_SECONDS if quickly else HISTORY_LOOKUP_SECONDS):
+                await asyncio.gather(*map(look_up, wanted[:MOST_LOOKUPS]))
+        return Names(
+            by_id={id: name for id, entry in found.items() if (name := _name(entry))},
+            people=frozenset(id for id, entry in found.items() if entry.get("is_bot") is False),
+            unanswered=frozenset(wanted) - found.keys(),
+        )
+
+    async def _describe(self, id: str) -> Raw:
+        if id[0] in "UW":
+            return await self._user(id)
+        if id[0] == "S":
+            return next((group for group in await self._groups() if group.get("id") == id), {})
+        # The bot can be in a private channel whose name those who read this thread may not know.
+        if id[0] in "CG" and not is_private(channel := await self._channel(id)):
+            return channel
+        return {}
 
     def note(self, channel: str, private: bool) -> None:
         self._noted[channel] = private, time.monotonic() + PRIVACY_SECONDS
@@ -74,26 +101,24 @@ class Directory:
     async def _fetch_user(self, person: str) -> Json:
         with self._api.optional("people's names"):
             try:
-                return dict((await self._api.read("users.info", user=person)).get("user", {}))
+                return dict(child(await self._api.read("users.info", user=person), "user"))
             except Refused as refusal:
                 if refusal.code not in ("user_not_found", "user_not_visible"):
                     raise
                 return {"is_stranger": True}
         return {}
 
-    async def _fetch_groups(self) -> dict[str, list[str]]:
-        groups: dict[str, list[str]] = {}
+    async def _fetch_groups(self) -> list[Raw]:
         with self._api.optional("user groups"):
-            for group in (await self._api.read("usergroups.list", include_users=True)).get("usergroups", ()):
-                for person in group.get("users", ()):
-                    groups.setdefault(person, []).append(group["id"])
-        return groups
+            return children(await self._api.read("usergroups.list", include_users=True), "usergroups")
+        return []
 
     async def _fetch_channel(self, channel: str) -> Json:
         with self._api.optional("channel details"):
-            return dict((await self._api.read("conversations.info", channel=channel)).get("channel", {}))
+            return dict(child(await self._api.read("conversations.info", channel=channel), "channel"))
         return {}
 
 
-def _name(user: Json) -> str:
-    return (user.get("profile") or {}).get("display_name") or user.get("real_name") or user.get("name") or ""
+def _name(entry: Raw) -> str:
+    """Return what a person, a channel or a user group is called."""
+    return string(child(entry, "profile"), "display_name") or string(entry, "real_name", "handle", "name")

@@ -4,6 +4,7 @@ import asyncio
 import logging
 import re
 from collections.abc import Callable
+from functools import partial
 from weakref import WeakValueDictionary
 
 from slack_bolt.async_app import AsyncAck, AsyncApp
@@ -13,7 +14,8 @@ from slack_sdk.web.async_client import AsyncWebClient
 from bot.platforms.interface import Listener, Message, PermanentError, Place, TransientError
 from bot.platforms.slack.api import Json, sdk_logger
 from bot.platforms.slack.directory import Directory
-from bot.platforms.slack.messages import Identity, Raw
+from bot.platforms.slack.messages import Identity, Names, needs_author_lookup
+from bot.platforms.slack.payloads import Raw, child, string, timestamp
 from bot.platforms.slack.posts import ACTION, Posts
 from bot.platforms.slack.text import escape, tagged, unescape
 
@@ -26,7 +28,7 @@ class Events:
         self._directory = directory
         self._posts = posts
         self._listener = listener
-        self._lines: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+        self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
     def app(self, web: AsyncWebClient) -> AsyncApp:
         me = self._me
@@ -53,74 +55,113 @@ class Events:
         return app
 
     async def _event(self, event: Json) -> None:
+        if event.get("type") not in ("message", "app_mention", "agent_session_stopped"):
+            return
+        channel, raw = string(event, "channel"), _subject(event)
+        if not channel.isidentifier() or not timestamp(raw):
+            log.warning("Skipping a %s event from Slack that has no channel or no time.", event["type"])
+            return
         match event:
-            case {"type": "message", "subtype": "message_deleted", "channel": channel, "deleted_ts": ts}:
-                await self._deleted(channel, event.get("previous_message") or {"ts": ts})
             # A root that has replies leaves a tombstone.
-            case {"type": "message", "channel": channel, "message": {"subtype": "tombstone"} as raw}:
-                await self._deleted(channel, raw)
-            case {"type": "message", "subtype": "message_changed", "message": raw, "previous_message": old}:
-                if self._me.user in tagged(raw.get("text") or "") - tagged(old.get("text") or ""):
-                    await self._said(event, raw)
-            case {"type": "app_mention", "edited": _}:
+            case {"subtype": "message_deleted"} | {
+                "subtype": "message_changed",
+                "message": {"subtype": "tombstone"},
+            }:
+                async with self._thread_lock(channel, raw):
+                    await self._listener.deleted("slack", channel, raw["ts"])
+            case {"subtype": "message_changed", "previous_message": dict(old)}:
+                if self._me.user in tagged(string(raw, "text")) - tagged(string(old, "text")):
+                    await self._said(channel, event, raw)
+            case {"type": "app_mention", "edited": dict()} | {"subtype": "message_changed"}:
                 pass
-            case {"type": "message" | "app_mention"}:
-                await self._said(event, event)
-            case {"type": "agent_session_stopped", "channel": channel, "user": user, "event_ts": ts}:
+            case {"type": "agent_session_stopped", "user": str(user)}:
+                ts = raw["ts"]
                 await self._hear(
                     channel,
-                    {"ts": ts, "thread_ts": event.get("thread_ts")},
-                    lambda place: Message(ts, place, user, "stop", float(ts), mentions_bot=True),
+                    raw,
+                    lambda place, _: Message(ts, place, user, "stop", float(ts), mentions_bot=True),
                 )
+            case {"type": "message" | "app_mention"}:
+                await self._said(channel, event, raw)
 
-    async def _said(self, event: Json, raw: Raw) -> None:
+    async def _said(self, channel: str, event: Json, raw: Raw) -> None:
         if kind := event.get("channel_type"):
-            self._directory.note(event["channel"], kind != "channel")
-        if not self._me.wrote(raw):
-            await self._hear(event["channel"], raw, lambda place: self._me.read(raw, place))
-
-    async def _deleted(self, channel: str, raw: Raw) -> None:
-        async with self._line(channel, raw):
-            await self._listener.deleted("slack", channel, raw["ts"])
+            self._directory.note(channel, kind != "channel")
+        if self._me.is_heard(raw) and not self._me.wrote(raw):
+            await self._hear(channel, raw, partial(self._me.read, raw))
 
     async def _command(self, ack: AsyncAck, command: Json) -> None:
+        if not all(string(command, key) for key in ("channel_id", "user_id", "trigger_id")):
+            log.warning("Skipping a command from Slack that has no channel or no author.")
+            await ack("I could not read that command. Try it again.")
+            return
+        names = await self._directory.names([command], quickly=True)
         try:
-            root = await self._posts.question(command)
+            root = await self._posts.question(command, names.by_id)
         except (TransientError, PermanentError) as fault:
             await ack(escape(f"I could not open a thread here. {fault}"))
             return
-        await self._hear(command["channel_id"], root, lambda place: self._me.read(root, place))
+        await self._hear(command["channel_id"], root, partial(self._me.read, root))
         await ack()
 
     async def _press(self, ack: AsyncAck, body: Json, action: Json) -> None:
-        user = body["user"]
+        user, post, channel = (
+            child(body, "user"),
+            child(body, "message"),
+            string(child(body, "channel"), "id"),
+        )
 
-        def pressed(place: Place) -> Message:
+        def pressed(place: Place, _: Names) -> Message:
             return Message(
                 id=action["action_ts"],
                 place=place,
                 author=user["id"],
-                text=unescape(action.get("text", {}).get("text", "")),
+                text=unescape(string(child(action, "text"), "text")),
                 sent_at=float(action["action_ts"]),
-                author_name=user.get("name") or user.get("username", ""),
-                outsider=self._me.is_foreign(user.get("team_id")),
+                author_name=string(user, "name", "username"),
+                outsider=self._me.is_foreign(string(user, "team_id")),
                 mentions_bot=True,
                 button=action["value"],
             )
 
-        await self._hear(body["channel"]["id"], body["message"], pressed)
+        needed = (
+            channel,
+            timestamp(post),
+            string(user, "id"),
+            timestamp(action, "action_ts"),
+            string(action, "value"),
+        )
+        if all(needed):
+            await self._hear(channel, {"ts": post["ts"], "thread_ts": post.get("thread_ts")}, pressed)
+        else:
+            log.warning("Skipping a button press from Slack that is incomplete.")
         await ack()
 
-    def _line(self, channel: str, raw: Raw) -> asyncio.Lock:
+    def _thread_lock(self, channel: str, raw: Raw) -> asyncio.Lock:
         """Each event has its own task. A lock wakes its waiters in order, which keeps a thread's order."""
-        return self._lines.setdefault(self._me.place(channel, raw, True).key, asyncio.Lock())
+        return self._locks.setdefault(self._me.place(channel, raw, True).key, asyncio.Lock())
 
-    async def _hear(self, channel: str, raw: Raw, read: Callable[[Place], Message | None]) -> None:
-        async with self._line(channel, raw):
-            message = read(self._me.place(channel, raw, await self._directory.private(channel)))
+    async def _hear(self, channel: str, raw: Raw, read: Callable[[Place, Names], Message | None]) -> None:
+        # The look-ups start before the lock is taken, so that the waits of a thread's events do not add up.
+        lookups = asyncio.gather(self._directory.private(channel), self._directory.names([raw], quickly=True))
+        async with self._thread_lock(channel, raw):
+            private, names = await lookups
+            if needs_author_lookup(raw) and raw["user"] in names.unanswered:
+                # With no acknowledgement, Slack sends the event again.
+                raise TransientError("Slack did not say in time whether a message is a person's or a bot's")
+            message = read(self._me.place(channel, raw, private), names)
             note = await self._listener.hear(message) if message else None
         if message and note:
             try:
                 await self._posts.whisper(message, note)
             except TransientError as fault:
                 log.warning("A note for one person was not shown: %s", fault)
+
+
+def _subject(event: Json) -> Raw:
+    """Return the message that an event is about."""
+    if event.get("subtype") == "message_deleted":
+        return {**child(event, "previous_message"), "ts": event.get("deleted_ts")}
+    if event["type"] == "agent_session_stopped":
+        return {"ts": event.get("event_ts"), "thread_ts": event.get("thread_ts")}
+    return child(event, "message") if event.get("subtype") == "message_changed" else event

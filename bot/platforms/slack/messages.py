@@ -1,22 +1,36 @@
 """What Slack says was written, as a `Message`."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field, replace
 
-from bot.platforms.interface import Attachment, Message, Place
-from bot.platforms.slack.text import markup_of, plain, tagged, unescape
+from bot.platforms.interface import Message, Place
+from bot.platforms.slack.content import attachments_of, markup_of, quoted_markup
+from bot.platforms.slack.payloads import Raw, child, metadata, string, timestamp
+from bot.platforms.slack.text import plain, tagged, unescape
 
-Raw = Mapping[str, Any]
-
-SPOKEN = {None, "file_share", "thread_broadcast", "bot_message", "me_message"}
+SPOKEN = ("", "file_share", "thread_broadcast", "bot_message", "me_message")
+"""The subtypes that someone wrote. The rest are Slack's own notices."""
 QUESTION = "threadcrew_question"
 ASKED = " asked: "
+SLACKBOT = "USLACKBOT"
 
 
-def metadata(raw: Raw, kind: str) -> Raw:
-    found = raw.get("metadata") or {}
-    return found.get("event_payload") or {} if found.get("event_type") == kind else {}
+@dataclass(frozen=True)
+class Names:
+    """What the directory found out about the ids in some messages."""
+
+    by_id: Mapping[str, str] = field(default_factory=dict)
+    people: frozenset[str] = frozenset()
+    """The users who are known not to be bots."""
+    unanswered: frozenset[str] = frozenset()
+    """The ids on which Slack gave no answer in time."""
+
+
+def needs_author_lookup(raw: Raw) -> bool:
+    """A post that an app makes in a person's name carries the app's `bot_id`, just as a bot's does."""
+    user = string(raw, "user")
+    is_bot = raw.get("subtype") == "bot_message" or child(raw, "bot_profile").get("user_id") == user
+    return bool(user and raw.get("bot_id") and not is_bot and not raw.get("client_msg_id"))
 
 
 @dataclass(frozen=True)
@@ -29,77 +43,75 @@ class Identity:
     enterprise: str | None
 
     def wrote(self, raw: Raw) -> bool:
-        return raw.get("user") == self.user or (self.bot is not None and raw.get("bot_id") == self.bot)
+        if user := string(raw, "user"):
+            return user == self.user
+        return self.bot is not None and raw.get("bot_id") == self.bot
 
     def place(self, channel: str, raw: Raw, private: bool) -> Place:
         direct = channel.startswith("D")
-        thread = raw.get("thread_ts") or raw["ts"]
-        if direct and thread == raw.get("ts"):
+        thread = timestamp(raw, "thread_ts") or raw["ts"]
+        if direct and thread == raw["ts"]:
             thread = ""
         return Place("slack", self.team, channel, thread, direct, private or direct)
 
-    def is_foreign(self, team: str | None) -> bool:
+    def is_foreign(self, team: str) -> bool:
         # In an Enterprise organisation another workspace may still be a colleague's: the profile decides.
-        return not self.enterprise and team not in (None, "", self.team)
+        return not self.enterprise and team not in ("", self.team)
 
-    def read(self, raw: Raw, place: Place, names: Mapping[str, str] | None = None) -> Message | None:
-        """None for the bot's own posts and for system messages."""
-        names = names or {}
+    def is_heard(self, raw: Raw) -> bool:
+        """Tell what someone said from the bot's own posts and from system messages."""
         if self.wrote(raw):
-            return _question(raw, place)
-        author = raw.get("user") or raw.get("bot_id")
-        if raw.get("subtype") not in SPOKEN or not author:
+            return bool(string(metadata(raw, QUESTION), "author"))
+        return string(raw, "subtype") in SPOKEN and bool(string(raw, "user", "bot_id"))
+
+    def read(self, raw: Raw, place: Place, names: Names) -> Message | None:
+        """Return None for the bot's own posts and for system messages."""
+        if not self.is_heard(raw):
             return None
-        markup = markup_of(raw)
-        called = tagged(markup)
+        return _question(raw, place) if self.wrote(raw) else self._message(raw, place, names)
+
+    def read_own(self, raw: Raw, place: Place) -> Message:
+        return replace(self._message(raw, place, Names()), own=True, from_bot=True)
+
+    def _message(self, raw: Raw, place: Place, names: Names) -> Message:
+        author, markup = string(raw, "user", "bot_id"), markup_of(raw)
+        called, from_bot = tagged(markup), _is_from_bot(raw, names)
+        name = string(child(raw, "user_profile"), "display_name", "real_name")
+        if from_bot:
+            name = name or string(raw, "username") or string(child(raw, "bot_profile"), "name")
         return Message(
             id=raw["ts"],
             place=place,
             author=author,
-            text=plain(markup, self.user, names),
+            text=plain(markup, self.user, names.by_id),
             sent_at=float(raw["ts"]),
-            author_name=_name(raw) or names.get(author, ""),
-            from_bot=bool(raw.get("bot_id")) or author == "USLACKBOT",
-            outsider=self.is_foreign(raw.get("user_team") or raw.get("team")),
+            author_name=name or names.by_id.get(author, ""),
+            from_bot=from_bot,
+            outsider=self.is_foreign(string(raw, "user_team", "team")),
             mentions_bot=self.user in called or raw.get("type") == "app_mention",
             mentions_others=bool(called - {self.user}),
-            attachments=tuple(_attachment(file) for file in raw.get("files") or () if _present(file)),
-            quoted="\n".join(
-                f"{shared.get('author_name', '')}: {plain(shared.get('text', ''), self.user, names)}"
-                for shared in raw.get("attachments") or ()
-                if shared.get("is_share") or shared.get("is_msg_unfurl")
-            ),
+            attachments=attachments_of(raw),
+            quoted=plain(quoted_markup(raw), self.user, names.by_id),
         )
 
 
-def _question(raw: Raw, place: Place) -> Message | None:
+def _is_from_bot(raw: Raw, names: Names) -> bool:
+    user = string(raw, "user")
+    if needs_author_lookup(raw):
+        return user not in names.people
+    # Only Slack's own clients, which people type in, give a message a `client_msg_id`.
+    return user in ("", SLACKBOT) or bool(raw.get("bot_id") and not raw.get("client_msg_id"))
+
+
+def _question(raw: Raw, place: Place) -> Message:
     """The post that stands for a `/crew` command holds all that is needed to hear it again."""
     asked = metadata(raw, QUESTION)
-    if not asked:
-        return None
     return Message(
         id=raw["ts"],
         place=place,
         author=asked["author"],
-        text=unescape(raw["text"].partition(ASKED)[2]),
+        text=unescape(string(raw, "text").partition(ASKED)[2]),
         sent_at=float(raw["ts"]),
-        author_name=asked["name"],
+        author_name=string(asked, "name"),
         mentions_bot=True,
     )
-
-
-def _name(raw: Raw) -> str:
-    person, app = raw.get("user_profile") or {}, raw.get("bot_profile") or {}
-    return (
-        person.get("display_name") or person.get("real_name") or raw.get("username") or app.get("name") or ""
-    )
-
-
-def _present(file: Raw) -> bool:
-    return file.get("mode") not in ("tombstone", "hidden_by_limit")
-
-
-def _attachment(file: Raw) -> Attachment:
-    # In a channel shared with another organisation a file arrives as its id alone.
-    locator = file.get("url_private_download") or file.get("url_private") or file["id"]
-    return Attachment(file.get("name") or file["id"], file.get("size") or 0, locator)

@@ -3,12 +3,14 @@
 import hashlib
 import json
 import time
+from collections.abc import Mapping
 
 from bot.platforms.interface import Message, Part, PermanentError, Place
 from bot.platforms.retrying import retry_briefly
 from bot.platforms.slack.api import Api, Json, Refused
 from bot.platforms.slack.archive import Archive
-from bot.platforms.slack.messages import ASKED, QUESTION, Identity, metadata
+from bot.platforms.slack.messages import ASKED, QUESTION, Identity
+from bot.platforms.slack.payloads import Raw, children, metadata, string
 from bot.platforms.slack.text import escape, plain
 
 PART = "threadcrew_part"
@@ -60,7 +62,7 @@ class Posts:
             raise PermanentError("Slack's answer to the upload was incomplete. Check SLACK_API_URL.")
         await self._api.upload(slot["upload_url"], part.file)
         await part.before_send()
-        await self._api.read(
+        await self._api.submit(
             "files.completeUploadExternal",
             files=json.dumps([{"id": slot["file_id"], "title": _title(part)}]),
             channel_id=place.channel,
@@ -74,8 +76,8 @@ class Posts:
             for raw in filter(self._me.wrote, page):
                 if metadata(raw, PART).get("key") == part.key:
                     return str(raw["ts"])
-                for file in raw.get("files") or ():
-                    if file.get("title", "").endswith(_mark(part)):
+                for file in children(raw, "files"):
+                    if string(file, "title").endswith(_mark(part)):
                         return str(file["id"])
         return None
 
@@ -120,17 +122,17 @@ class Posts:
                 if refusal.code not in ("already_reacted", "no_reaction", "message_not_found"):
                     raise
 
-    async def question(self, command: Json) -> Json:
+    async def question(self, command: Json, names: Mapping[str, str]) -> Raw:
         """The one root message that stands for a `/crew` command, however often it is delivered."""
-        channel, name = command["channel_id"], command.get("user_name") or command["user_id"]
-        key = hashlib.sha256(command["trigger_id"].encode()).hexdigest()[:24]
-        text = escape(name + ASKED + (plain(command.get("text") or "", self._me.user, {}) or "help"))
+        channel, name = command["channel_id"], string(command, "user_name", "user_id")
+        key = hashlib.sha256(command["trigger_id"].encode(errors="replace")).hexdigest()[:24]
+        text = escape(name + ASKED + (plain(string(command, "text"), self._me.user, names) or "help"))
         label = {
             "event_type": QUESTION,
             "event_payload": {"key": key, "author": command["user_id"], "name": name},
         }
 
-        async def earliest() -> Json | None:
+        async def earliest() -> Raw | None:
             roots = []
             with self._api.optional("a channel's history"):
                 async for page in self._archive.pages(channel, "", time.time() - REDELIVERY_SECONDS):
@@ -141,7 +143,7 @@ class Posts:
                     ]
             return min(roots, key=lambda raw: float(raw["ts"]), default=None)
 
-        async def post_once() -> tuple[Json, bool]:
+        async def post_once() -> tuple[Raw, bool]:
             if root := await earliest():
                 return root, False
             posted = await self._api.write(

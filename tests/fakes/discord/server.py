@@ -11,7 +11,7 @@ from discord import Permissions
 
 from tests.fakes.discord.gateway import Gateway
 from tests.fakes.discord.rest import HAS_THREAD, Rest, reply, too_many
-from tests.platforms.driver import Call, Chat, Post, Thread
+from tests.platforms.driver import Call, Chat, Post, Thread, pairs
 
 EPOCH_MS = 1_420_070_400_000
 SOME_TIME = "2026-01-01T00:00:00+00:00"
@@ -67,19 +67,25 @@ class FakeDiscord(Chat):
 
     async def say(
         self, text, *, by="ada", thread=None, channel=None, mention=False, dm=False, files=None, bot=False,
-        reply_to=None, duplicate=False, wire=None,
+        reply_to=None, forward=None, table=None, duplicate=False, wire=None,
     ):  # fmt: skip
-        """A bot's text goes in an embed, as an alert's does. `wire` overrides fields of the message."""
+        """A bot's text goes in an embed, as an alert's does. `wire` overrides fields of the message.
+
+        `files` maps names to bytes, or is a list of such pairs. The rows of `table` are pasted with tabs.
+        """
+        text += "".join("\n" + "\t".join(str(cell or "") for cell in row) for row in table or ())
         room, tag = self._room_for(by, thread, channel, dm), f"<@{self.bot_id}> " if mention else ""
         fields = {
             "content": tag + text,
-            "attachments": [self.keep_file(*file) for file in (files or {}).items()],
+            "attachments": [self.keep_file(*file) for file in pairs(files)],
         }
         if bot:
             author = {**self.user(self.user_id(by)), "bot": True}
             fields |= {"content": tag, "embeds": [{"type": "rich", "description": text}], "author": author}
         if reply_to:
             fields |= self.reply_fields(reply_to)
+        if forward:
+            fields |= self.forward_fields(forward)
         if room["type"] == 15:
             fields["id"] = self.new_id()
             room = self.open_thread(room["id"], fields["id"], text[:100])
@@ -221,6 +227,18 @@ class FakeDiscord(Chat):
         reference = {"message_id": original.id, "channel_id": original.wire["channel_id"]}
         shown = {key: value for key, value in original.wire.items() if key != "referenced_message"}
         return {"type": 19, "message_reference": reference, "referenced_message": shown}
+
+    def forward_fields(self, original):
+        """A snapshot has no author and no poll."""
+        kept = "type content embeds attachments timestamp edited_timestamp flags mentions mention_roles"
+        keys = [*kept.split(), "sticker_items", "components"]
+        snapshot = {key: original.wire[key] for key in keys if key in original.wire}
+        reference = {"type": 1, "message_id": original.id, "channel_id": original.wire["channel_id"]}
+        return {
+            "message_reference": reference,
+            "message_snapshots": [{"message": snapshot}],
+            "flags": 1 << 14,
+        }
 
     def add(self, room, author, fields, deliveries=1):
         wire = {

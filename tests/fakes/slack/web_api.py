@@ -222,6 +222,7 @@ class WebApi:
             "name": person.name,
             "team_id": self.chat.team_of(person),
             "tz": person.timezone,
+            "is_bot": person.bot,
             "deleted": person.deactivated,
             "is_restricted": person.guest,
         }
@@ -231,10 +232,13 @@ class WebApi:
         groups = {}
         for person in self.chat.people.values():
             for group in person.groups:
-                groups.setdefault(self.chat.group_id(group), []).append(person.id)
+                groups.setdefault(group, []).append(person.id)
         listed = on(params.get("include_users"))
         return {
-            "usergroups": [{"id": id, **({"users": users} if listed else {})} for id, users in groups.items()]
+            "usergroups": [
+                {"id": self.chat.group_id(name), "handle": name, **({"users": users} if listed else {})}
+                for name, users in groups.items()
+            ]
         }
 
     def reactions_add(self, params):
@@ -275,4 +279,6 @@ class WebApi:
         return {"files": [{"id": file["id"], "title": file["title"]} for file in files]}
 
     def files_info(self, params):
+        if params["file"] not in self.chat.files:
+            raise Refusal("file_not_found")
         return {"file": self.chat.files[params["file"]][0]}

@@ -6,9 +6,10 @@ from collections import defaultdict
 
 from aiohttp import web
 
+from tests.fakes.slack import shapes
 from tests.fakes.slack.socket_mode import SocketMode
 from tests.fakes.slack.web_api import APP_TOKEN, BOT_TOKEN, WebApi, too_many
-from tests.platforms.driver import Call, Chat, Post, Thread
+from tests.platforms.driver import Call, Chat, Post, Thread, pairs
 
 
 def escaped(typed):
@@ -53,9 +54,12 @@ class FakeSlack(Chat):
 
     async def say(
         self, text, *, by="ada", thread=None, channel=None, mention=False, dm=False, files=None, bot=False,
-        reply_to=None, duplicate=False, wire=None,
+        reply_to=None, forward=None, table=None, duplicate=False, wire=None,
     ):  # fmt: skip
-        """A bot's text goes in an attachment, as an alert's does. `wire` overrides fields of the message."""
+        """A bot's text goes in an attachment, as an alert's does. `wire` overrides fields of the message.
+
+        `files` maps names to bytes, or is a list of such pairs. `table` is rows of pasted cells.
+        """
         where = self.where(by, thread, channel, dm)
         text = (f"<@{self.bot_id}> " if mention else "") + escaped(text)
         if bot:
@@ -63,12 +67,15 @@ class FakeSlack(Chat):
             fields |= {"text": "", "attachments": [{"text": text}]}
         else:
             fields = {"user": self.user_id(by), "team": self.team_of(self.person(by)), "text": text}
+            fields |= {"blocks": [shapes.rich_text(text)]} if text else {}
         if files:
-            fields |= {"subtype": "file_share", "files": [self.keep_file(*file) for file in files.items()]}
-        if reply_to:
-            author = self.person_by_id(reply_to.author)
-            shared = {"author_name": author.name if author else "threadcrew", "text": reply_to.raw}
-            fields["attachments"] = [{"is_share": True, **shared}]
+            fields |= {"subtype": "file_share", "files": [self.keep_file(*file) for file in pairs(files)]}
+        if original := forward or reply_to:
+            author = self.person_by_id(original.author)
+            name = author.name if author else original.wire.get("username", "threadcrew")
+            fields["attachments"] = [shapes.forward(original, name)]
+        if table:
+            fields["attachments"] = [*fields.get("attachments", ()), shapes.pasted_table(table)]
         post = self._add(where, thread and thread.id, fields | (wire or {}))
         if not self.dropped():
             for _ in range(1 + duplicate):
