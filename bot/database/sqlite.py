@@ -1,20 +1,37 @@
 """SQLite: one file under the data folder."""
 
 import asyncio
+import logging
 import sqlite3
+import sys
 from collections.abc import AsyncIterator, Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from filelock import AsyncFileLock
 
 from agents.seam import SetupError
+from bot.database.errors import DatabaseAway
 from bot.database.interface import Database, Row, T
 
 if TYPE_CHECKING:
     from agents.storage.opening import Storage
+
+log = logging.getLogger(__name__)
+
+SCRUBBER = Path(__file__).with_name("sqlite_scrubber.py")
+INCREMENTAL = 2
+TRANSIENT_CODES = (
+    sqlite3.SQLITE_BUSY,
+    sqlite3.SQLITE_LOCKED,
+    sqlite3.SQLITE_PROTOCOL,
+    sqlite3.SQLITE_FULL,
+    # A spent quota shows as an I/O error, and a lack of file descriptors as a file that cannot be opened.
+    sqlite3.SQLITE_IOERR,
+    sqlite3.SQLITE_CANTOPEN,
+)
 
 
 class Sqlite(Database):
@@ -41,15 +58,36 @@ class Sqlite(Database):
         return await self._on_thread(transact)
 
     def is_transient(self, error: Exception) -> bool:
-        passing = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED, sqlite3.SQLITE_FULL)
-        refused = isinstance(error, sqlite3.OperationalError) and error.sqlite_errorcode & 0xFF in passing
-        return refused or isinstance(error, TimeoutError)
+        return isinstance(error, TimeoutError) or _result_code(error) in TRANSIENT_CODES
 
     @asynccontextmanager
     async def setting_up(self) -> AsyncIterator[None]:
-        async with AsyncFileLock(self._path.with_name("setup.lock")):
-            await self.rows("PRAGMA journal_mode = WAL")
-            yield
+        try:
+            async with AsyncFileLock(self._path.with_name("setup.lock")):
+                await self._enable_incremental_vacuum()
+                await self.run_once(("PRAGMA journal_mode = WAL",))
+                yield
+        except sqlite3.OperationalError as error:
+            if self.is_transient(error) or _result_code(error) == sqlite3.SQLITE_READONLY:
+                raise _opening_error(self._path, error) from error
+            raise
+
+    async def _can_scrub_in_steps(self) -> bool:
+        [[mode]] = await self.run_once(("PRAGMA auto_vacuum",))
+        return bool(mode["auto_vacuum"] == INCREMENTAL)
+
+    async def _enable_incremental_vacuum(self) -> None:
+        """A file that an earlier release made is rewritten for this once, before anybody waits for it."""
+        if await self._can_scrub_in_steps():
+            return
+        try:
+            await self.run_once((f"PRAGMA auto_vacuum = {INCREMENTAL}",))
+            await self.run_once(("VACUUM",))
+            await self.run_once(("PRAGMA wal_checkpoint(TRUNCATE)",))
+        except sqlite3.OperationalError as error:
+            if not self.is_transient(error):
+                raise
+            log.warning("%s was not compacted: %s. The next start tries again.", self._path, error)
 
     def team_storage(self) -> AbstractAsyncContextManager["Storage"]:
         from agents.storage.opening import on_sqlite
@@ -57,24 +95,52 @@ class Sqlite(Database):
         return on_sqlite(self._path, self._thread, self.with_retries)
 
     async def scrub(self) -> None:
-        await self.rows("VACUUM")
-        while (await self.rows("PRAGMA wal_checkpoint(TRUNCATE)"))[0]["busy"]:
-            await asyncio.sleep(0.1)
+        await self._enable_incremental_vacuum()
+        if not await self._can_scrub_in_steps():
+            raise SetupError(
+                f"Deleted text is still in {self._path}. Free as much disk space as it takes up."
+            )
+        command = (sys.executable, "-I", "-S", SCRUBBER, self._path)
+        scrubber = await asyncio.create_subprocess_exec(*command, stderr=asyncio.subprocess.PIPE)
+        try:
+            _, errors = await scrubber.communicate()
+        finally:
+            with suppress(ProcessLookupError):
+                scrubber.kill()
+            await scrubber.wait()
+        if scrubber.returncode:
+            reason = errors.decode(errors="replace").strip().rpartition("\n")[2] or "it was interrupted"
+            raise SetupError(f"Deleted text may still be in {self._path}: {reason}.")
 
     async def close(self) -> None:
         await self._on_thread(self._connection.close)
         self._thread.shutdown()
 
 
+def _result_code(error: Exception) -> int:
+    """Return SQLite's primary result code, or 0 for an error that has none."""
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF
+
+
+def _opening_error(path: Path, error: sqlite3.Error) -> SetupError:
+    problem, code = f"{path} cannot be opened: {error}.", _result_code(error)
+    if code in (sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY):
+        return SetupError(f"{problem} Let the bot write to it, or set THREADCREW_HOME to another folder.")
+    if code in TRANSIENT_CODES:
+        return DatabaseAway(
+            f"{problem} Check that the disk has room and that no other program holds the file."
+        )
+    return SetupError(f"{problem} Restore it from a backup, or set THREADCREW_HOME to another folder.")
+
+
 @asynccontextmanager
 async def open_sqlite(path: Path) -> AsyncIterator[Database]:
-    try:
-        database = Sqlite(path)
-        await database.rows("SELECT count(*) FROM sqlite_master")
-    except sqlite3.DatabaseError as error:
-        fix = "Restore it from a backup, or set THREADCREW_HOME to another folder."
-        raise SetupError(f"{path} cannot be opened: {error}. {fix}") from error
-    try:
+    async with AsyncExitStack() as stack:
+        try:
+            database = Sqlite(path)
+            stack.push_async_callback(database.close)
+            await database.run_once(("PRAGMA secure_delete = ON",))
+            await database.run_once(("SELECT count(*) FROM sqlite_master",))
+        except sqlite3.DatabaseError as error:
+            raise _opening_error(path, error) from error
         yield database
-    finally:
-        await database.close()
