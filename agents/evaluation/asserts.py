@@ -14,15 +14,15 @@ from agents.context import Job, working_on
 from agents.evaluation.cases import Case
 from agents.evaluation.grading import one_line
 from agents.sandbox import SandboxConfig
-from agents.sandbox.workshop import Workshop, open_workshop
+from agents.sandbox.sandbox import Sandbox, open_sandbox
 from agents.seam import Answer, Files, Run, SetupError
 from agents.standalone import standalone_turn
 
 
 class Asserts:
-    def __init__(self, workshop: Workshop) -> None:
-        self._workshop = workshop
-        graph = StateGraph(MessagesState).add_node("execute", ToolNode([workshop.tools["execute"]]))
+    def __init__(self, sandbox: Sandbox) -> None:
+        self._sandbox = sandbox
+        graph = StateGraph(MessagesState).add_node("execute", ToolNode([sandbox.tools["execute"]]))
         self._graph = graph.add_edge(START, "execute").compile()
 
     async def fault(self, case: Case, answer: Answer, files: Files) -> str:
@@ -50,7 +50,7 @@ class Asserts:
         call = ToolCall(name="execute", args={"command": command}, id="asserts")
         with working_on(turn, Job("asserts", "evaluation")):
             state = await self._graph.ainvoke({"messages": [AIMessage("", tool_calls=[call])]})
-        await self._workshop.forget(turn.thread_id)
+        await self._sandbox.forget(turn.thread_id)
         if not (runs := await turn.ledger.runs()):
             raise SetupError(
                 "The code cases need a working sandbox. Choose the other kinds with --kind, "
@@ -62,10 +62,10 @@ class Asserts:
 @asynccontextmanager
 async def open_asserts(config: SandboxConfig) -> AsyncIterator[Asserts]:
     """Raises `SetupError`, before a token is spent, if no code can run."""
-    workshop = await open_workshop(config)
+    sandbox = await open_sandbox(config)
     try:
-        asserts = Asserts(workshop)
+        asserts = Asserts(sandbox)
         await asserts.run("true", {})
         yield asserts
     finally:
-        await workshop.close()
+        await sandbox.close()

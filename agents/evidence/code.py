@@ -1,124 +1,156 @@
-"""Posted code is the code that ran, and posted output is what it printed."""
+"""Checks that a solution is the code that ran, and that shown output is what it printed."""
 
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 from textwrap import dedent
 
 from agents.evidence.citations import Evidence, Fault
 from agents.evidence.runs import is_inert
 from agents.evidence.text import literal
-from agents.evidence.text.markdown import Document, Listing
+from agents.evidence.text.markdown import Document, Edit, Listing
 from agents.evidence.text.sentences import MARK
 from agents.seam import Files, Run
 
+_LABEL = re.compile(r"(?:\n[ >]*)*\*\(not run\)\*")
+_PROGRAMS = {"": "python", "py": "python", "python3": "python", "c": "gcc", "cpp": "g++", "c++": "g++"}
+_PROGRAMS |= {"js": "node", "javascript": "node", "rust": "rustc", "java": "javac", "sh": "bash"}
 _SHELL = re.compile(r"(?:ba|z|fi)?sh|shell(?:-?session)?|console|terminal|powershell|ps1|cmd|bat")
 _DATA = re.compile(
     r"|te?xt|plain(?:text)?|none|json[l5c]?|ya?ml|toml|ini|cfg|conf|env|dotenv|[ct]sv|xml|md|markdown|log|http"
-    r"|mermaid|dot|graphviz|plantuml|ascii|diagram|tree|table|math|latex|regex|pseudo(?:code)?|diff|gitignore"
+    r"|mermaid|dot|ascii|tree|math|latex|regex|diff|gitignore|(?P<output>output|stdout|stderr|results?|traceback)"
 )
-_OUTPUT = re.compile(r"output|stdout|stderr|results?|traceback")
-_LOOKS_LIKE_CODE = re.compile(
-    r"^[ \t]*(?:def \w+\(|class \w+[(:]|import [\w.{]|from [\w.]+ import |#include|#!/|function\b.*\("
-    r"|func |fn \w|(?:const|let|var) \w+ =|(?:print|printf|console\.log)\(|for \w+ in .*:$"
-    r"|SELECT .* FROM|return\b.*;$)",
-    re.MULTILINE,
+_DEFINITION = re.compile(
+    r"(?m)^\s*(?:(?:async |pub )?(?:def|class|function|func|fn) \w|#!/|#include|\w+\(\) ?\{)"
 )
-_SCRIPT = re.compile(r"^#!|^[ \t]*(?:(?:for|while|if|case|function) |\w+\(\) ?\{)", re.MULTILINE)
-_TEST_REPORT = re.compile(r"\b\d+ passed\b|^Ran \d+ tests?|^\W*exit(?: code)?:? \d+\b", re.MULTILINE | re.I)
-_INTRODUCES_OUTPUT = re.compile(
-    r"\b(?:output(?! (?:file|format|folder|directory))|prints|printed|stdout|stderr|traceback|I got)\b"
-    r"|\b(?:running|run|ran)\b.*\b(?:gives|gave|shows|produce[sd]|results?)\b|^\W*(?:\w+ )?results?\W*$",
-    re.IGNORECASE,
+_STATEMENT = re.compile(
+    r"(?m)^\s*(?:(?:from \S+ )?import \w|print\(|for \w+ in .*:$|SELECT |python3? |\w+ .*--\w)"
 )
-_IMAGINED = re.compile(r"\b(?:would|should|will|expected|might|format|something like)\b|['’]ll\b", re.I)
-_EARLIER = re.compile(r"\b(?:before|original|old|buggy|previous|first (?:attempt|version|try))\b", re.I)
+_TEST_REPORT = re.compile(r"(?im)\b\d+ passed\b|^Ran \d+ tests?|^\W*exit code:? \d|^\$ .*\n(?:.*\n)*exit \d")
+_SHOWS_OUTPUT = re.compile(
+    r"(?i)\b(?:output(?! (?:file|format|folder|directory))|prints|printed|stdout|traceback|I got|ausgabe|sortie)\b"
+    r"|\b(?:running|ran)\b.*\b(?:gives|gave|shows|produce[sd])\b|出力|実行結果|输出|运行结果"
+)
+_IMAGINED = re.compile(r"(?i)\b(?:would|should|will|expected|might|format|something like|to see)\b|['’]ll\b")
+_EXAMPLE = re.compile(
+    r"(?i)\b(?:example|e\.g|usage|use it|call it|like (?:this|so)|how (?:do|can|to)|beispiel|aufruf|wie|exemple"
+    r"|utilisation|comment)\b|例|使い方|用法|怎么|如何"
+)
+_COUNTEREXAMPLE = re.compile(
+    r"(?i)\b(?:before|original|old|buggy|previous|first (?:attempt|version|try)|wrong|bad|avoid|don['’]t do"
+    r"|instead of|vorher|falsch|avant)\b|修正前|修改前"
+)
+_EXPLAINS = re.compile(
+    r"(?i)\b(?:why|explain|what happens|difference between|pitfall|gotcha|trap|common mistake|warum|erklär\w*"
+    r"|falle|pourquoi|expliqu\w+|piège)\b|なぜ|どうして|落とし穴|为什么|陷阱"
+)
 _DATA_FILE = re.compile(r"\.(?:txt|[ct]sv|jsonl?|md|log|out|xml|html|svg)$")
 
 
 async def stale_files(runs: Sequence[Run], files: Files) -> dict[str, str]:
-    """The present text of each source file that changed after its last run."""
-    latest = {path: run for run in runs if not is_inert(run) for path in run.code}
+    """Give the present text of each source file that changed after its last run."""
+    latest = {path: text for run in runs if not is_inert(run) for path, text in run.code.items()}
     listing = await files.listing() if latest else {}
-    stale = {}
-    for path, run in latest.items():
-        if path in listing and not _DATA_FILE.search(path):
-            text = (await files.read(path)).decode(errors="replace")
-            if _lines(text) != _lines(run.code[path]):
-                stale[path] = text
-    return stale
+    paths = [path for path in latest if path in listing and not _DATA_FILE.search(path)]
+    now = {path: (await files.read(path)).decode(errors="replace") for path in paths}
+    return {path: text for path, text in now.items() if _lines(text) != _lines(latest[path])}
 
 
-def listing_faults(document: Document, evidence: Evidence, stale: dict[str, str]) -> Iterable[Fault]:
-    for index, listing in enumerate(document.listings):
-        start = document.listings[index - 1].end if index else 0
-        following = document.listings[index + 1 : index + 2]
-        lead_in = document.text[start : listing.start].rstrip(" >\n").rpartition("\n")[2]
-        after = document.text[listing.end : following[0].start if following else None].strip().split("\n")
-        if MARK.search(lead_in) or (MARK.search(after[0]) and (len(after) > 1 or not following)):
-            continue
-        if reason := _reason(listing, re.split(r"[.!?] ", lead_in[-300:])[-1], evidence, stale):
-            first = literal.span(listing.code.strip().partition("\n")[0], 80)
-            message = f"The block that begins {first} is not backed: {reason}. Post only what ran, as it ran."
-            # The mark takes the block's place in its list item or quotation, and the block moves down.
-            prefix = document.text[listing.start : listing.end].partition(listing.fence or "\0")[0]
-            prefix = prefix if listing.fence else ""
-            at, indent = listing.start + len(prefix), re.sub(r"[^>\s]", " ", prefix)
-            gap = "\n" * (not listing.fence)
-            yield Fault(message, (at, at, f"(unverified: {reason})\n{gap}{indent}"))
+@dataclass
+class CodeCheck:
+    evidence: Evidence
+    stale: dict[str, str]
+    programs: Collection[str]
+    """What the author could have run."""
+    request: str
+    relayed: bool
+    """The text may hold a specialist's result, with the labels that the runtime gave it."""
 
+    def review(self, document: Document) -> tuple[list[Fault], list[Listing]]:
+        """Give the faults of the code blocks, and the blocks that are shown as illustrations."""
+        faults, illustrations = list[Fault](), list[Listing]()
+        runs = [run for run in self.evidence.runs if not is_inert(run)]
+        current = {path: text for run in runs for path, text in run.code.items() if path not in self.stale}
+        ran = [*current.values(), *(run.command for run in runs)]
+        pages = [source.text for found in self.evidence.sources.values() for source in found]
+        quotable = _squashed("\0".join([*self.evidence.given, *pages, *(run.command for run in runs)]))
+        shows_solution = any(_within(listing.code, ran) for listing in document.listings)
+        explains = bool(_EXPLAINS.search(self.request))
+        for listing in document.listings:
+            code, language = listing.code, listing.language
+            before = (
+                document.prose[max(0, listing.start - 300) : listing.start].rstrip(" >\n").split("\n")[-1]
+            )
+            if MARK.search(before) or _within(code, ran) or _squashed(code) in quotable:
+                continue
+            lead_in, data = re.split(r"[.!?] |。", before)[-1], _DATA.fullmatch(language)
+            session = re.search(r"(?m)^(?:\$|>>>) ", code)
+            is_code = not data or (not language and (_DEFINITION.search(code) or _STATEMENT.search(code)))
+            introduced = _SHOWS_OUTPUT.search(lead_in) and not _IMAGINED.search(lead_in)
+            reason = None
+            transcript = session and runs and not _EXAMPLE.search(lead_in)
+            if (transcript or ((data or session) and _TEST_REPORT.search(code))) and not _IMAGINED.search(
+                lead_in
+            ):
+                reason = _unprinted(code, self.evidence.runs)
+            elif not (is_code or session):
+                # What an illustration would print is part of the illustration.
+                if (introduced or (data and data["output"])) and (not illustrations or "I " in lead_in):
+                    reason = _unprinted(code, self.evidence.runs)
+            elif not introduced or _unprinted(code, runs):
+                labelled = self.relayed and _LABEL.match(document.text, listing.end)
+                hints = " ".join([lead_in, *re.findall(r"(?m)(?:#|//) ?(\w+)\W*$", code)])
+                if not (session or labelled or _COUNTEREXAMPLE.search(hints)):
+                    example = shows_solution or bool(_EXAMPLE.search(f"{lead_in} {self.request}"))
+                    reason = self._unrun(listing, runs, explains or bool(_EXPLAINS.search(before)), example)
+                if not reason:
+                    illustrations.append(listing)
+            if reason:
+                faults.append(_fault(document, listing, reason))
+        return faults, illustrations
 
-def _reason(listing: Listing, lead_in: str, evidence: Evidence, stale: dict[str, str]) -> str | None:
-    code, language = listing.code, listing.language
-    if not code.strip():
-        return None
-    shell = _SHELL.fullmatch(language)
-    introduced = _INTRODUCES_OUTPUT.search(lead_in) and not re.search(
-        r"\b(?:[Rr]un|[Tt]o)\b.*\bsee\b", lead_in
-    )
-    session = re.search(r"^(?:\$|>>>) ", code, re.MULTILINE)
-    if session and not _IMAGINED.search(lead_in):
-        printed = re.sub(r"(?m)^(?:(?:\$|>>>|\.\.\.) (?:.*\\\n)*|#).*", "", code)
-        typed = re.findall(r"(?m)^\$ (.+)", code) if re.search(r"(?im)^\W*exit\b", printed) else [""]
-        reason = _unprinted(printed, [run for run in evidence.runs if any(c in run.command for c in typed)])
-    elif (shell and _SCRIPT.search(code)) or (not language and _LOOKS_LIKE_CODE.search(code)):
-        reason = _unrun(code, evidence.runs, stale, earlier=bool(_EARLIER.search(lead_in)))
-    elif shell or _DATA.fullmatch(language) or _OUTPUT.fullmatch(language):
-        instructs = shell and not re.search(r"(?i)\b(?:output|printed)\W*$", lead_in)
-        table = re.search(r"(?i)results?\W*$", lead_in) and (not evidence.runs or re.search("[|│]", code))
-        shown = _OUTPUT.fullmatch(language) or (introduced and not instructs and not table)
-        reports = _TEST_REPORT.search(code) and not (shell and re.search(r"(?m)^exit \d+$", code))
-        if _IMAGINED.search(lead_in) or not (shown or reports):
+    def _unrun(self, listing: Listing, runs: Sequence[Run], explains: bool, example: bool) -> str | None:
+        """Say why a block that no run had is a solution that must run. None if it is an illustration."""
+        lines = {line.strip() for line in _lines(listing.code) if re.search(r"\w", line)}
+        versions = [*self.stale.values(), *(text for run in runs for text in run.code.values())]
+        if any(2 * len(lines.intersection(map(str.strip, _lines(text)))) > len(lines) for text in versions):
+            return "this code was changed after it ran"
+        if explains or _PROGRAMS.get(listing.language, listing.language) not in self.programs:
             return None
-        reason = _unprinted(code, evidence.runs)
-    else:
-        reason = _unrun(code, evidence.runs, stale, earlier=bool(_EARLIER.search(lead_in)))
-    if reason is None or (
-        reason.startswith("this code") and not _unprinted(code, evidence.runs) and introduced
-    ):
-        return None
-    texts = [*evidence.given, *(source.text for found in evidence.sources.values() for source in found)]
-    squashed = _squashed(code)
-    return None if any(squashed in _squashed(text) for text in texts) else reason
+        is_command = _SHELL.fullmatch(listing.language) or re.match(r"SELECT|python|\w+ .*--\w", listing.code)
+        return (
+            "this code never ran" if _DEFINITION.search(listing.code) or not (example or is_command) else None
+        )
 
 
-def _unrun(code: str, runs: Sequence[Run], stale: dict[str, str], *, earlier: bool) -> str | None:
-    code = re.sub(r"\A(?:#|//|--) ?(?:[Ff]ile: )?[\w/-]+\.\w+\n(?=\s*\S)", "", code)
-    real = [run for run in runs if not is_inert(run)]
-    latest = {path: text for run in real for path, text in run.code.items()}
-    if _within(code, [text for path, text in latest.items() if _within(code, [stale.get(path, text)])]):
-        return None
-    if _within(code, [text for run in real for text in run.code.values()]):
-        return None if earlier else "this code was changed after it ran"
-    commands = [run.command for run in real]
-    if _within(code, commands) or any(code.strip() in command for command in commands):
-        return None
-    return (
-        "this code was changed after its last run" if _within(code, stale.values()) else "this code never ran"
-    )
+def _fault(document: Document, listing: Listing, reason: str) -> Fault:
+    first = literal.span(listing.code.strip().partition("\n")[0], 80)
+    message = f"The block that begins {first} is not backed: {reason}. Run it, and post it as it ran."
+    if not listing.fence:
+        return Fault(message, (listing.start, listing.start, f"(unverified: {reason})\n\n"))
+    # The mark takes the block's place in its list item or quotation, and the block moves down.
+    at = document.text.index(listing.fence, listing.start)
+    return Fault(message, (at, at, f"(unverified: {reason})\n{_indent(document, listing)}"))
+
+
+def label(document: Document, listing: Listing, wanted: bool) -> Edit:
+    """Put the label of an illustration under a block, in place of any that stands there."""
+    old = _LABEL.match(document.text, listing.end)
+    end, indent = old.end() if old else listing.end, _indent(document, listing)
+    gap = "" if document.text.startswith("\n\n", end) else f"\n{indent.rstrip()}"
+    return listing.end, end, f"\n{indent}*(not run)*{gap}" if wanted else ""
+
+
+def _indent(document: Document, listing: Listing) -> str:
+    at = document.text.index(listing.fence, listing.start)
+    return re.sub(r"[^>\s]", " ", document.text[listing.start : at])
 
 
 def _unprinted(output: str, runs: Sequence[Run]) -> str | None:
     """Lines may be left out, as people do when they show output, but none may be made up."""
+    if re.search(r"(?im)^\W*exit\b", output) and (typed := re.findall(r"(?m)^\$ (.+)", output)):
+        runs = [run for run in runs if any(command in run.command for command in typed)]
+    output = re.sub(r"(?m)^(?:(?:\$|>>>|\.\.\.) (?:.*\\\n)*|#).*", "", output)
     printed = "\n".join(f"{run.output}\nexit {run.exit_code}\nexit code {run.exit_code}" for run in runs)
     spaced = f" {literal.shortened(printed, len(printed))} "
     lines = [" ".join(line.strip(" .…").split()) for line in output.split("\n")]
@@ -129,23 +161,18 @@ def _unprinted(output: str, runs: Sequence[Run]) -> str | None:
 
 
 def _within(code: str, texts: Collection[str]) -> bool:
-    """Whole lines in a row. An excerpt may be moved to the left margin."""
-    wanted = _lines(dedent(code))
-    needle = "\n".join(["", *(line.strip() for line in wanted), ""])
-    for text in texts:
-        lines = _lines(text)
-        stripped = "\n".join(["", *(line.strip() for line in lines), ""])
-        at, row, counted = stripped.find(needle), 0, 0
-        while at >= 0:
-            row, counted = row + stripped.count("\n", counted, at), at
-            if _lines(dedent("\n".join(lines[row : row + len(wanted)]))) == wanted:
-                return True
-            at = stripped.find(needle, at + 1)
-    return False
+    """Whether the code is whole lines in a row of one of the texts. It may be moved to the left margin."""
+    wanted = _lines(dedent(re.sub(r"\A(?:#|//|--) ?(?:[Ff]ile: )?[\w/-]+\.\w+\n(?=\s*\S)", "", code)))
+    return any(
+        _lines(dedent("\n".join(lines[row : row + len(wanted)]))) == wanted
+        for lines in map(_lines, texts)
+        for row, line in enumerate(lines)
+        if line.strip() == wanted[0].strip()
+    )
 
 
 def _lines(text: str) -> list[str]:
-    return "\n".join(line.rstrip() for line in text.lstrip("\ufeff").splitlines()).strip("\n").split("\n")
+    return [line.rstrip() for line in text.lstrip("\ufeff").splitlines() if line.strip()] or [""]
 
 
 def _squashed(text: str) -> str:

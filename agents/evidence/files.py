@@ -2,11 +2,11 @@
 
 import html
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from markdown_it import MarkdownIt
 
-from agents.evidence.check import check, render_document
+from agents.evidence.check import MOST_BYTES, check, render_document
 from agents.evidence.text import literal
 from agents.evidence.text.links import bare
 from agents.seam import Turn
@@ -18,7 +18,6 @@ _HTML_BLOCK = re.compile(
     r"|<(?!/?(?:a|b|i|em|strong|code|span|su[bp])\b)[^<>]*>)"
 )
 _ANCHOR = re.compile(r"""(?is)<a\b[^<>]*?\bhref\s*=\s*["']?([^"'\s<>]+)[^<>]*>((?:(?!</?a\b).)*)(?:</a>)?""")
-_MOST_BYTES = 2_000_000
 
 
 async def check_files(turn: Turn, paths: Iterable[str]) -> list[str]:
@@ -30,42 +29,44 @@ async def check_files(turn: Turn, paths: Iterable[str]) -> list[str]:
     if not kinds:
         return []
     listing, runs, remarks = await turn.files.listing(), await turn.ledger.runs(), []
-    uploads = [path for path in listing if path.startswith("in/")]
-    given = [(await turn.files.read(path))[:_MOST_BYTES].decode(errors="replace") for path in uploads]
-    given = [text for text in given if "\0" not in text]
+    uploads = {version for path, version in listing.items() if path.startswith("in/")}
     for path, kind in kinds.items():
-        if path not in listing or listing[path] in map(listing.get, uploads):
+        if path not in listing or listing[path] in uploads:
             continue
+        name = literal.span(path.rpartition("/")[2], 80)
         writers = [run for run in runs if path in run.files]
         program = "\n".join(text for run in writers for text in [run.command, *run.code.values()])
         if kind == "sealed":
             addresses = " ".join(link.url for link in bare(program) if "schemas." not in link.host)
-            if (await check(addresses, turn, None, given=given)).faults:
-                remarks.append(f"{literal.span(path.rpartition('/')[2], 80)} may hold an unverified link.")
+            if (await check(addresses, turn, None, in_file=True)).faults:
+                remarks.append(f"{name} may hold an unverified link.")
             continue
         text = (await turn.files.read(path)).decode(errors="replace")
         # The links in a program's output came from its data, unless the model typed them.
         is_data = writers and not any(link.url in program for link in bare(text))
         if is_data or (kind == "plain" and not _SENTENCE.search(text)):
             continue
+        if len(re.sub(r"data:[^\"')]*", "", text)) > MOST_BYTES:
+            remarks.append(f"{name} is too long to be checked.")
+            continue
         if kind == "html":
-            marked = await _marked_html(text, turn, given)
+            marked = await _marked_html(text, turn)
         elif path.startswith("article/"):
-            marked = await render_document(text, turn, given)
+            marked = await render_document(text, turn)
         else:
-            checked = await check(text, turn, None, given=given)
+            checked = await check(text, turn, None, in_file=True)
             marked = checked.said() + "\n" if checked.faults else text
         if marked != text:
             await turn.files.save({path: marked.encode()})
     return remarks
 
 
-async def _marked_html(page: str, turn: Turn, given: Sequence[str]) -> str:
+async def _marked_html(page: str, turn: Turn) -> str:
     """Each run of text that has a link is checked as Markdown, and replaced only if it has a fault."""
     parts = _HTML_BLOCK.split(page)
     for index in range(0, len(parts), 2):
         text = _ANCHOR.sub(r"[\2](\1)", parts[index])
         text = " ".join(html.unescape(re.sub("<[^<>]*>", "", re.sub("</?code>", "`", text))).split())
-        if bare(text) and (checked := await check(text, turn, None, given=given)).faults:
+        if bare(text) and (checked := await check(text, turn, None, in_file=True)).faults:
             parts[index] = MarkdownIt("js-default").renderInline(checked.said())
     return "".join(parts)

@@ -81,7 +81,12 @@ class Sources:
             if link.form == "number" and key:
                 return literal.link(f"[{self.numbers[key]}]", _address(link))
             if link.form == "bare" and source.strip("<>") == link.url and not source.startswith("www."):
-                return source
+                # A chat would take words that follow with no space for part of the address.
+                return (
+                    f"<{link.url}>"
+                    if re.match(r"[^\x00-\x7f\s]", self.text[link.end : link.end + 1])
+                    else source
+                )
             label = link.label if link.form == "named" and not link.misleads else ""
             return literal.link(label.strip() or self._title(link), _address(link))
         shown = link.form == "named" and not link.shows_address

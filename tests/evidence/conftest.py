@@ -1,8 +1,10 @@
+from dataclasses import replace
+
 import pytest
 
 from agents import evidence
 from agents.evidence.urls import url_key
-from agents.seam import Run, Source
+from agents.seam import ChatLine, Run, Source
 from agents.standalone import standalone_turn
 
 
@@ -26,16 +28,19 @@ class Thread:
             await self.wrote(path, text)
         await self.turn.ledger.add(Run(turn, job, command, exit_code, output, 0.42, files, code or {}))
 
-    async def passes(self, text, job=None):
-        assert await evidence.find_problems(text, self.turn, job) == []
+    def asked(self, text):
+        self.turn = replace(self.turn, request=[ChatLine("request", "person", "Ada", text)])
+
+    async def passes(self, text, job=None, author=None):
+        assert await evidence.find_problems(text, self.turn, job, author) == []
         answer = await evidence.render_checked(text, self.turn)
         assert "unverified" not in answer.text
         assert await evidence.find_problems(answer.said, self.turn, job) == []
         return answer
 
-    async def fails(self, text, job=None):
+    async def fails(self, text, job=None, author=None):
         """Returns the faults and the answer, having seen that a relay adds no fault and no mark."""
-        faults = await evidence.find_problems(text, self.turn, job)
+        faults = await evidence.find_problems(text, self.turn, job, author)
         assert faults
         marked = await evidence.annotate(text, self.turn, job)
         assert await evidence.find_problems(marked, self.turn, None) == []

@@ -85,3 +85,8 @@ async def test_a_link_on_a_page_that_was_read_is_not_invented(thread):
     await thread.passes("Read [the terms](https://host.example/terms).")
     await thread.fails("Read [the terms](https://host.example/terms-2).")
     assert "never read" in (await thread.fails("[The terms](https://host.example/terms) give 30 days."))[0]
+
+
+async def test_a_link_from_a_persons_file_is_not_invented(thread):
+    await thread.wrote("in/notes.md", "The plan: https://wiki.example/plan")
+    await thread.passes("It is in [the wiki](https://wiki.example/plan).")

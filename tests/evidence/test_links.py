@@ -85,7 +85,7 @@ async def test_a_label_that_shows_another_address_is_replaced(thread):
     "text",
     [
         f"Call `curl {INVENTED}` twice.",
-        f"Run:\n\n```bash\ncurl {INVENTED}\n```",
+        f"Set:\n\n```yaml\nurl: {INVENTED}\n```",
         "Then a[1] is [1, 2], and the list becomes [3].",
         "Hello!  \n\n* one\n* __two__\n\n[top](#top) and [the chart](out/chart.png)",
         "Sources:\n- coal\n- gas",

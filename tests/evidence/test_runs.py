@@ -116,7 +116,7 @@ async def test_code_that_ran_and_blocks_that_are_no_code_pass(thread, ran, text)
         block(CODE.replace("        return", "    return")),
         block("import os\nos.remove('x')", ""),
         block("#!/bin/sh\nrm x", "bash"),
-        "> - ```js\n>   alert(1)\n>   ```",
+        "> - ```py\n>   alert(1)\n>   ```",
         "It prints:\n" + block("4", "text"),
         block("$ python sum.py\n43", "console"),
         block("=== 5 passed in 0.1s ===", ""),
@@ -131,7 +131,7 @@ async def test_code_or_output_that_no_run_had_is_marked(thread, ran, text):
     assert before == after
 
 
-async def test_each_block_gets_its_own_mark(thread):
+async def test_each_block_gets_its_own_mark(thread, ran):
     _, answer = await thread.fails(block("a = 1") + "\n" + block("b = 2"))
     assert answer.text.count("unverified") == 2
 

@@ -1,4 +1,5 @@
 import asyncio
+from datetime import UTC, datetime
 from html.parser import HTMLParser
 
 import pytest
@@ -251,7 +252,7 @@ async def test_a_draft_is_amended_and_then_approved_before_it_is_saved(room):
     assert not room.files
 
     await room.reply(second, "Approve")
-    assert room.files[MARKDOWN] == "# Heat pumps\n\nIn short: fine."
+    assert room.files[MARKDOWN] == f"# Heat pumps\n\n*{datetime.now(UTC):%Y-%m-%d}*\n\nIn short: fine.\n"
 
 
 @pytest.mark.parametrize(
@@ -303,3 +304,15 @@ def test_the_page_runs_and_loads_nothing_whatever_the_text(text):
         assert tag in ("p", "a", "h1", "pre", "code", "blockquote")
         assert set(attributes) <= {"href", "title", "class"}
         assert attributes.get("href", "https://").startswith("https://")
+
+
+async def test_a_report_holds_the_coders_charts_and_marks_one_that_does_not_exist(room):
+    await room.turn.files.save({"out/sales 2025.png": b"picture", "out/unused.png": b"other"})
+    draft = "# Heat pumps\n\nSteady.\n\n![Sales](/workspace/out/sales%202025.png)\n\n![Prices](prices.png)"
+    answer = await report(room, report_writer=draft)
+
+    assert "![caption](sales%202025.png)" in room.cast.seen_by("report-writer")[0].asked
+    assert "![Sales](sales%202025.png)\n\nPrices (unverified: no such chart)" in room.files[MARKDOWN]
+    assert room.files[HTML].count("<img") == 1
+    assert '<img src="data:image/png;base64,cGljdHVyZQ==" alt="Sales">' in room.files[HTML]
+    assert "![" not in answer.text

@@ -1,7 +1,7 @@
 """Where the prose, the code and the links of a Markdown text stand, so that it can be edited in place."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from functools import cache
 from itertools import accumulate
@@ -74,7 +74,7 @@ def _parser() -> MarkdownIt:
     return parser.disable("inline")
 
 
-def parse(text: str) -> Document:
+def parse(text: str, known: Collection[str] = ()) -> Document:
     text = re.sub("[\0\ue000\ue001]", "\ufffd", re.sub(r"\r\n?", "\n", text))
     document, env = Document(text), dict[str, object]()
     starts = [0, *accumulate(len(line) + 1 for line in text.split("\n"))]
@@ -104,7 +104,7 @@ def parse(text: str) -> Document:
             code += spans
     document.prose = filled(text, code, CODE)
     taken = [(link.start, link.end) for link in document.links + document.definitions]
-    document.links += links.bare(filled(document.prose, taken, " "))
+    document.links += links.bare(filled(document.prose, taken, " "), known)
     document.links.sort(key=lambda link: link.start)
     return document
 

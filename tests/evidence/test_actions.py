@@ -1,0 +1,93 @@
+import pytest
+
+from agents import evidence
+from agents.seam import Action, ToolOutput
+
+CLAIMS = {
+    "scheduled": [
+        "I've scheduled that.",
+        "Done, scheduled for Mondays at 9.",
+        "Your reminder is set.",
+        "I'll remind you on Friday.",
+        "Ich habe eine Erinnerung für Freitag eingerichtet.",
+        "C'est programmé pour lundi.",
+        "毎週月曜にリマインドを設定しました。",
+        "已为你设置每周一的提醒。",
+    ],
+    "remembered": [
+        "I saved it to memory.",
+        "Saved to memory.",
+        "Got it, I'll remember that.",
+        "Das habe ich mir gemerkt.",
+        "Je l'ai mémorisé.",
+        "覚えておきます。",
+        "好的，已记住。",
+    ],
+    "forgotten": ["I've removed that from my memory.", "I have forgotten it."],
+}
+ATTACHED = [
+    "The chart is attached.",
+    "I've attached the chart.",
+    "See the attached chart.",
+    "Das Diagramm findest du im Anhang.",
+    "Le graphique est en pièce jointe.",
+    "グラフを添付しました。",
+    "图表见附件。",
+]
+
+
+@pytest.mark.parametrize(("kind", "claim"), [(kind, claim) for kind in CLAIMS for claim in CLAIMS[kind]])
+async def test_an_action_needs_its_call_in_this_turn(thread, kind, claim):
+    others = [Action("thread", other, "x") for other in CLAIMS if other != kind]
+    await thread.turn.ledger.add(Action("earlier", kind, "x"), ToolOutput("weather", "Rain."), *others)
+    assert f"nothing was {kind}" in (await thread.fails(claim))[1].text
+    assert not evidence.claims_nothing(claim)
+    await thread.turn.ledger.add(Action("thread", kind, "x"))
+    await thread.passes(claim)
+
+
+async def test_an_earlier_turns_action_can_be_confirmed(thread):
+    await thread.fails("Yes, I scheduled it.")
+    await thread.turn.ledger.add(Action("earlier", "scheduled", "x"))
+    await thread.passes("Yes, I scheduled it.")
+
+
+async def test_an_operators_own_tool_may_have_done_it(thread):
+    await thread.turn.ledger.add(ToolOutput("create_event", '{"id": 7}'))
+    await thread.passes("I've scheduled that.")
+
+
+@pytest.mark.parametrize("claim", ATTACHED)
+async def test_an_attachment_needs_its_file(thread, claim):
+    await thread.wrote("chart.png", "not in out/")
+    await thread.wrote("out/rows.csv", "no chart")
+    await thread.fails(claim)
+    await thread.wrote("out/chart.png", "a chart")
+    await thread.passes(claim)
+
+
+async def test_a_file_that_is_named_must_be_the_one_attached(thread):
+    await thread.wrote("out/rows.csv", "1")
+    await thread.passes("I've attached `rows.csv`.")
+    await thread.fails("I've attached `totals.xlsx`.")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Shall I schedule that?",
+        "I haven't scheduled anything.",
+        "If you like, I'll remind you on Friday.",
+        "The release is scheduled for May.",
+        "Scheduled jobs run in UTC.",
+        "Redis keeps the data stored in memory.",
+        "The volume is attached to the instance.",
+        "The attached file has no header.",
+        "No chart is attached.",
+        "Ich habe keine Erinnerung eingerichtet.",
+        "リマインドを設定しますか？",
+        "我还没有设置提醒。",
+    ],
+)
+async def test_an_offer_a_denial_or_a_fact_is_no_claim(thread, text):
+    await thread.passes(text)
