@@ -3,8 +3,9 @@
 import time
 from dataclasses import replace
 
-from agents.context import current_job
+from agents.context import current_job, report
 from agents.sandbox.backends.interface import KILLED, Backend
+from agents.sandbox.queue import CommandQueue
 from agents.sandbox.referenced_code import find_referenced_code
 from agents.sandbox.threads import in_thread
 from agents.sandbox.workspace import Workspace, WorkspaceFull
@@ -13,12 +14,19 @@ from agents.seam import Run, Turn
 RECEIPT_CHARACTERS = 16_000
 
 
-async def run_command(command: str, backend: Backend, workspace: Workspace, turn: Turn, seconds: int) -> Run:
+async def run_command(
+    command: str, backend: Backend, queue: CommandQueue, workspace: Workspace, turn: Turn, seconds: int
+) -> Run:
     before = workspace.versions
     code = await in_thread(find_referenced_code, command, workspace.root, before)
-    started = time.monotonic()
-    result = await backend.run(command, workspace, seconds)
-    took = time.monotonic() - started
+    async with queue.place(
+        turn.person.id, on_wait=lambda: report("waiting for other commands to end")
+    ) as waited:
+        if waited:
+            report("running a command")
+        started = time.monotonic()
+        result = await backend.run(command, workspace, seconds)
+        took = time.monotonic() - started
     changed: list[str] = []
     if not result.stopped:
         try:

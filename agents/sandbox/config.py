@@ -23,4 +23,4 @@ class SandboxConfig:
     processes: int = 128
     disk_mb: int = 256
     commands: int = 0
-    """How many may run at once. 0: as many as the host's cores and memory allow."""
+    """How many may run at once. With 0, the host's cores and memory decide."""

@@ -11,11 +11,13 @@ from langchain_core.tools import BaseTool
 
 from agents.sandbox.backends import BACKENDS, FIXES
 from agents.sandbox.backends.interface import Backend, BackendUnavailable
+from agents.sandbox.capacity import command_limit
 from agents.sandbox.config import SandboxConfig
 from agents.sandbox.folders import WorkerFolder, forget_workspace
 from agents.sandbox.packages import install_missing, requirements
 from agents.sandbox.pool import WorkspacePool
 from agents.sandbox.probe import Inventory, probe
+from agents.sandbox.queue import CommandQueue
 from agents.sandbox.threads import in_thread
 from agents.sandbox.tools import build_tools
 from agents.sandbox.workspace import Workspace
@@ -40,7 +42,10 @@ class Sandbox:
         self._config, self._folder, self._backend, self._check = config, folder, backend, check
         self._pool = WorkspacePool(config, folder, backend)
         self.description = description
-        self.tools: Mapping[str, BaseTool] = build_tools(self._pool, backend, config.seconds, description)
+        queue = CommandQueue(command_limit(config))
+        self.tools: Mapping[str, BaseTool] = build_tools(
+            self._pool, backend, queue, config.seconds, description
+        )
         # The evidence check asks which languages could have been run.
         self.tools["execute"].metadata = {"programs": list(programs)}
         self._cleanup = asyncio.create_task(self._clean_up_periodically())
@@ -101,7 +106,8 @@ async def _open(config: SandboxConfig, folder: WorkerFolder, named: str) -> Sand
         except BackendUnavailable as error:
             faults.append(f"{name}: {str(error).rstrip('.')}. {FIXES[name]}")
             continue
-        check = Check("sandbox", True, f"{name} ({backend.summary}); {_limits(config)}")
+        detail = f"{name} ({backend.summary}); {command_limit(config)} at once, each with {_limits(config)}"
+        check = Check("sandbox", True, detail, warning=backend.has_network)
         programs = ["python", "bash", *inventory.programs]
         return Sandbox(config, folder, backend, _describe(config, backend, inventory), check, programs)
     if named:

@@ -3,7 +3,7 @@
 import posixpath
 from collections.abc import Awaitable, Callable
 from contextlib import AbstractAsyncContextManager
-from functools import cache
+from functools import cache, partial
 from typing import Any, cast
 
 from langchain_core.messages import ToolMessage
@@ -15,7 +15,8 @@ from agents.sandbox.backends.interface import Backend, BackendUnavailable
 from agents.sandbox.commands import run_command
 from agents.sandbox.config import MAX_COMMAND_BYTES, MB, TOOL_NAMES
 from agents.sandbox.pool import WorkspacePool
-from agents.sandbox.threads import in_thread, run_shielded
+from agents.sandbox.queue import CommandQueue
+from agents.sandbox.threads import in_thread
 from agents.sandbox.workspace import Workspace, WorkspaceFull, is_storable
 
 RESULT_CHARACTERS = 6000
@@ -27,7 +28,7 @@ _SCHEMAS: dict[str, ArgsSchema] = {}
 
 
 def build_tools(
-    pool: WorkspacePool, backend: Backend | None, seconds: int, refusal: str
+    pool: WorkspacePool, backend: Backend | None, queue: CommandQueue, seconds: int, refusal: str
 ) -> dict[str, BaseTool]:
     def workspace_for(runtime: ToolRuntime) -> AbstractAsyncContextManager[Workspace]:
         return pool.use(current_turn(), *_position_in_step(runtime))
@@ -38,7 +39,7 @@ def build_tools(
             if name in ("read_file", "edit_file") and _relative(path) in before:
                 await in_thread(_check_readable, workspace, _relative(path))
             tool = (await in_thread(_deepagents_tools))[name]
-            message = await run_shielded(tool(runtime=runtime, **{key: str(target)}, **arguments))
+            message = await in_thread(partial(tool, runtime=runtime, **{key: str(target)}, **arguments))
             if not isinstance(message.content, str):
                 raise ToolException(f"Error: {path} is not text. Inspect it with a program.")
             text = message.content.replace(str(workspace.root), "/workspace")
@@ -88,7 +89,7 @@ def build_tools(
         _check_command(command)
         async with workspace_for(runtime) as workspace:
             try:
-                run = await run_command(command, backend, workspace, current_turn(), seconds)
+                run = await run_command(command, backend, queue, workspace, current_turn(), seconds)
             except BackendUnavailable as error:
                 raise ToolException(f"Error: the sandbox failed: {error}") from error
         return f"{trim(run.output).rstrip()}\n[exit {run.exit_code}]".lstrip("\n")
@@ -121,14 +122,15 @@ def trim(text: str) -> str:
 
 
 @cache
-def _deepagents_tools() -> dict[str, Callable[..., Awaitable[ToolMessage]]]:
+def _deepagents_tools() -> dict[str, Callable[..., ToolMessage]]:
+    """Return the blocking versions, since the others would wait in the default executor."""
     from deepagents.backends import FilesystemBackend
     from deepagents.middleware.filesystem import FilesystemMiddleware
 
     middleware: FilesystemMiddleware[Any, Any] = FilesystemMiddleware(
         backend=FilesystemBackend(root_dir="/", virtual_mode=False), tool_token_limit_before_evict=READ_TOKENS
     )
-    return {tool.name: cast(Any, tool).coroutine for tool in middleware.tools}
+    return {tool.name: cast(Any, tool).func for tool in middleware.tools}
 
 
 def _relative(path: str) -> str:

@@ -25,6 +25,7 @@ KERNEL_FOLDERS = (
 class Bubblewrap(Local):
     summary = "no network, no host files, no host processes"
     model_notes = "There is no network, so nothing can be downloaded or installed."
+    has_network = False
     confines_locally = True
 
     def __init__(self, config: SandboxConfig, packages: Path | None) -> None:

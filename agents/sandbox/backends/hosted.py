@@ -28,7 +28,11 @@ log = logging.getLogger(__name__)
 
 ROOT = "/workspace"
 PLAN = "/tmp/.threadcrew-plan"
-NO_NETWORK = {"access_control": {"deny_list": ["~.*", "0.0.0.0/0", "::/0"]}}
+DENY_ALL_HOSTS = {"access_control": {"deny_list": ["~.*", "0.0.0.0/0", "::/0"]}}
+# On most plans LangSmith replaces that list with its own, which allows PyPI, GitHub and others. The user
+# namespace keeps a command that runs as root from joining the machine's network again.
+WITHOUT_NETWORK = "unshare --user --map-root-user --net"
+SUMMARY = "hosted; workspace files go to LangSmith, and only its image's packages are there"
 ENVIRONMENT = "MPLBACKEND=Agg PYTHONUNBUFFERED=1 PYTHONDONTWRITEBYTECODE=1"
 LIST = """
 import hashlib, json, pathlib, sys
@@ -39,14 +43,17 @@ for path in root.rglob("*"):
     if path.is_symlink():
         path.unlink()
     elif path.is_file():
-        version = hashlib.sha256(path.read_bytes()).hexdigest() + "+x" * bool(path.stat().st_mode & 0o100)
+        version = hashlib.sha256(path.read_bytes()).hexdigest()
+        if path.stat().st_mode & 0o100:
+            version += "+x"
         found[str(path.relative_to(root))] = version, path.stat().st_size
 print(json.dumps(found))
 """
 
 
 class LangSmith:
-    summary = "hosted; workspace files go to LangSmith, and only its image's packages are there"
+    summary = SUMMARY
+    has_network = False
     model_notes = "There is no network, so nothing can be downloaded or installed."
     confines_locally = False
 
@@ -58,6 +65,7 @@ class LangSmith:
         self._config, self._sdk = config, sandbox
         self._client = sandbox.AsyncSandboxes()
         self._machines: dict[Workspace, AsyncSandbox] = {}
+        self._network_checked = False
 
     def new_owner(self) -> int | None:
         return None
@@ -101,13 +109,27 @@ class LangSmith:
             idle_ttl_seconds=600,
             delete_after_stop_seconds=60,
             mem_bytes=self._config.memory_mb * MB,
-            proxy_config=NO_NETWORK,
+            proxy_config=DENY_ALL_HOSTS,
         )
+        if not self._network_checked:
+            await self._check_network(self._machines[workspace])
         return self._machines[workspace]
+
+    async def _check_network(self, machine: "AsyncSandbox") -> None:
+        """Learn from the first machine, which is the probe's, whether commands can be cut off the network."""
+        if (await machine.run(f"{WITHOUT_NETWORK} true")).exit_code:
+            self.has_network = True
+            self.summary = (
+                f"{SUMMARY}; `unshare` fails there, so code may reach the hosts that your plan allows"
+            )
+            self.model_notes = "Download and install nothing."
+            log.warning("The sandbox is %s.", self.summary)
+        self._network_checked = True
 
     async def _execute(self, machine: "AsyncSandbox", command: str, seconds: int) -> CommandResult:
         limits = f"ulimit -c 0 -f {self._config.disk_mb * 1024} -u {self._config.processes}"
-        script = f"cd {ROOT}; {limits}; export {ENVIRONMENT}; exec bash -c {shlex.quote(command)} 2>&1"
+        shell = "bash" if self.has_network else f"{WITHOUT_NETWORK} bash"
+        script = f"cd {ROOT}; {limits}; export {ENVIRONMENT}; exec {shell} -c {shlex.quote(command)} 2>&1"
         capture = OutputBuffer()
         try:
             handle = await machine.run(script, timeout=seconds, kill_on_disconnect=True, wait=False)
@@ -118,7 +140,7 @@ class LangSmith:
             return CommandResult(TIMED_OUT, capture.text(), f"more than {seconds} s")
 
     async def _download(self, machine: "AsyncSandbox", workspace: Workspace) -> str:
-        """Returns the limit that the files are over, if any."""
+        """Copy the machine's changes here. Return the limit that the files are over, if any."""
         remote = {path: entry for path, entry in (await _listing(machine)).items() if is_storable(path)}
         if len(remote) > MAX_FILES or sum(size for _, size in remote.values()) > self._config.disk_mb * MB:
             return f"more than {self._config.disk_mb} MB of disk or {MAX_FILES} files"

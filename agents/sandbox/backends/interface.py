@@ -27,6 +27,8 @@ class Backend(Protocol):
     """This tells the operator what the backend protects."""
     model_notes: str
     """This tells the coder what differs from an ordinary machine."""
+    has_network: bool
+    """Commands can reach other hosts."""
     confines_locally: bool
     """Commands run here and must not reach this host's files and ports."""
 

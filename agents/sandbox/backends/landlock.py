@@ -34,6 +34,7 @@ class Landlock(Local):
         "Programs cannot open /workspace or /tmp by those names, and multiprocessing does not work. "
         "There is no network, so nothing can be downloaded or installed."
     )
+    has_network = False
     confines_locally = True
 
     def __init__(self, config: SandboxConfig, packages: Path | None) -> None:

@@ -17,13 +17,15 @@ from agents.sandbox.backends.interface import (
     OutputBuffer,
 )
 from agents.sandbox.backends.paths import from_host, to_host
-from agents.sandbox.backends.watchdog import exceeded_limit
+from agents.sandbox.backends.watchdog import exceeded_limit, lower_priority
 from agents.sandbox.config import MB, SandboxConfig
 from agents.sandbox.threads import in_thread, run_shielded
 from agents.sandbox.workspace import Workspace
 
 SUPERVISOR = str(Path(__file__).with_name("supervisor.py"))
 WATCH_SECONDS = 0.1
+FULL_SHARE_SECONDS = 2
+"""A command keeps its share of the CPU for this long, so that a quick one is quick on a busy host too."""
 SPARE_PROCESSES = 16
 """The kernel's limit lies this far above the watchdog's, which gives the clearer message."""
 MAX_PRINTED_MB = 64
@@ -34,6 +36,7 @@ LaunchPlan = dict[str, object]
 class Local:
     summary = "code runs with the bot's own rights and can read its secrets"
     model_notes = "Install nothing."
+    has_network = True
     confines_locally = False
 
     def __init__(self, config: SandboxConfig, packages: Path | None) -> None:
@@ -109,11 +112,14 @@ class Local:
     async def _watch(
         self, supervisor: asyncio.subprocess.Process, workspace: Workspace, output: "_Output", deadline: float
     ) -> str:
+        lowered, lower_at = False, time.monotonic() + FULL_SHARE_SECONDS
         while time.monotonic() < deadline + 1:
             with suppress(TimeoutError):
                 async with asyncio.timeout(WATCH_SECONDS):
                     await supervisor.wait()
                     return ""
+            if not lowered and time.monotonic() > lower_at:
+                lowered = lower_priority(supervisor.pid)
             if output.size > MAX_PRINTED_MB * MB:
                 return f"more than {MAX_PRINTED_MB} MB of output"
             if limit := await in_thread(exceeded_limit, supervisor.pid, workspace, self.config):

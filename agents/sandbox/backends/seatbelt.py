@@ -45,6 +45,7 @@ class Seatbelt(Local):
         "Programs cannot open /workspace or /tmp by those names. "
         "There is no network, so nothing can be downloaded or installed."
     )
+    has_network = False
     confines_locally = True
 
     def __init__(self, config: SandboxConfig, packages: Path | None) -> None:

@@ -18,6 +18,7 @@ PR_SET_SECCOMP, PR_SET_CHILD_SUBREAPER, PR_SET_NO_NEW_PRIVS = 22, 36, 38
 LANDLOCK_CREATE_RULESET, LANDLOCK_ADD_RULE, LANDLOCK_RESTRICT_SELF = 444, 445, 446
 SECCOMP_MODE_FILTER, LANDLOCK_RULE_PATH_BENEATH = 2, 1
 CANNOT_START, KILLED = 126, 137
+NICENESS = 10
 
 libc = ctypes.CDLL(None, use_errno=True)
 
@@ -110,6 +111,7 @@ def main() -> int:
             kill_all(child)
     try:
         os.setpgid(0, 0)
+        os.nice(NICENESS)
         os.umask(0o022)
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
         for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):

@@ -1,12 +1,14 @@
-"""Totals over all of a command's processes, which the kernel does not limit without cgroups."""
+"""Watches totals over all of a command's processes, which the kernel does not limit without cgroups."""
 
 import os
 import stat
 import sys
 from contextlib import suppress
+from pathlib import Path
 
 import psutil
 
+from agents.sandbox.backends.supervisor import NICENESS
 from agents.sandbox.config import MB, SandboxConfig
 from agents.sandbox.workspace import Workspace, WorkspaceFull
 
@@ -32,6 +34,20 @@ def exceeded_limit(supervisor: int, workspace: Workspace, config: SandboxConfig)
     except WorkspaceFull as full:
         return str(full)
     return ""
+
+
+def lower_priority(supervisor: int) -> bool:
+    """Lower the CPU share of the supervisor's session. Return False if that has to be tried again.
+
+    Linux with autogroups shares the CPU equally between sessions, whatever their processes' niceness.
+    """
+    try:
+        Path(f"/proc/{supervisor}/autogroup").write_text(str(NICENESS))
+    except BlockingIOError:
+        return False  # The kernel allows a normal user one such change in 0.1 s.
+    except OSError:
+        pass  # This system has no autogroups.
+    return True
 
 
 def _own_memory(process: psutil.Process) -> int:
