@@ -1,4 +1,4 @@
-"""What a chat message can show: lines of prose, and code."""
+"""What a chat message can show: lines of prose, code and tables."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -30,4 +30,15 @@ class Code:
     """A table's first lines, shown again in each message that the table runs into."""
 
 
-Block = Prose | Code
+Row = Sequence[Sequence[Span]]
+
+
+@dataclass(frozen=True)
+class Table:
+    rows: Sequence[Row]
+    """The header comes first, and every row has as many cells."""
+    alignments: Sequence[str]
+    """`left`, `center` or `right`, for each column."""
+
+
+Block = Prose | Code | Table

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from urllib.parse import quote
 
-from bot.render.blocks import Line
+from bot.render.blocks import Line, Table
 from bot.render.spans import STYLES, Span, merged
 
 GAP = "\u200b"
@@ -28,6 +28,8 @@ class Dialect:
     fence: Callable[[str, str], str]
     """From a language and the code."""
     marks_need_space: bool = False
+    table: Callable[[Table], Sequence[str]] | None = None
+    """Gives a table as the platform's own, in pieces of which a message holds one, or nothing if it cannot."""
 
     def draw_line(self, line: Line, spans: Sequence[Span]) -> str:
         return _silenced(self.line(replace(line, spans=spans), self.draw_spans)).rstrip()
@@ -65,7 +67,7 @@ class Dialect:
             return self.code(span.text)
         marks = [self.marks[style] for style in STYLES if style in span.styles]
         before, _, after = span.text.partition(core) if core else ("", "", "")
-        body = self.link(core, _safe_url(span.url)) if span.url else self.text(core)
+        body = self.link(core, safe_url(span.url)) if span.url else self.text(core)
         return "".join([before, *marks, body, *reversed(marks), after])
 
 
@@ -83,6 +85,6 @@ def _silenced(text: str) -> str:
     return _PING.sub(rf"\g<0>{GAP}", text)
 
 
-def _safe_url(url: str) -> str:
+def safe_url(url: str) -> str:
     url = quote(url, safe="%/:?#@!$&'()+,;=", errors="replace")
     return _RISKY_IN_URL.sub(lambda found: f"%{ord(found[0]):02X}", url)

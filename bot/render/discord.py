@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 
 from bot.render.blocks import Line
 from bot.render.dialect import GAP, Dialect, unlinked
+from bot.render.layout import layout
 from bot.render.spans import Span, bold
 from bot.render.split import messages
 
@@ -17,7 +18,7 @@ _MASKABLE = re.compile(r"[^\[\]\\`<]+|\[[\w ,]+\]")
 
 
 def render(markdown: str) -> list[str]:
-    return messages(markdown, _DISCORD)
+    return messages(layout(markdown), _DISCORD)
 
 
 def _text(text: str) -> str:

@@ -6,10 +6,9 @@ from itertools import takewhile
 
 from markdown_it.token import Token
 
-from bot.render.blocks import Block, Code, Line, Prose
+from bot.render.blocks import Block, Code, Line, Prose, Table
 from bot.render.parser import parse
 from bot.render.spans import Span, lines_of
-from bot.render.tables import table
 
 RULE = "─" * 12
 _LANGUAGE = re.compile(r"[A-Za-z0-9_+#.-]{0,20}")
@@ -51,7 +50,7 @@ class _Layout:
                     self.code(token.info.strip(), token.content)
                 case "table_open":
                     self.show_marker()
-                    self.add(*_table(takewhile(lambda inner: inner.type != "table_close", tokens)))
+                    self.add(_table(takewhile(lambda inner: inner.type != "table_close", tokens)))
         self.add()
         return self.blocks
 
@@ -72,18 +71,25 @@ class _Layout:
         self.add(Code(content.removesuffix("\n").split("\n"), info))
 
     def add(self, *blocks: Block) -> None:
-        self.blocks += [block for block in (Prose(self.lines), *blocks) if block.lines]
+        if self.lines:
+            self.blocks.append(Prose(self.lines))
+        self.blocks += blocks
         self.lines = []
 
 
-def _table(tokens: Iterator[Token]) -> Iterator[Block]:
+def _table(tokens: Iterator[Token]) -> Table:
     rows: list[list[list[Span]]] = []
     alignments = []
     for token in tokens:
         if token.type == "tr_open":
             rows.append([])
         elif token.type == "th_open":
-            alignments.append(str(token.attrs.get("style", "")))
+            alignments.append(str(token.attrs.get("style", "left")).removeprefix("text-align:"))
         elif token.type == "inline":
-            rows[-1].append(lines_of(token)[0])
-    return table(rows, alignments)
+            rows[-1].append(_without_breaks(lines_of(token)[0]))
+    return Table(rows, alignments)
+
+
+def _without_breaks(cell: Sequence[Span]) -> list[Span]:
+    """`<br>` is the only way to write a line break in a cell."""
+    return [span if span.code else span._replace(text=re.sub(r"<br ?/?>", " ", span.text)) for span in cell]

@@ -10,6 +10,8 @@ from markdown_it.rules_block.table import escapedSplit, getLine
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
+from bot.render.marks import emphasis, keep_backslash, strikethrough
+
 DEEPEST = 16
 """A quote is one level and a list two. Deeper marks are shown as text."""
 LAZY_LINES = 8
@@ -35,6 +37,9 @@ def _parser() -> MarkdownIt:
     rules.before("blockquote", "too_deep", _too_deep)
     parser.inline.ruler.after("text", "bare_url", _bare_url)
     parser.inline.ruler.after("bare_url", "flush", _flush)
+    parser.inline.ruler.before("escape", "backslash", keep_backslash)
+    parser.inline.ruler.at("emphasis", emphasis)
+    parser.inline.ruler.at("strikethrough", strikethrough)
     return parser
 
 
@@ -50,9 +55,9 @@ def _quote(state: StateBlock, start: int, end: int, silent: bool) -> bool:
         return opens
     stop, lazy = start, 0
     while stop < end and not state.isEmpty(stop):
-        lazy += (
-            state.sCount[stop] < state.blkIndent or state.src[state.bMarks[stop] + state.tShift[stop]] != ">"
-        )
+        first = state.src[state.bMarks[stop] + state.tShift[stop]]
+        if state.sCount[stop] < state.blkIndent or first != ">":
+            lazy += 1
         if lazy > LAZY_LINES:
             break
         stop += 1

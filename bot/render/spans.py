@@ -54,6 +54,13 @@ def plain(spans: Iterable[Span]) -> str:
     return "".join(span.text or span.url for span in spans)
 
 
+def joined(cells: Iterable[Sequence[Span]], separator: str) -> list[Span]:
+    spans: list[Span] = []
+    for number, cell in enumerate(cells):
+        spans += [Span(separator), *cell] if number else cell
+    return merged(spans)
+
+
 def bold(spans: Iterable[Span]) -> list[Span]:
     return merged(span if span.code else span._replace(styles=span.styles | {"strong"}) for span in spans)
 

@@ -1,15 +1,15 @@
 """Messages that fit. Text is cut before it is drawn, so no cut falls inside a link, an escape or a mark."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
 import regex
 
-from bot.render.blocks import Code, Line, Prose
+from bot.render.blocks import Block, Code, Line, Prose, Table
 from bot.render.dialect import Dialect, size
-from bot.render.layout import layout
 from bot.render.spans import Span, spelled_out
+from bot.render.tables import flattened
 
 T = TypeVar("T")
 
@@ -17,26 +17,58 @@ LONGEST_WORD = 100
 """In code points. This many fit in a message whatever escapes they need."""
 HEADROOM = 150
 """What a block that has to be cut leaves free, so that its heading can stay with it."""
+BLANK_LINE = len("\n\n")
 
 _GRAPHEME = regex.compile(r"\X")
 
 
-def messages(markdown: str, dialect: Dialect) -> list[str]:
-    parts: list[list[str]] = []
-    used, after_heading = dialect.limit, False
-    for block in layout(markdown):
+def messages(blocks: Iterable[Block], dialect: Dialect) -> list[str]:
+    parts = _Parts(dialect.limit)
+    for block in blocks:
+        if not isinstance(block, Table):
+            parts.add_text(block, dialect)
+        elif dialect.table and (pieces := dialect.table(block)):
+            for piece in pieces:
+                parts.add_table(piece)
+        else:
+            for flat in flattened(block):
+                parts.add_text(flat, dialect)
+    return ["\n\n".join(part) for part in parts.parts]
+
+
+class _Parts:
+    """The messages so far, each as a list of drawn pieces. A native table has limits of its own."""
+
+    def __init__(self, limit: int) -> None:
+        self.parts: list[list[str]] = []
+        self._limit = limit
+        self._used = 0
+        self._has_table = self._after_heading = False
+
+    def add_text(self, block: Prose | Code, dialect: Dialect) -> None:
         pieces = _code(block, dialect) if isinstance(block, Code) else _prose(block, dialect)
         for number, piece in enumerate(filter(str.strip, pieces)):
-            if number or used + 2 + size(piece) > dialect.limit:
-                keep = (
-                    after_heading and len(parts[-1]) > 1 and size(parts[-1][-1] + piece) + 2 <= dialect.limit
-                )
-                parts.append([parts[-1].pop()] if keep else [])
-                used = size(parts[-1][0]) if keep else -2
-            parts[-1].append(piece)
-            used += 2 + size(piece)
-            after_heading = isinstance(block, Prose) and block.lines[-1].heading > 0
-    return ["\n\n".join(part) for part in parts]
+            if number or not self.parts or self._used + size(piece) > self._limit:
+                self._start(size(piece))
+            self.parts[-1].append(piece)
+            self._used += size(piece) + BLANK_LINE
+            self._after_heading = isinstance(block, Prose) and block.lines[-1].heading > 0
+
+    def add_table(self, piece: str) -> None:
+        if self._has_table or not self.parts:
+            self._start(0)
+        self.parts[-1].append(piece)
+        self._has_table, self._after_heading = True, False
+
+    def _start(self, needed: int) -> None:
+        """Start a message, and take along a heading that would otherwise end the last one."""
+        part: list[str] = []
+        last = self.parts[-1] if self._after_heading else []
+        if len(last) > 1 and size(last[-1]) + BLANK_LINE + needed <= self._limit:
+            part.append(last.pop())
+        self.parts.append(part)
+        self._used = sum(size(piece) + BLANK_LINE for piece in part)
+        self._has_table = False
 
 
 def words(text: str) -> Iterator[str]:

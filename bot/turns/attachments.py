@@ -2,7 +2,6 @@
 
 import asyncio
 import hashlib
-import io
 import itertools
 import re
 import unicodedata
@@ -13,7 +12,6 @@ from pathlib import PurePosixPath
 
 import charset_normalizer
 import filetype  # type: ignore[import-untyped]
-from PIL import Image
 
 from agents.seam import Files
 from bot.platforms.interface import Attachment, PermanentError, Surface
@@ -23,7 +21,7 @@ from bot.render.plain import literal
 MB = 1024 * 1024
 TEXT_BYTES = 64 * 1024
 """How much of one message's text files goes into the prompt. A file past that is only named."""
-PICTURE_FORMATS = ("PNG", "JPEG", "GIF", "WEBP", "BMP", "TIFF", "AVIF")
+PICTURES = {f"image/{kind}" for kind in ("png", "apng", "jpeg", "gif", "webp", "bmp", "tiff", "avif")}
 DOWNLOAD_SECONDS = 120
 
 
@@ -64,12 +62,13 @@ async def receive(
         if path in received.paths:
             continue
         received.paths.append(path)
-        if await asyncio.to_thread(_is_picture, content):
+        media_type = _media_type(content)
+        if media_type in PICTURES:
             received.images.append(path)
         elif len(content) <= text_room and (text := await asyncio.to_thread(_text_of, content)) is not None:
             received.texts[path] = text
             text_room -= len(content)
-        elif reason := _why_unreadable(content):
+        elif reason := _why_unreadable(media_type):
             received.refusals.append(f"I have {name} only as a file: {reason}")
     return received
 
@@ -103,15 +102,11 @@ def _path_for(name: str, digest: str, listing: Mapping[str, str]) -> str:
     )
 
 
-def _is_picture(content: bytes) -> bool:
-    Image.init()
-    formats = [name for name in PICTURE_FORMATS if name in Image.OPEN]
-    try:
-        Image.open(io.BytesIO(content), formats=formats).close()
-    # Pillow has no one exception for a damaged header.
-    except Exception:  # noqa: BLE001
-        return False
-    return True
+def _media_type(content: bytes) -> str:
+    # A text can start like a picture, as `BMW,Audi` does, but holds no control bytes.
+    if not re.search(rb"[\0-\x08\x1a]", content[:1024]):
+        return ""
+    return filetype.guess_mime(content) or ""
 
 
 def _text_of(content: bytes) -> str | None:
@@ -123,12 +118,10 @@ def _text_of(content: bytes) -> str | None:
     return text.replace("\r\n", "\n")
 
 
-def _why_unreadable(content: bytes) -> str | None:
-    """Say why neither a model nor a tool can make out what this file shows or says."""
-    if b"\0" not in content[:1024]:
-        return None
-    if filetype.is_audio(content) or filetype.is_video(content):
+def _why_unreadable(media_type: str) -> str | None:
+    """Say why neither a model nor a tool can make out what such a file shows or says."""
+    if media_type.startswith(("audio/", "video/")):
         return "I cannot listen to or watch a recording. Write down what matters in it."
-    if filetype.is_image(content):
-        return "I cannot open this picture. Send it as a PNG or JPEG of ordinary size."
+    if media_type.startswith("image/"):
+        return "I cannot open this picture. Send it as a PNG or JPEG."
     return None

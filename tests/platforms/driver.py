@@ -65,6 +65,8 @@ class Post:
     wire: dict = field(repr=False)
     buttons: list = field(default_factory=list)
     files: dict = field(default_factory=dict)
+    tables: list = field(default_factory=list)
+    """The cells of each of Slack's table blocks. `text` has them too, with ` | ` between them."""
     edits: list = field(default_factory=list)
     """The texts that it had before."""
     pings: list = field(default_factory=list)
@@ -276,7 +278,7 @@ class Chat:
         self.token_revoked = True
 
     def withhold(self, *rights):
-        """Take away Slack scopes or methods, or Discord intents or permissions."""
+        """Take away Slack scopes, methods or the `table` block, or Discord intents or permissions."""
         self.withheld.update(rights)
 
     def silence(self):

@@ -12,7 +12,7 @@ from agents.seam import SetupError
 from bot.platforms.discord.gateway import identify_pause
 from bot.platforms.discord.invite import invite_link
 from bot.platforms.discord.posts import thread_name
-from bot.platforms.interface import Button, PermanentError
+from bot.platforms.interface import Button, PermanentError, Place
 from tests.fakes.discord import FakeDiscord
 from tests.platforms.driver import Thread
 from tests.platforms.worker import Worker, adapter_for, part
@@ -211,7 +211,9 @@ async def test_no_text_is_logged(chat, start, caplog):
     assert "secret" not in caplog.text
 
 
-async def test_a_gateway_that_is_down_at_start_up_is_tried_again(chat, start):
+async def test_a_gateway_that_is_down_at_start_up_is_tried_again(chat, start, monkeypatch):
+    monkeypatch.setattr("bot.platforms.discord.gateway.RETRY_SECONDS", 0)
+    monkeypatch.setattr("discord.backoff.ExponentialBackoff.delay", lambda _: 0)
     chat.gateway.refusals = 1
     assert (await start()).platform.connected
 
@@ -259,3 +261,56 @@ def test_the_invite_link_names_the_application():
 def test_a_malformed_token_gives_no_link(token):
     with pytest.raises(ValueError, match="Reset Token"):
         invite_link(token)
+
+
+async def test_commands_are_for_servers_only_also_where_an_earlier_release_registered_them(chat, start):
+    await start()
+    await chat.until(lambda: chat.commands)
+    chat.commands["ask"] |= {"integration_types": [0, 1], "contexts": None}
+    await start()
+    await chat.until(lambda: chat.count("sync") == 2)
+    assert {(*c["integration_types"], *c["contexts"]) for c in chat.commands.values()} == {(0, 0, 1)}
+
+
+@pytest.mark.parametrize("server", [True, False])
+async def test_a_command_through_a_user_install_is_refused_and_not_heard(chat, bot, server):
+    await chat.command_from_afar("ask", "write my essay", by="eve", server=server)
+    assert (bot.heard, chat.notices) == ({}, ["Sorry, I only work in servers that I have been added to."])
+
+
+@pytest.mark.parametrize("withheld", [(), ("member",)])
+async def test_nobody_belongs_to_a_server_that_the_bot_is_not_in(chat, bot, withheld):
+    chat.withhold(*withheld)
+    profile = await bot.platform.profile(Place("discord", "77", "78", "79"), chat.user_id("eve"))
+    assert profile.workspaces == frozenset()
+
+
+@pytest.mark.parametrize(
+    ("public", "members", "allowed", "served"),
+    [
+        (True, ["eve"], (), False),
+        (True, ["eve", "owner"], (), True),
+        (True, ["eve"], ("77",), True),
+        (False, ["eve"], (), True),
+    ],
+)
+async def test_a_server_that_a_stranger_added_a_public_bot_to_has_no_members(
+    chat, public, members, allowed, served
+):
+    chat.public = public
+    chat.person("eve", outsider=True)
+    chat.other_servers["77"] = [chat.user_id(name) for name in members]
+    platform = adapter_for(chat, allowed_servers=allowed)
+    await platform.open()
+    for place in (Place("discord", "77", "78", "79"), Place("discord", "dm", "78", "", direct=True)):
+        assert bool((await platform.profile(place, chat.user_id("eve"))).workspaces) == served
+    home = Place("discord", chat.workspace, chat.channel_id(), "79")
+    assert (await platform.profile(home, chat.user_id("ada"))).workspaces == {chat.workspace}
+    await platform.close()
+
+
+async def test_the_doctor_fails_a_public_bot_that_has_no_allow_list(chat):
+    chat.public = True
+    [failed] = [check for check in await adapter_for(chat).diagnose() if not check.ok]
+    assert "Public Bot" in failed.detail and "THREADCREW_ALLOW_SERVERS" in failed.detail
+    assert all(check.ok for check in await adapter_for(chat, has_allow_list=True).diagnose())

@@ -183,3 +183,42 @@ async def test_one_channels_rate_limit_holds_up_no_other(chat, bot):
         await bot.platform.post(limited.place, part("Hi"))
     await bot.platform.post(question.place, part("Hi"))
     assert len(chat.posts(post.thread)) == 1
+
+
+CITED = """Prices:
+
+| Host | Price | Note |
+|---|--:|---|
+| **Acme** <!channel> | [$9](https://acme.example/p?a=1&b=2) | |
+| `beta` | $7 *(unverified)* | a < b |
+
+Sources follow."""
+
+
+async def test_a_cited_table_appears_once_in_one_post_with_its_links_and_marks(chat, bot):
+    post, question = await bot.is_asked()
+    [text] = bot.platform.render(CITED)
+    await bot.platform.post(question.place, part(text))
+    [shown] = chat.posts(post.thread)
+    in_order = ["Prices:", "Acme", "$9 (https://acme.example/p?a=1&b=2)", "(unverified)", "a < b", "Sources"]
+    assert [shown.text.count(piece) for piece in in_order] == [1] * 6
+    assert sorted(in_order, key=shown.text.index) == in_order
+    assert (shown.pings, shown.unfurls) == ([], False)
+
+
+async def test_a_chart_and_its_text_are_one_post_that_is_found_again(chat, bot):
+    post, question = await bot.is_asked()
+    [text] = bot.platform.render("Sales & costs by month, @here. " + "売上" * 900)
+    assert bot.platform.can_caption(text)
+    chart = part(text, file_name="売上.png", file=b"png")
+    id = await bot.platform.post(question.place, chart)
+    [shown] = chat.posts(post.thread)
+    assert (shown.text[:13], shown.files, shown.pings) == ("Sales & costs", {"売上.png": b"png"}, [])
+    assert await bot.platform.find(question.place, chart, post.at) == id
+
+
+async def test_half_an_emoji_in_an_answer_is_posted_as_a_replacement_character(chat, bot):
+    post, question = await bot.is_asked()
+    [text] = bot.platform.render("hi \ud83d [a](https://x.y/\ud83d)")
+    await bot.platform.post(question.place, part(text, buttons=(Button("\ud83d", "a"),)))
+    assert chat.posts(post.thread)[0].text.startswith("hi \ufffd")

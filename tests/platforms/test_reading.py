@@ -1,5 +1,6 @@
 """The contract of every adapter: history, missed messages, files, people and the doctor."""
 
+import ssl
 import time
 from dataclasses import replace
 
@@ -7,6 +8,7 @@ import pytest
 
 from agents.seam import SetupError
 from bot.platforms.interface import PermanentError, TransientError
+from bot.platforms.network import system_certificates
 from tests.platforms.worker import adapter_for, part
 
 
@@ -157,3 +159,21 @@ async def test_a_profile_tells_guests_and_people_who_are_gone(chat, bot, trait):
     chat.person("ada", **{trait: True})
     profile = await bot.platform.profile(message.place, message.author)
     assert (profile.guest, profile.deactivated) == (trait == "guest", trait == "deactivated")
+
+
+async def test_off_linux_a_connection_is_checked_against_the_systems_certificates(chat, monkeypatch):
+    hosts = []
+
+    def wrap_bio(context, *_, server_hostname, **__):
+        hosts.append(server_hostname)
+        raise ssl.SSLError("the fake speaks no TLS")
+
+    monkeypatch.setattr("platform.system", lambda: "Darwin")
+    monkeypatch.setattr("truststore.SSLContext.wrap_bio", wrap_bio)
+    chat.url = chat.url.replace("http", "https")
+    system_certificates.cache_clear()
+    try:
+        await adapter_for(chat).diagnose()
+    finally:
+        system_certificates.cache_clear()
+    assert set(hosts) == {"127.0.0.1"}

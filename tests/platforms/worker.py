@@ -8,10 +8,12 @@ from bot.platforms.interface import Part
 from bot.platforms.slack.adapter import Slack
 
 
-def adapter_for(chat):
+def adapter_for(chat, **options):
     env = chat.env
     if chat.name == "discord":
-        return Discord(env["DISCORD_BOT_TOKEN"], env["DISCORD_API_URL"], env["DISCORD_GATEWAY_URL"])
+        return Discord(
+            env["DISCORD_BOT_TOKEN"], env["DISCORD_API_URL"], env["DISCORD_GATEWAY_URL"], **options
+        )
     return Slack(env["SLACK_BOT_TOKEN"], env["SLACK_APP_TOKEN"], env["SLACK_API_URL"])
 
 

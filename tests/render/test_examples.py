@@ -5,6 +5,8 @@ from rich.cells import cell_len
 
 from bot.render import discord, slack
 from bot.render.dialect import GAP
+from bot.render.layout import layout
+from bot.render.spans import Span
 
 both = pytest.mark.parametrize("platform", [slack, discord], ids=["slack", "discord"])
 
@@ -47,17 +49,26 @@ def test_nothing_to_show_is_no_message(platform, markdown):
     assert platform.render(markdown) == []
 
 
-@both
-def test_a_table_is_aligned_whatever_its_script(platform):
-    [text] = platform.render("|name|n|\n|-|-:|\n|東京|1|\n|👩‍👩‍👧 é|200|")
+def slack_without_tables(markdown):
+    return [run for part in slack.render(markdown) for run in slack.without_table(part)]
+
+
+flat = pytest.mark.parametrize("render", [slack_without_tables, discord.render], ids=["slack", "discord"])
+
+
+@flat
+def test_a_table_is_aligned_whatever_its_script(render):
+    [text] = render("|name|n|\n|-|-:|\n|東京|1|\n|👩‍👩‍👧 é|200|")
     lines = text.split("\n")[1:-1]
     assert lines[2:] == ["東京 |   1", "👩‍👩‍👧 é | 200"]
     assert {cell_len(line) for line in lines} == {10}
 
 
-def test_the_links_of_a_table_follow_it():
-    [text] = slack.render("|db|see|\n|-|-|\n|Postgres|[docs](https://p.org)|")
-    assert text.endswith("Postgres | docs\n```\n\n• Postgres: <https://p.org|docs>")
+def test_a_table_with_links_appears_once_as_a_line_for_each_row():
+    table = "|db|price|\n|-|-|\n|Postgres|$9 [[1]](https://p.org)|\n|Redis|$7 *(unverified)*|"
+    assert discord.render(table) == [
+        "- **db: Postgres** · price: $9 [[1]](<https://p.org>)\n- **db: Redis** · price: $7 *(unverified)*"
+    ]
 
 
 def test_a_wide_table_becomes_records():
@@ -71,11 +82,11 @@ def test_a_row_with_too_many_cells_keeps_them():
     assert "1 | 2 | 3" in discord.render("> |a|b|\n> |-|-|\n> |1|2|3|")[0]
 
 
-@both
-def test_a_long_table_repeats_its_header(platform):
-    parts = platform.render("|n|square|\n|-|-|\n" + "".join(f"|{n}|{n * n}|\n" for n in range(600)))
+@flat
+def test_a_long_table_repeats_its_header(render):
+    parts = render("|n|square|\n|-|-|\n" + "".join(f"|{n}|{n * n}|\n" for n in range(600)))
     assert len(parts) > 1
-    assert all(part.startswith("```\nn   | square\n") for part in parts)
+    assert all(re.match(r"```\nn +\| square\n", part) for part in parts)
     assert sum(part.count(" | ") - 1 for part in parts) == 600
 
 
@@ -161,3 +172,58 @@ def test_text_survives_hostile_nesting(platform, opener):
     text = "".join(platform.render(f"{opener * 2000}deep\n\nafter"))
     assert "deep" in text
     assert "after" in text
+
+
+@pytest.mark.parametrize(
+    ("markdown", "marked"),
+    [
+        ("**结论：**可以上线", ["结论："]),
+        ("这是**“重点”**内容，**注意：**API 会变", ["“重点”", "注意："]),
+        ("**結論。**次に**「設定」**を開く", ["結論。", "「設定」"]),
+        ("**테스트(test)**는 끝났다", ["테스트(test)"]),
+        ("增长了**50%**左右", ["50%"]),
+        ("**ข้อสรุป:**ใช้ได้", ["ข้อสรุป:"]),
+        ("~~旧方案。~~新方案", ["旧方案。"]),
+        ("*注意：*这是*", ["注意："]),
+        ("**Note:**read it", ["Note:"]),
+        ("**yes**/**no**, **5**ms, (**a**), **/ask**", ["yes", "no", "5", "a", "/ask"]),
+        ("**2*3*4** and *2*3* and **x**2 + 1**", ["2*3*4", "2*3", "x**2 + 1"]),
+        ("***both*** and __two words__ and *(not run)*", ["both", "two words", "(not run)"]),
+    ],
+)
+def test_emphasis_is_where_its_writer_meant_it(markdown, marked):
+    [prose] = layout(markdown)
+    assert [span.text for span in prose.lines[0].spans if span.styles] == marked
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "2*3*4",
+        "a*b*c and 2 * 3 * 4",
+        "x**2 + y**2 = 2**10",
+        "(a+b)*(c+d)*(e+f) and (a+b)**2 + (c+d)**2",
+        "长*宽*高，цена*число*2, π*r*r",
+        "50%*20%*3",
+        "COUNT(*) or COUNT(*)",
+        "src/*.py, tests/*.py, src/**/*.ts and lib/**/*.ts",
+        "*.log and test_*",
+        "^.*foo.*$",
+        "*/5 * * * * and 0 */2 * * *",
+        "f(*args, **kwargs) calls g(*args, **kwargs)",
+        "__init__.py and __name__",
+        r"C:\Users\.ssh and \\server\share",
+        r"\d+\.\d+ and \(\alpha\)",
+        "~5 to ~7, 1~2~3",
+    ],
+)
+def test_what_is_no_markup_keeps_its_characters(text):
+    [prose] = layout(text)
+    assert prose.lines[0].spans == [Span(text)]
+    assert re.sub(r"\\(.)", r"\1", discord.render(text)[0]) == text
+    assert slack.render(text)[0].replace("\xad", "") == text
+
+
+def test_bold_beside_wide_punctuation_is_drawn_so_that_each_platform_shows_it():
+    assert slack.render("**结论：**可以上线") == [f"*结论：*{GAP}可以上线"]
+    assert discord.render("**结论：**可以上线") == ["**结论：**可以上线"]

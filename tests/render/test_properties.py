@@ -5,10 +5,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from bot.platforms.interface import Part
+from bot.platforms.slack.block_kit import content_of
 from bot.render import discord, slack
 from bot.render.parser import parse
 from bot.render.plain import literal
 from bot.render.preview import opening
+from tests.fakes.slack import block_kit
 
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=80)
 both = pytest.mark.parametrize("platform", [slack, discord], ids=["slack", "discord"])
@@ -18,6 +21,7 @@ TRACERS = "Ж漢😀"
 MARKS = [
     *"*_~`[]()<>|\\&@#!:\n \t",
     "**",
+    "：",
     "```",
     "\n```\n",
     "\n````py\n",
@@ -62,6 +66,10 @@ def tracers(text):
 @given(markdown=markdowns)
 def test_every_part_fits_loses_nothing_and_pings_nobody(platform, markdown):
     parts = platform.render(markdown)
+    if platform is slack:
+        assert not tracers(markdown) - tracers("".join(parts))
+        assert all(block_kit.valid(content_of(Part("", part))["blocks"]) for part in parts)
+        parts = [run for part in parts for run in slack.without_table(part)]
     assert not tracers(markdown) - tracers("".join(parts))
     for part in parts:
         assert part.strip()

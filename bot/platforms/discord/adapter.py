@@ -1,7 +1,7 @@
 """Discord as a `Platform`."""
 
 import asyncio
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Collection, Sequence
 
 import aiohttp
 
@@ -11,9 +11,11 @@ from bot.platforms.discord.archive import Archive
 from bot.platforms.discord.directory import Directory
 from bot.platforms.discord.events import Events
 from bot.platforms.discord.gateway import Client, point_at
+from bot.platforms.discord.messages import Reader
 from bot.platforms.discord.places import time_of
 from bot.platforms.discord.posts import Posts
 from bot.platforms.interface import Attachment, Listener, Message, Part, Place, Profile, TransientError
+from bot.platforms.network import system_certificates
 from bot.render.discord import render
 
 
@@ -21,7 +23,17 @@ class Discord:
     name = "discord"
     file_limit = 10 * 2**20
 
-    def __init__(self, token: str, api_url: str | None = None, gateway_url: str | None = None) -> None:
+    def __init__(
+        self,
+        token: str,
+        api_url: str | None = None,
+        gateway_url: str | None = None,
+        *,
+        allowed_servers: Collection[str] = (),
+        has_allow_list: bool = False,
+    ) -> None:
+        self._allowed_servers = allowed_servers
+        self._has_allow_list = has_allow_list or bool(allowed_servers)
         self._token = token
         self._urls = api_url, gateway_url
         self._events: Events | None = None
@@ -41,13 +53,13 @@ class Discord:
             self.client = Client()
             raise
         assert self.client.user
-        self._api, self._bot = self.client.api, self.client.user.id
-        self._directory = Directory(self._api)
-        self._archive = Archive(self._api, self._bot, self._directory)
-        self._posts = Posts(self._api, self._bot, self._archive)
+        self._api, self._reader = self.client.api, Reader(self.client, self.client.user.id)
+        self._directory = Directory(self._api, self._allowed_servers)
+        self._archive = Archive(self._api, self._reader, self._directory)
+        self._posts = Posts(self._api, self._reader, self._archive)
 
     async def listen(self, listener: Listener) -> None:
-        events = self._events = Events(self._api, self._bot, self._directory, self._posts, listener)
+        events = self._events = Events(self._api, self._reader, self._directory, self._posts, listener)
         events.attach()
         syncing = asyncio.create_task(commands.sync(self._api))
         try:
@@ -63,7 +75,7 @@ class Discord:
 
     async def diagnose(self) -> Sequence[Check]:
         point_at(*self._urls)
-        return await checks.diagnose(self._token)
+        return await checks.diagnose(self._token, self._has_allow_list)
 
     async def profile(self, place: Place, person: str) -> Profile:
         return await self._directory.profile(place, person)
@@ -75,7 +87,8 @@ class Discord:
         return self._archive.missed(since, known)
 
     async def download(self, attachment: Attachment, limit: int) -> bytes:
-        self._downloads = self._downloads or aiohttp.ClientSession()
+        if not self._downloads:
+            self._downloads = aiohttp.ClientSession(connector=aiohttp.TCPConnector(ssl=system_certificates()))
         return await files.download(self._api, self._downloads, attachment, limit)
 
     def render(self, markdown: str) -> Sequence[str]:
@@ -83,6 +96,9 @@ class Discord:
 
     async def post(self, place: Place, part: Part) -> str:
         return await self._posts.post(place, part)
+
+    def can_caption(self, text: str) -> bool:
+        return True
 
     def posted_at(self, post: str) -> float:
         return time_of(int(post))

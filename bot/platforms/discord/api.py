@@ -19,6 +19,7 @@ TOKEN_FIX = "Set DISCORD_BOT_TOKEN to the token from Bot > Reset Token in the De
 PERMISSION_FIX = "Give the bot's role the permissions that `threadcrew doctor` lists, in this channel too."
 
 UNKNOWN_CHANNEL = 10003
+UNKNOWN_SERVER = 10004
 UNKNOWN_MEMBER = 10007
 UNKNOWN_MESSAGE = 10008
 UNKNOWN_USER = 10013

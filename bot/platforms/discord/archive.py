@@ -1,12 +1,14 @@
 """Reading back: a thread's past, and what was said while the bot was away."""
 
 from collections.abc import AsyncIterator, Sequence
+from typing import Any
 
 import discord
 
 from bot.platforms.discord.api import UNKNOWN_CHANNEL, UNKNOWN_MESSAGE, Api, ignoring
 from bot.platforms.discord.directory import Directory
-from bot.platforms.discord.messages import read
+from bot.platforms.discord.messages import Reader
+from bot.platforms.discord.parsing import parse_message
 from bot.platforms.discord.places import TICKS_PER_MS, place_in, snowflake_at, starter_of, time_of
 from bot.platforms.interface import Message, Place
 from bot.platforms.retrying import retry_briefly
@@ -17,32 +19,30 @@ Readable = discord.TextChannel | discord.VoiceChannel | discord.Thread
 
 
 class Archive:
-    def __init__(self, api: Api, bot: int, directory: Directory) -> None:
+    def __init__(self, api: Api, reader: Reader, directory: Directory) -> None:
         self._api = api
-        self._bot = bot
+        self._reader = reader
+        self._bot = reader.bot
         self._directory = directory
 
     async def backwards(
         self, channel: int | str, since: float, before: int | None = None, *, wait: bool = False
     ) -> AsyncIterator[discord.Message]:
-        """Newest first. A thread that was never opened has no messages."""
+        """Read a channel, newest first. A thread that was never opened has no messages."""
 
-        async def page() -> list[discord.Message]:
-            async def fetch() -> list[discord.Message]:
-                start = discord.Object(before) if before else None
-                return [raw async for raw in self._api.channel(channel).history(limit=PAGE, before=start)]
-
+        async def page() -> Sequence[Any]:
             with ignoring(UNKNOWN_CHANNEL):
-                return await self._api.call(fetch())
+                return await self._api.call(self._api.client.http.logs_from(channel, PAGE, before=before))
             return []
 
         while True:
-            found = await (retry_briefly(page) if wait else page())
+            payloads = await (retry_briefly(page) if wait else page())
+            found = [raw for data in payloads if (raw := parse_message(self._api.channel(channel), data))]
             for raw in found:
                 if time_of(raw.id) <= since:
                     return
                 yield raw
-            if len(found) < PAGE:
+            if len(payloads) < PAGE or not found:
                 return
             before = found[-1].id
 
@@ -52,13 +52,13 @@ class Archive:
         said: list[Message] = []
         end = snowflake_at(before.sent_at) + 2 * TICKS_PER_MS
         async for raw in self.backwards(place.thread or place.channel, since, end):
-            if time_of(raw.id) < before.sent_at and (message := read(raw, place, self._bot)):
+            if time_of(raw.id) < before.sent_at and (message := self._reader.read(raw, place)):
                 said.append(message)
             if len(said) == HISTORY_LIMIT:
                 break
         if place.thread and time_of(int(place.thread)) > since and not (said and said[-1].id == place.thread):
             starter = await self.starter(place)
-            if starter and (message := read(starter, place, self._bot)):
+            if starter and (message := self._reader.read(starter, place)):
                 said.append(message)
         return said[::-1]
 
@@ -66,7 +66,8 @@ class Archive:
         """It is in the parent channel, except that a forum post holds its own."""
         for channel in (place.channel, place.thread):
             with self._api.optional("a thread's first message"), ignoring(UNKNOWN_MESSAGE, UNKNOWN_CHANNEL):
-                return await self._api.call(self._api.channel(channel).fetch_message(int(place.thread)))
+                data = await self._api.call(self._api.client.http.get_message(channel, place.thread))
+                return parse_message(self._api.channel(channel), data)
         return None
 
     async def missed(self, since: float, known: Sequence[Place]) -> AsyncIterator[Message]:
@@ -78,11 +79,11 @@ class Archive:
                 if _may_have_news(channel, since):
                     for raw in await self._said_in(channel.id, since):
                         place = place_in(channel, starter_of(raw, self._bot))
-                        if place and (message := read(raw, place, self._bot)):
+                        if place and (message := self._reader.read(raw, place)):
                             yield message
         for id, place in unlisted.items():
             for raw in await self._said_in(id, since):
-                if message := read(raw, place, self._bot):
+                if message := self._reader.read(raw, place):
                     yield message
 
     async def _channels(self, server: discord.Guild) -> list[Readable]:

@@ -10,9 +10,13 @@ from bot.platforms.discord.invite import PERMISSIONS, link_for
 from bot.platforms.interface import TransientError
 
 CONNECT_SECONDS = 20
+PUBLIC_FIX = (
+    "Anyone can add the bot to a server. In the Developer Portal, set Installation > Install Link to None "
+    "and turn off Bot > Public Bot, or list your servers in THREADCREW_ALLOW_SERVERS."
+)
 
 
-async def diagnose(token: str) -> list[Check]:
+async def diagnose(token: str, has_allow_list: bool) -> list[Check]:
     async with Client() as client:
         name = "Discord bot token"
         try:
@@ -25,6 +29,8 @@ async def diagnose(token: str) -> list[Check]:
         if client.application and client.application.interactions_endpoint_url:
             fix = "Clear Interactions Endpoint URL under General Information in the Developer Portal."
             checks.append(Check("Discord commands", False, f"Commands and buttons go elsewhere. {fix}"))
+        if client.application and client.application.bot_public and not has_allow_list:
+            checks.append(Check("Discord Public Bot", False, PUBLIC_FIX))
         return checks + await _gateway(client)
 
 

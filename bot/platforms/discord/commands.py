@@ -14,6 +14,9 @@ log = logging.getLogger(__name__)
 
 QUESTION_LIMIT = 1950
 """The echo has to fit in one message."""
+SERVER_INSTALL = 0
+"""Unless told so, Discord also offers the commands to anyone who adds the app to their own account."""
+IN_SERVER, IN_BOTS_DM = 0, 1
 ECHO = re.compile(r"\*\*/(\w+)\*\* ?(.*)", re.DOTALL)
 
 
@@ -55,6 +58,8 @@ async def sync(api: Api) -> None:
             "type": 1,
             "name": name,
             "description": command.description,
+            "integration_types": [SERVER_INSTALL],
+            "contexts": [IN_SERVER, IN_BOTS_DM],
             "options": [{**option, "max_length": QUESTION_LIMIT}] if command.takes_question else [],
         }
         for name, command in COMMANDS.items()
@@ -75,6 +80,8 @@ def _outline(commands: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
     return {
         command["name"]: (
             command["description"],
+            sorted(command.get("integration_types") or ()),
+            sorted(command.get("contexts") or ()),
             [[option.get(key) for key in keys] for option in command.get("options") or ()],
         )
         for command in commands

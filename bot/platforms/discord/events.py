@@ -15,7 +15,7 @@ from tenacity import AsyncRetrying, RetryError, stop_after_delay, wait_exponenti
 from bot.platforms.discord.api import Api, Refused
 from bot.platforms.discord.commands import COMMANDS, echo
 from bot.platforms.discord.directory import Directory
-from bot.platforms.discord.messages import mentions_bot, question, read
+from bot.platforms.discord.messages import Reader
 from bot.platforms.discord.places import place_in, starter_of, time_of
 from bot.platforms.discord.posts import BUTTON, Posts
 from bot.platforms.interface import Listener, Message, Place, TransientError
@@ -25,16 +25,20 @@ log = logging.getLogger(__name__)
 
 STORE_SECONDS = 300
 EDIT_SECONDS = 3600
+NOT_INSTALLED = "Sorry, I only work in servers that I have been added to."
 
 
 class Events:
-    def __init__(self, api: Api, bot: int, directory: Directory, posts: Posts, listener: Listener) -> None:
+    def __init__(
+        self, api: Api, reader: Reader, directory: Directory, posts: Posts, listener: Listener
+    ) -> None:
         self._api = api
-        self._bot = bot
+        self._reader = reader
+        self._bot = reader.bot
         self._directory = directory
         self._posts = posts
         self._listener = listener
-        self._lines: WeakValueDictionary[int, asyncio.Lock] = WeakValueDictionary()
+        self._locks: WeakValueDictionary[int, asyncio.Lock] = WeakValueDictionary()
         self.listening = True
         self.up = False
 
@@ -56,14 +60,14 @@ class Events:
         if raw.author.id == self._bot and not raw.interaction_metadata:
             self._posts.remember(raw.id, raw.nonce)
         else:
-            await self._hear(raw, lambda place: read(raw, place, self._bot))
+            await self._hear(raw, lambda place: self._reader.read(raw, place))
 
     async def on_raw_message_edit(self, edit: discord.RawMessageUpdateEvent) -> None:
         raw, old = edit.message, edit.cached_message
         could_be_new = (
-            not mentions_bot(old, self._bot) if old else time.time() - time_of(raw.id) < EDIT_SECONDS
+            not self._reader.mentions_bot(old) if old else time.time() - time_of(raw.id) < EDIT_SECONDS
         )
-        if could_be_new and raw.edited_at and mentions_bot(raw, self._bot):
+        if could_be_new and raw.edited_at and self._reader.mentions_bot(raw):
             await self.on_message(raw)
 
     async def on_raw_message_delete(self, event: discord.RawMessageDeleteEvent) -> None:
@@ -76,7 +80,9 @@ class Events:
         data: Any = interaction.data or {}
         # Every worker is given the interaction, and Discord refuses all responses but the first.
         with suppress(Refused, TransientError):
-            if interaction.type is discord.InteractionType.application_command and data["name"] in COMMANDS:
+            if _is_out_of_reach(interaction):
+                await self._api.call(interaction.response.send_message(NOT_INSTALLED, ephemeral=True))
+            elif interaction.type is discord.InteractionType.application_command and data["name"] in COMMANDS:
                 asked = " ".join(str(option["value"]) for option in data.get("options") or ())
                 await self._command(interaction, echo(data["name"], asked))
             elif interaction.message and data.get("custom_id", "").startswith(BUTTON):
@@ -91,12 +97,15 @@ class Events:
             shown = (await retry_briefly(lambda: self._api.call(respond()))).resource
         if not isinstance(shown, discord.Message):
             shown = await retry_briefly(lambda: self._api.call(interaction.original_response()))
-        if note := await self._hear(shown, lambda place: question(shown, place, self._bot, interaction.user)):
+        if note := await self._hear(
+            shown, lambda place: self._reader.question(shown, place, interaction.user)
+        ):
             await self._api.call(interaction.followup.send(note, ephemeral=True))
 
     async def _press(self, interaction: discord.Interaction, post: discord.Message, custom_id: str) -> None:
         buttons = (button for row in post.components for button in getattr(row, "children", ()))
-        label = next((button.label for button in buttons if button.custom_id == custom_id), "")
+        label = next((str(button.label) for button in buttons if button.custom_id == custom_id), "")
+        _, _, value = custom_id.split(":", 2)
 
         def pressed(place: Place) -> Message:
             return Message(
@@ -105,9 +114,9 @@ class Events:
                 author=str(interaction.user.id),
                 text=label,
                 sent_at=time_of(interaction.id),
-                author_name=interaction.user.display_name,
+                author_name=str(interaction.user.display_name),
                 mentions_bot=True,
-                button=custom_id.split(":", 2)[2],
+                button=value,
             )
 
         note, response = await self._hear(post, pressed), interaction.response
@@ -122,7 +131,7 @@ class Events:
             message = place and read_at(place)
             return await self._listener.hear(message) if message else None
 
-        return await self._in_line(raw.channel, starter, store)
+        return await self._store_in_order(raw.channel, starter, store)
 
     async def _deleted(self, channel_id: int, messages: Iterable[int]) -> None:
         known = self._api.client.get_channel(channel_id) or self._api.channel(channel_id)
@@ -132,14 +141,14 @@ class Events:
                 place = place_in(known, id) or place_in(await self._directory.channel(channel_id), id)
                 await self._listener.deleted("discord", place.channel if place else str(channel_id), str(id))
 
-            await self._in_line(known, id, store)
+            await self._store_in_order(known, id, store)
 
-    async def _in_line(
+    async def _store_in_order(
         self, channel: discord.abc.Snowflake, starter: int, store: Callable[[], Awaitable[str | None]]
     ) -> str | None:
         """Each event has its own task. A lock wakes its waiters in order, which keeps a thread's order."""
         thread = starter if isinstance(channel, discord.abc.GuildChannel) else channel.id
-        async with self._lines.setdefault(thread, asyncio.Lock()):
+        async with self._locks.setdefault(thread, asyncio.Lock()):
             # Discord sends an event once, so a fault in storing it is waited out here.
             trials = AsyncRetrying(stop=stop_after_delay(STORE_SECONDS), wait=wait_exponential(0.1, max=5))
             try:
@@ -150,3 +159,10 @@ class Events:
                 log.exception("An event from Discord could not be stored. Catching up from history.")
                 self._listener.reconnected()
         return None
+
+
+def _is_out_of_reach(interaction: discord.Interaction) -> bool:
+    """Anyone can add an app to their own account, and then call it in servers and DMs where its bot is not."""
+    if interaction.guild_id is None:
+        return interaction.context.private_channel
+    return interaction.is_user_integration() and not interaction.is_guild_integration()

@@ -3,27 +3,21 @@
 import aiohttp
 
 from bot.platforms.discord.api import UNKNOWN_CHANNEL, UNKNOWN_MESSAGE, Api, ignoring
-from bot.platforms.discord.messages import attached
+from bot.platforms.discord.content import files_in
 from bot.platforms.interface import Attachment, PermanentError, TransientError
+from bot.platforms.network import check_size, read_file
 
 
 async def download(api: Api, session: aiohttp.ClientSession, attachment: Attachment, limit: int) -> bytes:
-    too_large = PermanentError(f"{attachment.name} is larger than the limit of {limit:,} bytes.")
-    if attachment.size > limit:
-        raise too_large
+    check_size(attachment, attachment.size, limit)
 
     async def fetch(url: str) -> bytes | None:
-        content = bytearray()
+        if not url.startswith(("https://", "http://")):
+            return None
         async with session.get(url) as response:
             if response.status == 429 or response.status >= 500:
                 raise TransientError(f"Discord put off a download (HTTP {response.status})")
-            if response.status != 200:
-                return None
-            async for chunk in response.content.iter_any():
-                content += chunk
-                if len(content) > limit:
-                    raise too_large
-        return bytes(content)
+            return await read_file(response, attachment, limit) if response.status == 200 else None
 
     channel, message, id, url = attachment.locator.split(" ", 3)
     if (content := await api.call(fetch(url))) is not None:
@@ -31,7 +25,7 @@ async def download(api: Api, session: aiohttp.ClientSession, attachment: Attachm
     # The address has expired, and the message holds a fresh one.
     with ignoring(UNKNOWN_CHANNEL, UNKNOWN_MESSAGE):
         raw = await api.call(api.channel(channel).fetch_message(int(message)))
-        for file in attached(raw):
-            if str(file.id) == id and (content := await api.call(fetch(file.url))) is not None:
+        for file in files_in(raw):
+            if str(file.id) == id and (content := await api.call(fetch(str(file.url)))) is not None:
                 return content
     raise PermanentError(f"Discord no longer has {attachment.name}. Attach it again.")

@@ -5,6 +5,7 @@ import logging
 import time
 from contextlib import suppress
 
+import aiohttp
 import discord
 from discord.gateway import DiscordWebSocket
 from discord.http import Route
@@ -12,13 +13,16 @@ from yarl import URL
 
 from agents.seam import SetupError
 from bot.platforms.discord.api import TOKEN_FIX, Api
+from bot.platforms.discord.parsing import guard_parsers
 from bot.platforms.interface import TransientError
+from bot.platforms.network import system_certificates
 
 log = logging.getLogger(__name__)
 
 QUIET_SECONDS = 60.0
 SERVER_SECONDS = 0.5
 """How long to wait for one more server before the connection counts as open."""
+RETRY_SECONDS = 1
 SPARE_IDENTIFIES = 10
 INTENT_FIX = "Turn on Message Content Intent under Bot > Privileged Gateway Intents in the Developer Portal."
 
@@ -48,8 +52,14 @@ class Client(discord.Client):
             guild_ready_timeout=SERVER_SECONDS,
             max_ratelimit_timeout=30,
         )
+        guard_parsers(self)
         self.api = Api(self)
         self._identify_at: float | None = None
+
+    async def login(self, token: str) -> None:
+        # A connector needs a running event loop, which the constructor may not have.
+        self.http.connector = aiohttp.TCPConnector(limit=0, ssl=system_certificates())
+        await super().login(token)
 
     async def keep_connected(self) -> None:
         await self._pace()
@@ -63,11 +73,13 @@ class Client(discord.Client):
                     TOKEN_FIX if closed.code == 4004 else "Look the code up in Discord's list of close codes."
                 )
                 raise SetupError(f"Discord closed the gateway for good ({closed.code}). {fix}") from None
-            except AttributeError:
+            except Exception:
                 # When the very first attempt fails, discord.py tries to resume a socket that it never had.
                 if self.ws:
-                    raise
-                await asyncio.sleep(1)
+                    log.exception("Discord's gateway sent something unreadable. Connecting again.")
+                    self.dispatch("disconnect")
+                    await self.ws.close()
+                await asyncio.sleep(RETRY_SECONDS)
 
     async def before_identify_hook(self, shard_id: int | None, *, initial: bool = False) -> None:
         await super().before_identify_hook(shard_id, initial=initial)

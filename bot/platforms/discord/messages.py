@@ -1,121 +1,122 @@
 """What Discord says was written, as a `Message`."""
 
+import logging
 import re
-from collections.abc import Iterable, Iterator
 
 import discord
 
+from bot.platforms.dates import utc_time
 from bot.platforms.discord.commands import from_echo
-from bot.platforms.discord.places import time_of
-from bot.platforms.interface import Attachment, Message, Place
+from bot.platforms.discord.content import (
+    attachments_of,
+    is_from_bot,
+    markup_of,
+    mentioned_users,
+    quoted_markup,
+    replied_to,
+)
+from bot.platforms.discord.parsing import PARTLY_READ
+from bot.platforms.discord.places import is_private, time_of
+from bot.platforms.interface import Message, Place
 
-TAG = re.compile(r"<(@!?|@&|#)(\d{1,20})>([:,]? ?)")
-SPOKEN = {
+log = logging.getLogger(__name__)
+
+MENTION = re.compile(r"<(@!?|@&|#)(\d{1,20})>([:,]? ?)")
+EMOJI_OR_COMMAND = re.compile(r"<a?(:\w+:)\d+>|<(/[\w -]+):\d+>")
+TIME = re.compile(r"<t:(-?\d+)(?::\w)?>")
+SPOKEN = (
     discord.MessageType.default,
     discord.MessageType.reply,
     discord.MessageType.chat_input_command,
     discord.MessageType.context_menu_command,
-}
+)
 
 
-def read(raw: discord.Message, place: Place, bot: int) -> Message | None:
-    """None for the bot's own posts and for system messages."""
-    if raw.author.id == bot:
-        return question(raw, place, bot, raw.interaction_metadata.user) if raw.interaction_metadata else None
-    if raw.type not in SPOKEN:
-        return None
-    own = _own_ids(raw, bot)
-    return Message(
-        id=str(raw.id),
-        place=place,
-        author=str(raw.author.id),
-        text=_text(raw, bot),
-        sent_at=time_of(raw.id),
-        author_name=raw.author.display_name,
-        from_bot=raw.author.bot or raw.webhook_id is not None,
-        mentions_bot=mentions_bot(raw, bot),
-        mentions_others=raw.mention_everyone or bool(_called(raw) - own),
-        attachments=tuple(
-            Attachment(file.filename, file.size, f"{raw.channel.id} {raw.id} {file.id} {file.url}")
-            for file in attached(raw)
-        ),
-        quoted=_quoted(raw, bot),
-    )
+class Reader:
+    def __init__(self, client: discord.Client, bot: int) -> None:
+        self._client = client
+        self.bot = bot
 
+    def read(self, raw: discord.Message, place: Place) -> Message | None:
+        """Return None for the bot's own posts, for system messages, and for one that makes no sense."""
+        try:
+            if raw.author.id != self.bot:
+                return self._message(raw, place) if raw.type in SPOKEN else None
+            asked = raw.interaction_metadata
+            return self.question(raw, place, asked.user) if asked else None
+        except Exception:
+            log.exception("Skipping message %s from Discord, which could not be read.", raw.id)
+            return None
 
-def question(echo: discord.Message, place: Place, bot: int, asker: discord.abc.User) -> Message | None:
-    """The echo of a slash command holds all that is needed to hear it again."""
-    if not (asked := from_echo(echo.content)):
-        return None
-    return Message(
-        id=str(echo.id),
-        place=place,
-        author=str(asker.id),
-        text=_plain(asked[0], echo, bot),
-        sent_at=time_of(echo.id),
-        author_name=asker.global_name or asker.name,
-        mentions_bot=True,
-        soul=asked[1],
-    )
+    def question(self, echo: discord.Message, place: Place, asker: discord.abc.User) -> Message | None:
+        """The echo of a slash command holds all that is needed to hear it again."""
+        if not (asked := from_echo(echo.content)):
+            return None
+        text, soul = asked
+        return Message(
+            id=str(echo.id),
+            place=place,
+            author=str(asker.id),
+            text=self._plain(text, echo, place),
+            sent_at=time_of(echo.id),
+            author_name=str(asker.global_name or asker.name),
+            mentions_bot=True,
+            soul=soul,
+        )
 
+    def mentions_bot(self, raw: discord.Message) -> bool:
+        return bool(_called(raw) & self._own_ids())
 
-def attached(raw: discord.Message) -> list[discord.Attachment]:
-    return [*raw.attachments, *(file for forward in raw.message_snapshots for file in forward.attachments)]
+    def _message(self, raw: discord.Message, place: Place) -> Message:
+        try:
+            markup, quoted, attachments = markup_of(raw), quoted_markup(raw), attachments_of(raw, self.bot)
+        except Exception:
+            log.exception("Reading only the words of message %s from Discord.", raw.id)
+            markup, quoted, attachments = f"{raw.content}\n{PARTLY_READ}", "", ()
+        return Message(
+            id=str(raw.id),
+            place=place,
+            author=str(raw.author.id),
+            text=self._plain(markup, raw, place),
+            sent_at=time_of(raw.id),
+            author_name=str(raw.author.display_name or ""),
+            from_bot=is_from_bot(raw),
+            mentions_bot=self.mentions_bot(raw),
+            mentions_others=bool(raw.mention_everyone or _called(raw) - self._own_ids()),
+            attachments=attachments,
+            quoted=self._plain(quoted, raw, place),
+        )
 
+    def _own_ids(self) -> set[int]:
+        """The bot's managed role has the bot's name, and people pick it by mistake."""
+        return {self.bot, *(role.id for server in self._client.guilds if (role := server.self_role))}
 
-def mentions_bot(raw: discord.Message, bot: int) -> bool:
-    return bool(_called(raw) & _own_ids(raw, bot))
+    def _plain(self, markup: str, raw: discord.Message, place: Place) -> str:
+        def readable(mention: re.Match[str]) -> str:
+            sign, id = mention[1][0], int(mention[2])
+            if id in self._own_ids():
+                return ""
+            return f"{sign}{self._name(id, raw, place) or id}{mention[3]}"
+
+        text = EMOJI_OR_COMMAND.sub(lambda tag: tag[1] or tag[2], markup)
+        text = TIME.sub(lambda tag: utc_time(tag[1]) or tag[0], text)
+        return MENTION.sub(readable, text).strip()
+
+    def _name(self, id: int, raw: discord.Message, place: Place) -> str | None:
+        # A message that was read from history does not know its server.
+        server = None if place.direct else self._client.get_guild(int(place.workspace))
+        if server and (channel := server.get_channel_or_thread(id)):
+            # The bot can see a private channel whose name those who read this thread may not know.
+            is_here = str(id) in (place.channel, place.thread)
+            return channel.name if is_here or not is_private(channel) else None
+        if server and (role := server.get_role(id)):
+            return role.name
+        original = replied_to(raw)
+        mentioned = mentioned_users(raw) + (mentioned_users(original) if original else [])
+        user = discord.utils.get(mentioned, id=id) or self._client.get_user(id)
+        return user.display_name if user else None
 
 
 def _called(raw: discord.Message) -> set[int]:
-    return {*raw.raw_mentions, *raw.raw_role_mentions, *(user.id for user in raw.mentions)}
-
-
-def _own_ids(raw: discord.Message, bot: int) -> set[int]:
-    """The bot's managed role has the bot's name, and people pick it by mistake."""
-    roles = (raw.guild.get_role(id) for id in raw.raw_role_mentions) if raw.guild else ()
-    return {bot, *(role.id for role in roles if role and role.tags and role.tags.bot_id == bot)}
-
-
-def _text(raw: discord.Message, bot: int) -> str:
-    lines = [raw.content]
-    # A person's embeds are previews of their links.
-    if raw.author.bot or raw.webhook_id:
-        lines += [*_embeds(raw.embeds), *_displays(raw.components)]
-    return _plain("\n".join(filter(None, lines)), raw, bot)
-
-
-def _plain(text: str, raw: discord.Message, bot: int) -> str:
-    own, names = _own_ids(raw, bot), {user.id: user.display_name for user in raw.mentions}
-
-    def readable(tag: re.Match[str]) -> str:
-        id = int(tag[2])
-        if id in own:
-            return ""
-        named = raw.guild and (raw.guild.get_role(id) or raw.guild.get_channel_or_thread(id))
-        return f"{tag[1][0]}{named.name if named else names.get(id, id)}{tag[3]}"
-
-    return TAG.sub(readable, text).strip()
-
-
-def _embeds(embeds: Iterable[discord.Embed]) -> Iterator[str]:
-    for embed in embeds:
-        title = f"[{embed.title}]({embed.url})" if embed.title and embed.url else embed.title
-        fields = (f"{field.name}: {field.value}" for field in embed.fields)
-        yield from filter(None, (embed.author.name, title, embed.description, *fields, embed.footer.text))
-
-
-def _displays(components: Iterable[object]) -> Iterator[str]:
-    for component in components:
-        if isinstance(component, discord.TextDisplay):
-            yield component.content
-        yield from _displays(getattr(component, "children", ()))
-
-
-def _quoted(raw: discord.Message, bot: int) -> str:
-    for forward in raw.message_snapshots:
-        return "forwarded: " + _plain("\n".join([forward.content, *_embeds(forward.embeds)]), raw, bot)
-    original = raw.reference and raw.reference.resolved
-    if isinstance(original, discord.Message):
-        return f"{original.author.display_name}: {_text(original, bot)}"
-    return ""
+    tagged = {int(id) for kind, id, _ in MENTION.findall(str(raw.content)) if kind != "#"}
+    return tagged | {user.id for user in mentioned_users(raw)}

@@ -3,6 +3,7 @@
 import discord
 from discord.utils import DISCORD_EPOCH
 
+from bot.platforms.discord.content import replied_to
 from bot.platforms.interface import Place
 
 DM_WORKSPACE = "dm"
@@ -25,25 +26,25 @@ def place_in(channel: object, starter: int) -> Place | None:
     if isinstance(channel, discord.Thread):
         workspace, parent, thread = map(str, (channel.guild.id, channel.parent_id, channel.id))
         closed = channel.is_private()
-        return Place(
-            "discord", workspace, parent, thread, private=closed or _private(channel.parent), closed=closed
-        )
+        return Place("discord", workspace, parent, thread, private=is_private(channel), closed=closed)
     if isinstance(channel, discord.abc.GuildChannel):
         return Place(
-            "discord", str(channel.guild.id), str(channel.id), str(starter), private=_private(channel)
+            "discord", str(channel.guild.id), str(channel.id), str(starter), private=is_private(channel)
         )
     return None
 
 
 def starter_of(message: discord.Message, bot: int) -> int:
     """Where the bot may not open threads it replies to the starter, and a reply to that carries on."""
-    answer = message if message.author.id == bot else message.reference and message.reference.resolved
-    if isinstance(answer, discord.Message) and answer.author.id == bot and answer.reference:
+    answer = message if message.author.id == bot else replied_to(message)
+    if answer and answer.author.id == bot and answer.reference:
         return answer.reference.message_id or message.id
     return message.id
 
 
-def _private(channel: discord.abc.GuildChannel | None) -> bool:
+def is_private(channel: discord.abc.GuildChannel | discord.Thread | None) -> bool:
+    if isinstance(channel, discord.Thread):
+        return channel.is_private() or is_private(channel.parent)
     if channel is None or not (everyone := channel.guild.get_role(channel.guild.id)):
         return True
     hidden_from_some = any(overwrite.view_channel is False for overwrite in channel.overwrites.values())

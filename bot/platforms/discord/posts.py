@@ -16,7 +16,7 @@ from bot.platforms.discord.api import (
     ignoring,
 )
 from bot.platforms.discord.archive import Archive
-from bot.platforms.discord.messages import read
+from bot.platforms.discord.messages import Reader
 from bot.platforms.discord.places import snowflake_at
 from bot.platforms.interface import Button, Message, Part, Place
 
@@ -30,9 +30,10 @@ AT_WORK = "👀"
 
 
 class Posts:
-    def __init__(self, api: Api, bot: int, archive: Archive) -> None:
+    def __init__(self, api: Api, reader: Reader, archive: Archive) -> None:
         self._api = api
-        self._bot = bot
+        self._reader = reader
+        self._bot = reader.bot
         self._archive = archive
         self._nonces: OrderedDict[int, str] = OrderedDict()
 
@@ -60,7 +61,7 @@ class Posts:
         starter = starter or await self._archive.starter(place)
         if starter and (starter.flags.has_thread or starter.channel.id == id):
             return
-        question = starter and read(starter, place, self._bot)
+        question = starter and self._reader.read(starter, place)
         name = thread_name(question.text if question else "")
         with self._api.optional("opening a thread"), ignoring(THREAD_EXISTS, UNKNOWN_MESSAGE):
             await self._api.call(
@@ -151,7 +152,7 @@ def _shows(raw: discord.Message, part: Part) -> bool:
         )
     if part.buttons:
         # A button's value names its turn, and outlasts edits of the text.
-        rows = (row for row in raw.components if isinstance(row, discord.ActionRow))
+        rows = (row for row in getattr(raw, "components", ()) if isinstance(row, discord.ActionRow))
         return _custom_id(0, part.buttons[0]) in {item.custom_id for row in rows for item in row.children}
     return not raw.attachments and raw.content.strip() == part.text.strip()
 

@@ -76,6 +76,10 @@ class Slack:
     async def post(self, place: Place, part: Part) -> str:
         return await self._posts.post(place, part)
 
+    def can_caption(self, text: str) -> bool:
+        # An upload's comment cannot turn unfurling off. Each link and table has a `<`, and other text has none.
+        return "<" not in text and "http" not in text
+
     def posted_at(self, post: str) -> float:
         # An upload is known by its file's id, which holds no time.
         return float(post) if post[:1].isdecimal() else time.time()

@@ -100,7 +100,7 @@ class Archive:
                 continue
             private = listed[channel] if channel in listed else await self._directory.private(channel)
             for raw in sorted(found.values(), key=_time):
-                names = await self._directory.names([raw], quickly=True)
+                names = await self._directory.names([raw], quickly=not needs_author_lookup(raw))
                 if needs_author_lookup(raw) and raw["user"] in names.unanswered:
                     raise TransientError("Slack did not say whether a message is a person's or a bot's")
                 if message := self._me.read(raw, self._me.place(channel, raw, private), names):

@@ -64,7 +64,8 @@ class Directory:
 
         async def look_up(id: str) -> None:
             with suppress(TransientError):
-                found[id] = await self._describe(id)
+                # A late answer is still remembered for the next message.
+                found[id] = await asyncio.shield(self._describe(id))
 
         with suppress(TimeoutError):
             async with asyncio.timeout(LOOKUP_SECONDS if quickly else HISTORY_LOOKUP_SECONDS):

@@ -13,10 +13,11 @@ from slack_sdk.web.async_client import AsyncWebClient
 
 from bot.platforms.interface import Listener, Message, PermanentError, Place, TransientError
 from bot.platforms.slack.api import Json, sdk_logger
+from bot.platforms.slack.block_kit import ACTION
 from bot.platforms.slack.directory import Directory
 from bot.platforms.slack.messages import Identity, Names, needs_author_lookup
 from bot.platforms.slack.payloads import Raw, child, string, timestamp
-from bot.platforms.slack.posts import ACTION, Posts
+from bot.platforms.slack.posts import Posts
 from bot.platforms.slack.text import escape, tagged, unescape
 
 log = logging.getLogger(__name__)

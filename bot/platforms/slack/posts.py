@@ -2,20 +2,23 @@
 
 import hashlib
 import json
+import logging
 import time
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
 
 from bot.platforms.interface import Message, Part, PermanentError, Place
 from bot.platforms.retrying import retry_briefly
 from bot.platforms.slack.api import Api, Json, Refused
 from bot.platforms.slack.archive import Archive
+from bot.platforms.slack.block_kit import content_of, has_table
 from bot.platforms.slack.messages import ASKED, QUESTION, Identity
 from bot.platforms.slack.payloads import Raw, children, metadata, string
 from bot.platforms.slack.text import escape, plain
+from bot.render.slack import without_table
+
+log = logging.getLogger(__name__)
 
 PART = "threadcrew_part"
-ACTION = "threadcrew:"
-LABEL_LIMIT = 75
 CLOCK_SKEW = 60
 REDELIVERY_SECONDS = 600
 INERT: Json = {"parse": "none", "link_names": False}
@@ -39,18 +42,32 @@ class Posts:
     async def post(self, place: Place, part: Part) -> str:
         if part.file_name:
             return await self._upload(place, part)
-        await part.before_send()
-        posted = await self._api.write(
-            "chat.postMessage",
-            channel=place.channel,
-            thread_ts=place.thread or None,
-            text=part.text,
-            blocks=_blocks(part) or None,
-            metadata={"event_type": PART, "event_payload": {"key": part.key}},
-            **INERT,
-            **NO_UNFURLS,
-        )
-        return str(posted["ts"])
+
+        async def send(content: Json) -> Json:
+            await part.before_send()
+            return await self._api.write(
+                "chat.postMessage",
+                channel=place.channel,
+                thread_ts=place.thread or None,
+                text=content["text"],
+                blocks=content["blocks"] or None,
+                metadata={"event_type": PART, "event_payload": {"key": part.key}},
+                **INERT,
+                **NO_UNFURLS,
+            )
+
+        return str((await self._show(part, send))["ts"])
+
+    async def _show(self, part: Part, send: Callable[[Json], Awaitable[Json]]) -> Json:
+        """Send a part's content, and again with its table as text if Slack refuses that."""
+        if has_table(part.text):
+            try:
+                return await send(content_of(part))
+            except Refused as refusal:
+                if refusal.code in ABOUT_ONE_THREAD:
+                    raise
+                log.warning("Showing a table as text. %s", refusal)
+        return await send(content_of(part, tables=False))
 
     async def _upload(self, place: Place, part: Part) -> str:
         if not part.file:
@@ -67,7 +84,7 @@ class Posts:
             files=json.dumps([{"id": slot["file_id"], "title": _title(part)}]),
             channel_id=place.channel,
             thread_ts=place.thread or None,
-            initial_comment=part.text or None,
+            initial_comment="\n\n".join(without_table(part.text)) or None,
         )
         return str(slot["file_id"])
 
@@ -82,8 +99,11 @@ class Posts:
         return None
 
     async def edit(self, place: Place, post: str, part: Part) -> None:
-        await self._api.write(
-            "chat.update", channel=place.channel, ts=post, text=part.text, blocks=_blocks(part), **INERT
+        await self._show(
+            part,
+            lambda content: self._api.write(
+                "chat.update", channel=place.channel, ts=post, **content, **INERT
+            ),
         )
 
     async def whisper(self, message: Message, text: str) -> None:
@@ -167,28 +187,3 @@ def _mark(part: Part) -> str:
 
 def _title(part: Part) -> str:
     return f"{part.file_name[:200]} {_mark(part)}"
-
-
-def _blocks(part: Part) -> list[Json]:
-    if not part.buttons:
-        return []
-    buttons = [
-        {
-            "type": "button",
-            "action_id": f"{ACTION}{index}",
-            "value": button.value,
-            "text": {"type": "plain_text", "text": _label(button.label)},
-        }
-        for index, button in enumerate(part.buttons)
-    ]
-    # Without `verbatim`, Slack turns a bare @here in a section into a ping.
-    section = {
-        "type": "section",
-        "expand": True,
-        "text": {"type": "mrkdwn", "text": part.text, "verbatim": True},
-    }
-    return [*([section] if part.text else []), {"type": "actions", "elements": buttons}]
-
-
-def _label(label: str) -> str:
-    return label if len(label) <= LABEL_LIMIT else label[: LABEL_LIMIT - 1] + "…"

@@ -163,9 +163,9 @@ class Rest:
             "verify_key": "",
         }
         return about | {
-            "bot_public": False,
+            "bot_public": self.chat.public,
             "bot_require_code_grant": False,
-            "owner": self.me(params),
+            "owner": self.chat.user(getattr(self.chat.people.get(self.chat.owner), "id", "1")),
             "flags": 0,
         }
 
@@ -178,7 +178,8 @@ class Rest:
         }
 
     def guilds(self, params):
-        return [{"id": self.chat.workspace, "name": "Fake"}] if self.chat.invited else []
+        own = [{"id": self.chat.workspace, "name": "Fake"}] if self.chat.invited else []
+        return [*({"id": id, "name": "Other"} for id in self.chat.other_servers), *own]
 
     def channels(self, params):
         return self.chat.guild()["channels"]
@@ -187,7 +188,16 @@ class Rest:
         return {"threads": self.chat.guild()["threads"], "members": []}
 
     def member(self, params):
-        person = self.chat.person_by_id(params["user"])
+        chat, server, user = self.chat, params["guild"], params["user"]
+        if server in chat.other_servers:
+            if user not in (chat.bot_id, *chat.other_servers[server]):
+                raise Refusal(404, 10007, "Unknown Member")
+            return chat.member(user) | {"joined_at": "2026-06-01T00:00:00+00:00"}
+        if server != chat.workspace:
+            raise Refusal(404, 10004, "Unknown Guild")
+        if user == chat.bot_id:
+            return chat.member(user)
+        person = chat.person_by_id(user)
         if not person or person.outsider or person.deactivated:
             raise Refusal(404, 10007, "Unknown Member")
         return self.chat.member(person.id)
@@ -221,6 +231,7 @@ class Rest:
         earlier = self.nonces.get(nonce) if body.get("enforce_nonce") else None
         if earlier and time.time() - earlier.at < chat.nonce_seconds:
             return earlier.wire
+        valid(len(contents) <= 10)
         if any(len(content) > 10 * 2**20 for content in contents):
             raise Refusal(413, 40005, "Request entity too large")
         described = zip(body.get("attachments", []), contents, strict=True)
@@ -264,10 +275,12 @@ class Rest:
         return list(self.chat.commands.values())
 
     def set_commands(self, params):
-        # Discord adds ids and leaves out what is empty.
+        # Discord adds ids, leaves out what is empty, and by default offers a command to user installs too.
         self.chat.commands = {
             command["name"]: {
                 "id": self.chat.new_id(),
+                "integration_types": [0, 1],
+                "contexts": None,
                 **{key: value for key, value in command.items() if value},
             }
             for command in params["body"]

@@ -5,6 +5,7 @@ import re
 import time
 from collections import defaultdict
 from dataclasses import dataclass, field
+from pathlib import PurePosixPath
 
 from aiohttp import web
 from discord import Permissions
@@ -42,6 +43,11 @@ class FakeDiscord(Chat):
         self.nonce_seconds = 180
         self.identifies_left = 1000
         self.invited = True
+        self.public = False
+        """Public Bot is on in the Developer Portal."""
+        self.owner = "owner"
+        self.other_servers = {}
+        """The ids of the members of each server that the bot joined later, by the server's id."""
         self.messages = {}
         self.logs = defaultdict(list)
         self.opened = {}
@@ -103,6 +109,20 @@ class FakeDiscord(Chat):
         await self.until(lambda: asked.answered or time.time() - asked.at > self.ack_seconds)
         return asked.echo
 
+    async def command_from_afar(self, name, text, *, by, server=True):
+        """Someone who added the app to their own account calls it in a server or group DM without the bot."""
+        await self.until(lambda: self.commands)
+        data = {
+            "id": "1",
+            "name": name,
+            "type": 1,
+            "options": [{"name": "question", "type": 3, "value": text}],
+        }
+        room = {"id": self.new_id(), "type": 0 if server else 3, "name": "afar", "position": 0}
+        more = {"authorizing_integration_owners": {"1": self.user_id(by)}, "context": 0 if server else 2}
+        asked = self._interact(2, data, by, room, False, guild_id=self.new_id() if server else None, **more)
+        await self.until(lambda: asked.answered)
+
     async def press(self, post, label, *, by="ada", duplicate=False):
         buttons = [button for row in post.wire["components"] for button in row["components"]]
         data = {"component_type": 2, "custom_id": buttons[post.buttons.index(label)]["custom_id"]}
@@ -129,12 +149,13 @@ class FakeDiscord(Chat):
             "version": 1,
             "application_id": self.bot_id,
         }
-        wire |= {"channel": room, "channel_id": room["id"], "attachment_size_limit": 10 * 2**20, **more}
-        wire |= (
-            {"user": user}
-            if room["type"] == 1
-            else {"guild_id": self.workspace, "member": self.member(user["id"])}
-        )
+        wire |= {"channel": room, "channel_id": room["id"], "attachment_size_limit": 10 * 2**20}
+        if room["type"] in (1, 3):
+            wire |= {"user": user, "context": 1, "authorizing_integration_owners": {"0": "0"}}
+        else:
+            wire |= {"guild_id": self.workspace, "member": self.member(user["id"]), "context": 0}
+            wire["authorizing_integration_owners"] = {"0": self.workspace}
+        wire |= {key: value for key, value in more.items() if value is not None}
         self.interactions[id] = Interaction(wire, user)
         for _ in range(1 + duplicate):
             self.gateway.dispatch("INTERACTION_CREATE", wire)
@@ -283,8 +304,15 @@ class FakeDiscord(Chat):
         wire["mention_roles"] = re.findall(r"<@&(\d+)>", wire["content"])
         post.raw, post.text = wire["content"], self.shown(wire["content"])
         post.buttons = [button["label"] for row in wire["components"] for button in row.get("components", [])]
-        post.files = {file["filename"]: self.files[file["id"]] for file in wire["attachments"]}
+        post.files = {self._shown_name(file): self.files[file["id"]] for file in wire["attachments"]}
         self.changed()
+
+    def _shown_name(self, file):
+        return (
+            file["title"] + PurePosixPath(f"a{file['filename']}").suffix
+            if "title" in file
+            else file["filename"]
+        )
 
     def shown(self, raw):
         pieces = re.split(r"(```.*?```|(?<!\\)`[^`\n]+`)", raw, flags=re.DOTALL)
@@ -296,6 +324,10 @@ class FakeDiscord(Chat):
     def as_stored(self, post):
         """History has no nonce, and signs each file's address anew."""
         wire = {key: value for key, value in post.wire.items() if key not in ("nonce", "guild_id")}
+        forwards = [{"message": self._signed(each["message"])} for each in wire.get("message_snapshots", ())]
+        return self._signed(wire) | ({"message_snapshots": forwards} if forwards else {})
+
+    def _signed(self, wire):
         return wire | {
             "attachments": [file | {"url": self._address(file["id"])} for file in wire["attachments"]]
         }
@@ -307,10 +339,13 @@ class FakeDiscord(Chat):
         self.files[id] = content
         file = {
             "id": id,
-            "filename": name.replace(" ", "_"),
+            "filename": re.sub(r"[^\w.-]", "", name.replace(" ", "_"), flags=re.ASCII),
             "size": len(content),
             "description": description,
         }
+        # Discord drops most characters from a file's name, and then keeps what it was called as its title.
+        if not name.isascii():
+            file["title"] = name.rpartition(".")[0]
         return file | {"url": self._address(id), "proxy_url": ""}
 
     def _address(self, id):

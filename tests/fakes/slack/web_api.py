@@ -6,6 +6,7 @@ import re
 
 from aiohttp import web
 
+from tests.fakes.slack import block_kit
 from tests.platforms.driver import Call
 
 BOT_TOKEN, APP_TOKEN = "xoxb-fake-bot-token", "xapp-fake-app-token"
@@ -115,15 +116,11 @@ class WebApi:
             raise Refusal("no_text")
         if len(text) > limit:
             raise Refusal("msg_too_long")
-        for block in blocks:
-            buttons = block.get("elements", [])
-            if (
-                (block["type"] == "section" and not 0 < len(block["text"]["text"]) <= 3000)
-                or len(buttons) > 25
-                or len({button["action_id"] for button in buttons}) < len(buttons)
-                or not all(0 < len(button["text"]["text"]) <= 75 for button in buttons)
-            ):
-                raise Refusal("invalid_blocks")
+        has_table = any(block["type"] == "table" for block in blocks)
+        if not block_kit.valid(blocks) or (has_table and "table" in self.chat.withheld):
+            raise Refusal("invalid_blocks")
+        if block_kit.characters(blocks) > 13_000:
+            raise Refusal("msg_blocks_too_long")
         return {key: params[key] for key in ("text", "blocks", "metadata") if key in params}
 
     def _pings(self, params):
@@ -159,6 +156,7 @@ class WebApi:
         post = self._post(params["channel"], params["ts"])
         if post.author != self.chat.bot_id:
             raise Refusal("cant_update_message")
+        self._writable(params["channel"])
         self.chat.change(post, self._content(params, 4000))
         post.pings += self._pings(params)
         return {"channel": params["channel"], "ts": post.id}
@@ -273,9 +271,11 @@ class WebApi:
             if content is None:
                 raise Refusal("file_not_found")
             files.append({**file, "size": len(content), "title": given.get("title") or file["name"]})
-        self.chat.add_own(
+        post = self.chat.add_own(
             channel, params.get("thread_ts"), {"text": params.get("initial_comment", ""), "files": files}
         )
+        # This method has no way to turn unfurling off.
+        post.pings, post.unfurls = self._pings({"text": post.raw}), "http" in post.raw
         return {"files": [{"id": file["id"], "title": file["title"]} for file in files]}
 
     def files_info(self, params):

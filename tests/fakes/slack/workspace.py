@@ -6,7 +6,7 @@ from collections import defaultdict
 
 from aiohttp import web
 
-from tests.fakes.slack import shapes
+from tests.fakes.slack import block_kit, shapes
 from tests.fakes.slack.socket_mode import SocketMode
 from tests.fakes.slack.web_api import APP_TOKEN, BOT_TOKEN, WebApi, too_many
 from tests.platforms.driver import Call, Chat, Post, Thread, pairs
@@ -193,12 +193,18 @@ class FakeSlack(Chat):
         return post
 
     def _show(self, post):
-        post.raw = post.wire.get("text", "")
+        blocks = post.wire.get("blocks") or []
+        post.tables = [block_kit.cells(block, self.shown) for block in blocks if block["type"] == "table"]
+        # Beside blocks, Slack does not show `text`.
+        own_blocks = blocks and post.author == self.bot_id
+        post.raw = block_kit.markup(blocks) if own_blocks else post.wire.get("text", "")
         post.text = self.shown(post.raw)
-        actions = [block for block in post.wire.get("blocks", []) if block["type"] == "actions"]
+        actions = [block for block in blocks if block["type"] == "actions"]
         post.buttons = [button["text"]["text"] for block in actions for button in block["elements"]]
         post.files = {
-            self.files[f["id"]][0]["name"]: self.files[f["id"]][1] for f in post.wire.get("files", [])
+            self.files[file["id"]][0].get("name"): self.files[file["id"]][1]
+            for file in post.wire.get("files", [])
+            if file["id"] in self.files
         }
         self.changed()
 
@@ -265,7 +271,8 @@ class FakeSlack(Chat):
             if request.headers.get("Authorization") != f"Bearer {BOT_TOKEN}" or "files:read" in self.withheld:
                 return web.Response(text="<!DOCTYPE html><title>Sign in</title>", content_type="text/html")
             file, content = self.files[request.match_info["id"]]
-            kind = "text/html" if file["name"].endswith(".html") else "application/octet-stream"
+            is_html = file["name"].endswith(".html") or file.get("filetype") == "quip"
+            kind = "text/html" if is_html else "application/octet-stream"
             return web.Response(body=content, content_type=kind)
 
         return await self.serve(request, Call("download", "download", dict(request.match_info)), give)
