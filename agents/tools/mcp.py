@@ -16,8 +16,8 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Patience:
-    """In seconds."""
+class Timeouts:
+    """How long to wait for a server, in seconds."""
 
     start: float = 10
     """How long start-up waits. A slower server joins when it is ready."""
@@ -28,10 +28,13 @@ class Patience:
     longest_retry: float = 60
 
 
+Patience = Timeouts
+
+
 class Servers:
-    def __init__(self, environ: Mapping[str, str], patience: Patience | None = None) -> None:
+    def __init__(self, environ: Mapping[str, str], timeouts: Timeouts | None = None) -> None:
         self._environ = environ
-        self._patience = patience or Patience()
+        self._timeouts = timeouts or Timeouts()
         self._connections: dict[tuple[str, str], Connection] = {}
 
     async def start(self, souls: Mapping[str, Soul]) -> None:
@@ -41,14 +44,14 @@ class Servers:
         from agents.tools.mcp_connection import Connection
 
         for soul, name in wanted:
-            self._connections[soul.name, name] = Connection(soul, name, self._environ, self._patience)
+            self._connections[soul.name, name] = Connection(soul, name, self._environ, self._timeouts)
         with suppress(TimeoutError):
-            async with asyncio.timeout(self._patience.start):
+            async with asyncio.timeout(self._timeouts.start):
                 for connection in self._connections.values():
-                    await connection.tried.wait()
+                    await connection.attempted.wait()
 
     def tools(self, soul: Soul) -> dict[str, list[BaseTool]]:
-        """By server, for those that are up now."""
+        """Give the tools of each server that is up now."""
         connections = {name: self._connections.get((soul.name, name)) for name in soul.mcp}
         return {name: list(found.tools) for name, found in connections.items() if found and found.tools}
 

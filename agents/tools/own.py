@@ -3,14 +3,16 @@
 import inspect
 import sys
 import traceback
-from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import wraps
+from collections.abc import Awaitable, Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
+from functools import partial, wraps
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from langchain_core.tools import BaseTool, StructuredTool
+from langchain_core.runnables.config import run_in_executor
+from langchain_core.tools import BaseTool, StructuredTool, Tool
 from pydantic import PydanticUndefinedAnnotation, PydanticUserError
 
 from agents.seam import SetupError
@@ -18,9 +20,13 @@ from agents.souls.functions import FILE, public_functions
 from agents.souls.problems import Problems
 from agents.souls.soul import Soul
 
+MAX_THREADS = 64
+_THREADS = ThreadPoolExecutor(MAX_THREADS, "tools.py")
+"""Slow functions would otherwise fill the event loop's own few threads, which every turn needs."""
+
 
 def own_tools(soul: Soul) -> list[BaseTool]:
-    """Runs tools.py, so call it once for each soul."""
+    """Run the soul's tools.py and give its tools. Call this once for each soul."""
     problems = Problems()
     functions = public_functions(soul.folder, problems)
     problems.raise_any()
@@ -60,32 +66,31 @@ def _tool(module: ModuleType, name: str) -> BaseTool:
     elif inspect.iscoroutinefunction(function):
         tool = StructuredTool.from_function(coroutine=function, name=name)
     else:
-        # LangChain runs a plain `func` in a thread.
         tool = StructuredTool.from_function(function, name=name)
-    if isinstance(tool, StructuredTool):
-        _keep_from_exiting(tool)
+    if isinstance(tool, StructuredTool | Tool):
+        tool.coroutine = _without_exit(name, tool.coroutine or _in_thread(tool.func))
     # A type with no JSON schema should fail now, and not at the first model call.
     tool.get_input_jsonschema()
     return tool
 
 
-def _keep_from_exiting(tool: StructuredTool) -> None:
+def _in_thread(function: Any) -> Callable[..., Awaitable[Any]]:
+    @wraps(function)
+    async def run(*arguments: Any, **named: Any) -> Any:
+        call = partial(copy_context().run, function, *arguments, **named)
+        return await run_in_executor(_THREADS, call)
+
+    return run
+
+
+def _without_exit(name: str, function: Callable[..., Awaitable[Any]]) -> Callable[..., Awaitable[Any]]:
     """A function that wraps argparse or click exits on a bad argument, which would end the whole bot."""
 
-    @contextmanager
-    def caught() -> Iterator[None]:
+    @wraps(function)
+    async def run(*arguments: Any, **named: Any) -> Any:
         try:
-            yield
+            return await function(*arguments, **named)
         except SystemExit as error:
-            raise RuntimeError(f"{tool.name} exited with {error.code}") from error
+            raise RuntimeError(f"{name} exited with {error.code}") from error
 
-    if tool.func:
-        tool.func = caught()(tool.func)
-    if coroutine := tool.coroutine:
-
-        @wraps(coroutine)
-        async def guarded(*arguments: Any, **named: Any) -> Any:
-            with caught():
-                return await coroutine(*arguments, **named)
-
-        tool.coroutine = guarded
+    return run

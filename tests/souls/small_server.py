@@ -4,7 +4,19 @@ import json
 import os
 import sys
 
-TOOLS = ["echo", "environment", "hang", "die", "files.read", "files/read", "long" * 20]
+TOOLS = ["echo", "environment", "hang", "die", "files.read", "files/read", "long" * 20, "give"]
+SCHEMAS = {
+    "echo": {
+        "type": "object",
+        "anyOf": [{"$ref": "#/$defs/page"}, {"properties": {"id": {"type": "integer"}}, "required": ["id"]}],
+        "$defs": {
+            "page": {
+                "properties": {"title": {"type": "string"}, "parent": {"$ref": "#/$defs/page"}},
+                "required": ["title"],
+            }
+        },
+    }
+}
 
 
 def answer(request):
@@ -20,7 +32,10 @@ def answer(request):
             "serverInfo": info,
         }
     elif method == "tools/list":
-        result = {"tools": [{"name": name, "inputSchema": {"type": "object"}} for name in TOOLS]}
+        tools = [{"name": name, "inputSchema": SCHEMAS.get(name, {"type": "object"})} for name in TOOLS]
+        result = {"tools": tools[3:]} if params.get("cursor") else {"tools": tools[:3], "nextCursor": "more"}
+    elif params.get("name") == "give":
+        result = params["arguments"]["result"]
     elif method == "tools/call":
         if params["name"] == "die":
             sys.exit(1)

@@ -10,11 +10,11 @@ import pytest
 from aiohttp import web
 from aiohttp.test_utils import TestServer, unused_port
 
-from agents.tools.mcp import Patience, Servers
+from agents.tools.mcp import Timeouts, Servers
 from tests.souls import small_server
 
 SMALL = {"command": sys.executable, "args": [str(Path(small_server.__file__))]}
-QUICK = Patience(start=60, ping=0.1, first_retry=0.05, longest_retry=0.2)
+QUICK = Timeouts(start=60, ping=0.1, first_retry=0.05, longest_retry=0.2)
 TOKEN = "token-of-the-${OTHER}-server"
 
 
@@ -22,10 +22,10 @@ class Running:
     def __init__(self, folder):
         self.folder = folder
 
-    async def start(self, mcp, keys="", patience=QUICK):
+    async def start(self, mcp, keys="", timeouts=QUICK):
         self.folder.soul("clock", f"mcp: {json.dumps(mcp)}\n{keys}")
         self.soul = self.folder.load()["clock"]
-        self.servers = Servers({"TOKEN": TOKEN, "OTHER": "not for it"}, patience)
+        self.servers = Servers({"TOKEN": TOKEN, "OTHER": "not for it"}, timeouts)
         await self.servers.start({"clock": self.soul})
 
     def up(self):
@@ -124,7 +124,7 @@ async def test_servers_that_cannot_start_say_why_and_leave_the_others_alone(runn
 async def test_a_server_that_hangs_at_start_holds_nothing_up_and_is_ended(running):
     before = set(psutil.Process().children())
     hangs = SMALL | {"args": ["-c", "import time; time.sleep(600)"]}
-    await running.start({"hangs": hangs, "small": SMALL}, patience=replace(QUICK, start=0.1))
+    await running.start({"hangs": hangs, "small": SMALL}, timeouts=replace(QUICK, start=0.1))
     await running.until_up("small")
     assert [check.ok for check in running.servers.checks()] == [False, True]
     await running.servers.close()
@@ -132,7 +132,7 @@ async def test_a_server_that_hangs_at_start_holds_nothing_up_and_is_ended(runnin
 
 
 async def test_a_call_has_a_time_limit(running):
-    await running.start({"small": SMALL | {"timeout": 0.2}}, patience=replace(QUICK, ping=30))
+    await running.start({"small": SMALL | {"timeout": 0.2}}, timeouts=replace(QUICK, ping=30))
     result = await running.call("small__hang")
     assert (result.status, result.text) == ("error", "small gave no answer in 0.2 s")
 
@@ -142,7 +142,7 @@ async def test_a_server_that_dies_fails_the_call_and_comes_back(running):
     stale = running.tools()["small__echo"]
     assert (await running.call("small__die")).status == "error"
     await running.until_up()
-    assert "small" in str(await stale.ainvoke({}))
+    assert "small" in (await stale.ainvoke({"id": "1", "args": {}})).text
     await running.until_up("small")
     assert (await running.call("small__echo")).status == "success"
 
