@@ -2,7 +2,7 @@
 
 from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from importlib import import_module
 from typing import Any
@@ -18,16 +18,17 @@ from agents.graph.delegation import delegation
 from agents.graph.soul_graphs import SoulGraphs
 from agents.graph.toolbox import Toolbox, ToolSpec
 from agents.models.client import Models
-from agents.sandbox.workshop import open_workshop
+from agents.sandbox.sandbox import open_sandbox
 from agents.souls.roster import delegates
 from agents.souls.soul import Soul
 from agents.storage.opening import Storage
 from agents.team import Team
 from agents.tools.calculate import calculate
 from agents.tools.mcp import Servers
-from agents.tools.memory import memory_tools, schedule
+from agents.tools.memory import memory_tools
 from agents.tools.own import own_tools
-from agents.tools.skills import skill_tool
+from agents.tools.skills import skill_texts, skill_tool
+from agents.web.guard import FetchGuard, hosts_in
 from agents.web.tools import Web
 
 
@@ -46,23 +47,25 @@ async def open_team(
     config: TeamConfig, storage: Storage, services: Services | None = None
 ) -> AsyncIterator[Team]:
     souls = read_souls(config.souls)
-    services = services or Services(Models(config.models), Web(config.web))
+    services = services or Services(Models(config.models), Web(config.web, redact=config.redact))
     async with AsyncExitStack() as stack:
         models, web, servers = services.models, services.web, Servers(config.environ)
         for part in (models, web, servers):
             stack.push_async_callback(part.close)
         for soul in souls.values():
             models.prepare([soul.model, *soul.fallbacks], soul.temperature)
-        workshop = await open_workshop(config.sandbox)
-        stack.push_async_callback(workshop.close)
+        sandbox = await open_sandbox(config.sandbox)
+        stack.push_async_callback(sandbox.close)
         await servers.start(souls)
 
-        tools = [ask_user, calculate, *memory_tools(storage.memories)]
-        tools += [*web.tools.values(), *workshop.tools.values()]
-        built_in = {tool.name: ToolSpec(tool, "built-in") for tool in tools}
-        built_in["schedule"] = ToolSpec(
-            schedule, "built-in", available=lambda turn: turn.schedules is not None
-        )
+        def built_in(soul: Soul) -> dict[str, ToolSpec]:
+            tools = [ask_user, calculate, *web.tools.values(), *sandbox.tools.values()]
+            tools += memory_tools(storage.memories, soul.needs_approval)
+            if config.web.fetch_guard and "read_page" in soul.tools:
+                tools.append(web.read_page_tool(_fetch_guard(soul)))
+            specs = {tool.name: ToolSpec(tool, "built-in") for tool in tools}
+            specs["schedule"] = replace(specs["schedule"], available=lambda turn: turn.schedules is not None)
+            return specs
 
         def served(soul: Soul) -> dict[str, list[BaseTool]]:
             return {name: [*map(services.custom_tool, up)] for name, up in servers.tools(soul).items()}
@@ -74,10 +77,14 @@ async def open_team(
             specs = [delegation(souls[name], graphs) for name in delegates(soul, souls)]
             functions = own_tools(soul)
             replaced = {*souls, *soul.mcp, *(tool.name for tool in functions)}
-            specs += [built_in[name] for name in soul.tools if name in built_in and name not in replaced]
+            offered = built_in(soul)
+            specs += [offered[name] for name in soul.tools if name in offered and name not in replaced]
             specs += [ToolSpec(services.custom_tool(tool), "custom") for tool in functions]
-            specs += [ToolSpec(tool, "built-in") for tool in [skill_tool(soul)] if tool]
-            instructions = soul.prompt + f"\n\n{workshop.description}" * ("execute" in soul.tools)
+            if load_skill := skill_tool(soul):
+                specs.append(ToolSpec(load_skill, "built-in"))
+            instructions = soul.prompt
+            if "execute" in soul.tools:
+                instructions += f"\n\n{sandbox.description}"
             toolbox = Toolbox(soul, specs, partial(served, soul), config.redact)
             return Agent(soul, instructions, toolbox, models, storage.memories.for_turn).graph()
 
@@ -85,3 +92,7 @@ async def open_team(
         yield Team(
             SoulGraphs(souls, models, build), models, storage, history_characters=config.models.context_tokens
         )
+
+
+def _fetch_guard(soul: Soul) -> FetchGuard:
+    return FetchGuard(hosts_in("\n".join([soul.description, soul.prompt, *skill_texts(soul)])))

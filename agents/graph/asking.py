@@ -1,12 +1,14 @@
-"""Pausing a turn for its requester's word, and approvals, which are built on that."""
+"""Pausing a turn for its requester's word, and the approvals and confirmations that are built on that."""
 
 import json
+import re
+import unicodedata
 from collections.abc import Sequence
 from hashlib import sha256
 from typing import Any
 
 from langchain_core.messages import ToolCall
-from langchain_core.tools import tool
+from langchain_core.tools import ToolException, tool
 from langgraph.types import Interrupt, interrupt
 from pydantic.json_schema import SkipJsonSchema
 
@@ -16,13 +18,18 @@ from agents.seam import Question
 
 APPROVE, DENY = "Approve", "Deny"
 YES = {"approve", "approved", "yes", "y", "ok", "okay"}
+_STORED_APPROVAL = re.compile(
+    r"(?:I was interrupted .*\n\n)?\*\*[\w-]+\*\* wants to call `[\w-]+` with:\n\n    \{"
+)
+"""Version 0.1 stored no flag with an approval, so its text has to tell."""
+_JOINERS = "\u200c\u200d"
 
 
-def ask(text: str, options: Sequence[str] = (), *, attempt: int = 0) -> str:
+def ask(text: str, options: Sequence[str] = (), *, attempt: int = 0, approval: bool = False) -> str:
     """Wait for the person. The calling node runs again from its top when the reply comes."""
     serial = sha256(f"{attempt}:{text}".encode()).hexdigest()[:8]
     while True:
-        reply = interrupt({"text": text, "options": list(options), "serial": serial})
+        reply = interrupt({"text": text, "options": list(options), "serial": serial, "approval": approval})
         # Studio replies with bare text. A reply replayed after a crash must not answer the next question.
         if not isinstance(reply, dict):
             return str(reply)
@@ -32,7 +39,9 @@ def ask(text: str, options: Sequence[str] = (), *, attempt: int = 0) -> str:
 
 def question_of(pause: Interrupt) -> Question:
     value = pause.value
-    approval = value["options"] == [APPROVE, DENY]
+    approval = value.get("approval")
+    if approval is None:
+        approval = value["options"] == [APPROVE, DENY] and bool(_STORED_APPROVAL.match(value["text"]))
     return Question(f"{pause.id}/{value['serial']}", value["text"], tuple(value["options"]), approval)
 
 
@@ -58,23 +67,47 @@ async def ask_user(question: str, options: list[str] | SkipJsonSchema[None] = No
     return ask(checked.said.strip() or "Could you say more about what you need?", choices)
 
 
-async def refusal(call: ToolCall, *, resumable: bool) -> str | None:
-    """Ask whether a call may go ahead: None if it may, otherwise what the model is told.
+async def request_approval(call: ToolCall, *, resumable: bool) -> None:
+    """Ask whether a call may go ahead, and raise `ToolException` if it may not.
 
     Unless the call is `resumable`, each approval is good for one start. After a crash it is asked for again.
     """
     turn, job = current_turn(), current_job()
     key = f"started:{turn.id}:{job.id}:{call['id']}"
     starts = int(await turn.notes.get(key) or 0)
-    # Indented, so that no argument can close a fence and dress the call up as another.
-    arguments = json.dumps(call["args"], indent=2, ensure_ascii=False).replace("\n", "\n    ")
-    text = f"**{job.soul}** wants to call `{call['name']}` with:\n\n    {arguments}"
-    again = "I was interrupted during this call, so it may already have happened. Call it again?\n\n"
-    for attempt in range(starts + 1):
-        reply = ask(again * bool(attempt) + text, (APPROVE, DENY), attempt=attempt)
-        if not agrees(reply):
-            earlier = " An earlier start was interrupted and may have taken effect." * bool(attempt)
-            return f"The person did not approve this call.{earlier} They said: {reply}"
+    arguments = _verbatim(json.dumps(call["args"], indent=2, ensure_ascii=False))
+    text = f"**{job.soul}** wants to call `{call['name']}` with:\n\n{arguments}"
+    _require_yes(text, "The person did not approve this call.")
+    for attempt in range(1, starts + 1):
+        _require_yes(
+            f"I was interrupted during this call, so it may already have happened. Call it again?\n\n{text}",
+            "The person did not approve this call. An earlier start was interrupted and may have taken effect.",
+            attempt,
+        )
     if not resumable:
         await turn.notes.put(key, str(starts + 1))
-    return None
+
+
+def confirm(question: str, text: str) -> None:
+    """Show the requester what is about to be stored, and raise `ToolException` unless they agree."""
+    reason = "I ask because I have read text here that you did not write."
+    _require_yes(
+        f"{question}\n\n{_verbatim(text)}\n\n{reason}",
+        "The person did not confirm this, so nothing was changed.",
+    )
+
+
+def _require_yes(text: str, denial: str, attempt: int = 0) -> None:
+    reply = ask(text, (APPROVE, DENY), attempt=attempt, approval=True)
+    if not agrees(reply):
+        raise ToolException(f"{denial} They said: {reply}")
+
+
+def _verbatim(text: str) -> str:
+    """Indent the text as code, so that it cannot close a fence, and spell out the characters that do not show."""
+    return "\n".join("    " + "".join(map(_visible, line)) for line in text.split("\n"))
+
+
+def _visible(character: str) -> str:
+    hidden = unicodedata.category(character) in ("Cc", "Cf", "Cs", "Zl", "Zp") and character not in _JOINERS
+    return character.encode("unicode_escape").decode() if hidden else character

@@ -3,30 +3,39 @@
 import logging
 import time
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal
 
 from langchain_core.messages import AIMessage, ToolCall, ToolMessage
-from langchain_core.tools import BaseTool
+from langchain_core.tools import BaseTool, ToolException
 from langchain_core.utils.function_calling import convert_to_openai_tool
+from langgraph.errors import GraphBubbleUp
 from langgraph.prebuilt import ToolNode
 from langgraph.prebuilt.tool_node import ToolCallRequest
 from langgraph.types import Command
 
-from agents.context import current_turn, report
-from agents.graph.asking import refusal
+from agents.context import current_job, current_turn, report, working_on
+from agents.graph.asking import request_approval
 from agents.graph.prompt import clipped
 from agents.graph.work import since_request
+from agents.models.text import storable
 from agents.redaction import Redactor
 from agents.seam import ModelUnavailable, Step, ToolOutput, Turn
 from agents.souls.soul import Soul
+from agents.tools.redacting_ledger import redacting
+from agents.tools.untrusted import mark_untrusted
+from agents.web.guard import record_arguments, record_attachments
 
 log = logging.getLogger(__name__)
 
 CALLS_A_STEP = 16
 OUTPUT_CHARACTERS = 30_000
-SAME_EACH_TIME = {"web_search", "read_page"}
+ERROR_CHARACTERS = 2_000
+WEB_TOOLS = {"web_search", "read_page"}
+READ_NOTHING = {"ask_user", "remember", "forget", "schedule", "calculate", "load_skill", "write_file"}
+"""The built-in tools whose results hold nobody's words but the requester's, the operator's and the model's."""
+CHANGE_FILES = {"execute", "write_file", "edit_file"}
 DOING = {
     "ask_user": ("asking", ""),
     "web_search": ("searching for", "query"),
@@ -35,6 +44,8 @@ DOING = {
     "write_file": ("writing", "file_path"),
     "edit_file": ("editing", "file_path"),
 }
+
+Run = Callable[[ToolCallRequest], Awaitable[ToolMessage | Command[Any]]]
 
 
 @dataclass(frozen=True)
@@ -46,6 +57,14 @@ class ToolSpec:
 
     @cached_property
     def schema(self) -> dict[str, Any]:
+        if isinstance(parameters := self.tool.args_schema, dict):
+            # LangChain's conversion keeps only some of a schema's keys.
+            function = {
+                "name": self.tool.name,
+                "description": self.tool.description,
+                "parameters": parameters,
+            }
+            return {"type": "function", "function": function}
         return convert_to_openai_tool(self.tool)
 
     def matches(self, names: Sequence[str]) -> bool:
@@ -65,7 +84,7 @@ class Toolbox:
         self._served = served
         self._redact = redact
         self.node = ToolNode(
-            [spec.tool for spec in specs], awrap_tool_call=self._guard, handle_tool_errors=self._failed
+            [spec.tool for spec in specs], awrap_tool_call=self._guard, handle_tool_errors=False
         )
 
     def offered(self) -> dict[str, ToolSpec]:
@@ -77,60 +96,88 @@ class Toolbox:
             if spec.available(turn) and (turn.person.admin or not spec.matches(self._soul.admin_only))
         }
 
-    async def _guard(
-        self,
-        request: ToolCallRequest,
-        run: Callable[[ToolCallRequest], Awaitable[ToolMessage | Command[Any]]],
-    ) -> ToolMessage | Command[Any]:
+    async def _guard(self, request: ToolCallRequest, run: Run) -> ToolMessage:
         call, offered = request.tool_call, self.offered()
         if not (spec := offered.get(call["name"])):
             return _error(
                 call, f"There is no such tool for this person. Yours: {', '.join(offered) or 'none'}."
             )
-        objection = _objection(call, spec, request.state["messages"])
-        if not objection and spec.matches(self._soul.needs_approval):
-            objection = await refusal(call, resumable=spec.kind == "soul")
-        if objection:
-            return _error(call, objection)
+        try:
+            _check_call(call, spec, request.state["messages"])
+            if spec.matches(self._soul.needs_approval):
+                await request_approval(call, resumable=spec.kind == "soul")
+        except ToolException as error:
+            return _error(call, self._redact(str(error)))
 
+        turn, started = current_turn(), time.monotonic()
         report(_doing(call, spec))
-        started = time.monotonic()
-        # ToolNode would put its own object in any argument that is named `runtime`.
-        result = await (spec.tool.ainvoke(call) if spec.kind == "custom" else run(request))
-        if not isinstance(result, ToolMessage):
-            return _error(call, "The tool returned no text.")
         if spec.kind == "custom":
-            result.content, result.artifact = clipped(self._redact(str(result.text)), OUTPUT_CHARACTERS), None
-            if result.status == "success":
-                await current_turn().ledger.add(ToolOutput(call["name"], result.content))
+            await record_arguments(call["args"], turn)
+        elif call["name"] in CHANGE_FILES:
+            await record_attachments(turn)
+        result = await self._run(spec, request, run)
+        succeeded = result.status == "success"
+        if _brings_untrusted_text(spec, succeeded):
+            await mark_untrusted(turn)
+        if spec.kind == "custom" and succeeded:
+            await turn.ledger.add(ToolOutput(call["name"], str(result.content)))
         if spec.kind != "soul":
-            seconds = time.monotonic() - started
-            current_turn().report(Step(self._soul.name, call["name"], seconds, result.status == "success"))
+            turn.report(Step(self._soul.name, call["name"], time.monotonic() - started, succeeded))
         return result
 
-    def _failed(self, error: Exception) -> str:
-        if isinstance(error, ModelUnavailable):
-            raise error
-        log.warning("a tool of %s failed with %s", self._soul.name, type(error).__name__)
-        return clipped(self._redact(f"Error: {type(error).__name__}: {error}"), 2000)
+    async def _run(self, spec: ToolSpec, request: ToolCallRequest, run: Run) -> ToolMessage:
+        """Run the tool, and give its result or its exception as text that holds no secret."""
+        call, turn = request.tool_call, current_turn()
+        try:
+            if spec.kind == "soul":
+                result = await run(request)
+            else:
+                with working_on(replace(turn, ledger=redacting(turn.ledger, self._redact)), current_job()):
+                    # ToolNode would put its own object in any argument that is named `runtime`.
+                    result = await (spec.tool.ainvoke(call) if spec.kind == "custom" else run(request))
+        except (GraphBubbleUp, ModelUnavailable):
+            raise
+        except ToolException as error:
+            return _error(call, clipped(self._redact(str(error)), ERROR_CHARACTERS))
+        except Exception as error:
+            log.warning("the tool %s of %s failed", call["name"], self._soul.name, exc_info=True)
+            return _error(call, clipped(self._redact(f"{type(error).__name__}: {error}"), ERROR_CHARACTERS))
+        if not isinstance(result, ToolMessage):
+            return _error(call, "The tool returned no text.")
+        text = self._redact(storable(str(result.text)))
+        if not text.strip():
+            text = (
+                "(The tool returned nothing.)"
+                if result.status == "success"
+                else "Error: the tool gave no reason."
+            )
+        result.content = text
+        if spec.kind == "custom":
+            result.content, result.artifact = clipped(text, OUTPUT_CHARACTERS), None
+        return result
 
 
-def _objection(call: ToolCall, spec: ToolSpec, messages: Sequence[Any]) -> str | None:
+def _check_call(call: ToolCall, spec: ToolSpec, messages: Sequence[Any]) -> None:
+    """Raise `ToolException` for a call too many, and for a search, page or task that has succeeded already."""
     *before, step = since_request(messages)
-    if (
-        isinstance(step, AIMessage)
-        and [other["id"] for other in step.tool_calls].index(call["id"]) >= CALLS_A_STEP
-    ):
-        return f"One step may make {CALLS_A_STEP} calls. Make this one in a later step."
-    if call["name"] in SAME_EACH_TIME or spec.kind == "soul":
+    ids = [other["id"] for other in step.tool_calls] if isinstance(step, AIMessage) else []
+    if call["id"] in ids[CALLS_A_STEP:]:
+        raise ToolException(f"One step may make {CALLS_A_STEP} calls. Make this one in a later step.")
+    if call["name"] in WEB_TOOLS or spec.kind == "soul":
         answered = {m.tool_call_id for m in before if isinstance(m, ToolMessage) and m.status == "success"}
         for earlier in (other for m in before if isinstance(m, AIMessage) for other in m.tool_calls):
-            if earlier["id"] in answered and (earlier["name"], earlier["args"]) == (
-                call["name"],
-                call["args"],
-            ):
-                return "You made this very call already. Use its result above, or try something else."
-    return None
+            same = earlier["name"] == call["name"] and earlier["args"] == call["args"]
+            if same and earlier["id"] in answered:
+                raise ToolException(
+                    "You made this very call already. Use its result above, or try something else."
+                )
+
+
+def _brings_untrusted_text(spec: ToolSpec, succeeded: bool) -> bool:
+    """A soul's own calls are judged where it makes them, and the web tools' errors quote no server."""
+    if spec.kind != "built-in":
+        return spec.kind == "custom"
+    return succeeded if spec.tool.name in WEB_TOOLS else spec.tool.name not in READ_NOTHING
 
 
 def _doing(call: ToolCall, spec: ToolSpec) -> str:

@@ -1,6 +1,8 @@
 """The tool that loads a skill. Until it is called, a skill costs a soul one line of context."""
 
 import asyncio
+from collections.abc import Iterator
+from contextlib import suppress
 
 from langchain_core.tools import BaseTool, StructuredTool, ToolException
 
@@ -51,7 +53,7 @@ def _read(skill: Skill, file: str | None) -> str:
 
 
 def _bundled(skill: Skill) -> list[str]:
-    """Without hidden files, and without links that lead out of the folder."""
+    """List the skill's files, without hidden ones and without links that lead out of the folder."""
     return sorted(
         name
         for path in skill.folder.rglob("*")
@@ -60,3 +62,12 @@ def _bundled(skill: Skill) -> list[str]:
         and path.is_file()
         and path.resolve().is_relative_to(skill.folder)
     )
+
+
+def skill_texts(soul: Soul) -> Iterator[str]:
+    """Yield all that the soul can load with the tool."""
+    for skill in read_skills(soul.folder, Problems()).values():
+        yield from (skill.description, skill.body)
+        for file in _bundled(skill)[:MOST_LISTED]:
+            with suppress(Unreadable, OSError):
+                yield read_text(skill.folder / file)

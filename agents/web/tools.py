@@ -12,11 +12,13 @@ from pydantic import Field
 from agents.context import current_turn
 from agents.evidence.urls import url_key
 from agents.models.text import storable
+from agents.redaction import Redactor
 from agents.seam import Check, Source
 from agents.web.addresses import AllowList
 from agents.web.config import WebConfig
 from agents.web.download import Downloader
 from agents.web.extractors import Extractors
+from agents.web.guard import FetchGuard
 from agents.web.search import Result, Rows, Search, public_engines
 
 PAGE_PART = 12_000
@@ -28,29 +30,45 @@ _HAS_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d)", re.IGNORECASE)
 
 
 class Web:
-    def __init__(self, config: WebConfig, public_engines: Callable[[str], Rows] = public_engines) -> None:
+    def __init__(
+        self,
+        config: WebConfig,
+        public_engines: Callable[[str], Rows] = public_engines,
+        redact: Redactor | None = None,
+    ) -> None:
         self._search = Search(config, public_engines)
         self._downloader = Downloader(AllowList(config.fetch_allow), config.contact)
         self._extractors = Extractors()
         self._slots = asyncio.Semaphore(PAGES_AT_ONCE)
+        self._redact = redact or Redactor({})
         self.tools: Mapping[str, BaseTool] = {
-            tool.__name__: StructuredTool.from_function(coroutine=tool, handle_tool_error=True)
-            for tool in (self.web_search, self.read_page)
+            "web_search": StructuredTool.from_function(coroutine=self.web_search, handle_tool_error=True),
+            "read_page": self.read_page_tool(None),
         }
+
+    def read_page_tool(self, guard: FetchGuard | None) -> BaseTool:
+        """Build a `read_page` that opens only what the guard allows."""
+
+        async def read_page(url: str, offset: Annotated[int, Field(ge=0)] = 0) -> str:
+            """Read the main text and links of a web page or PDF. Give an offset to go on in a long one."""
+            url = url.strip().removeprefix("<").removesuffix(">")
+            url = url if _HAS_SCHEME.match(url) else f"https://{url}"
+            if guard:
+                url = await guard.address_to_open(url, current_turn())
+            return await self._read(url, offset)
+
+        return StructuredTool.from_function(coroutine=read_page, handle_tool_error=True)
 
     async def web_search(self, query: str) -> str:
         """Search the web. Gives five results, each with its URL and an excerpt."""
         results = await self.find(storable(query))
         if not results:
             return "Nothing was found. Try other words."
-        sources = [_source(result.url, result.title, result.text) for result in results]
+        sources = [self._source(result.url, result.title, result.text) for result in results]
         await current_turn().ledger.add(*sources)
         return _as_data("\n\n".join(_shown(source, source.text[:RESULT_PART]) for source in sources))
 
-    async def read_page(self, url: str, offset: Annotated[int, Field(ge=0)] = 0) -> str:
-        """Read the main text and links of a web page or PDF. Give an offset to go on in a long one."""
-        url = url.strip().removeprefix("<").removesuffix(">")
-        url = url if _HAS_SCHEME.match(url) else f"https://{url}"
+    async def _read(self, url: str, offset: int) -> str:
         stored = await current_turn().ledger.sources([url_key(url)]) if offset else ()
         # A search result has the same key as its page, but only an excerpt of the text.
         pages = [source for source in stored if len(source.text) > max(offset, PAGE_PART)]
@@ -65,7 +83,7 @@ class Web:
         return await self._search.find(query)
 
     async def fetch(self, url: str) -> Result:
-        """The page's main text, under the address where its redirects ended."""
+        """Give the page's main text, under the address where its redirects ended."""
         async with self._slots:
             download = await self._downloader.get(url)
             return Result(download.url, *await self._extractors.text_of(download))
@@ -78,14 +96,14 @@ class Web:
 
     async def _retrieve(self, url: str) -> Source:
         page = await self.fetch(url)
-        asked, final = _source(url, page.title, page.text), _source(page.url, page.title, page.text)
+        asked, final = self._source(url, page.title, page.text), self._source(page.url, page.title, page.text)
         await current_turn().ledger.add(*{asked.key: asked, final.key: final}.values())
         return final
 
-
-def _source(url: str, title: str, text: str) -> Source:
-    url = storable(url)
-    return Source(url_key(url), url, storable(" ".join(title.split())[:300]), storable(text), time.time())
+    def _source(self, url: str, title: str, text: str) -> Source:
+        """Secrets go before the text is cut into parts, since a cut through one would hide it from the redactor."""
+        url, title, text = (self._redact(storable(part)) for part in (url, title, text))
+        return Source(url_key(url), url, " ".join(title.split())[:300], text, time.time())
 
 
 def _shown(source: Source, text: str) -> str:

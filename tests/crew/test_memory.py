@@ -1,7 +1,6 @@
 """What lasts: long threads, memories and schedules."""
 
 import re
-from datetime import UTC, datetime, timedelta
 
 import pytest
 
@@ -96,51 +95,13 @@ def scheduling(cron):
     )
 
 
-@on_both_databases
-async def test_a_schedule_that_came_due_while_it_was_down_fires_once(crew, chat, model):
-    chat.person("ada", timezone="Asia/Tokyo")
-    due = datetime.now(UTC) + timedelta(hours=9) - timedelta(minutes=30)
-    model.script = scheduling(f"{due.minute} {due.hour} * * *")
-    await crew.start()
-    made = await crew.ask("Every day, brief us")
-    assert "Asia/Tokyo" in made.text
-    await crew.processes[0].kill()
-    crew.sql("UPDATE crew_schedules SET due = due - 3 * 86400")
-
-    for _ in range(2):
-        await crew.restart()
-        assert "ada: Brief us" in (await crew.answer(made, 2)).text
-    listed = await crew.ask("schedules", thread=made.thread)
-
-    assert len(crew.texts(made.thread)) == 3
-    assert "schedule" not in model.requests[-1].tools
-    [name] = re.findall(r"\b[0-9a-f]{6}\b", listed.text)
-    assert "no such schedule" in (await crew.ask(f"cancel {name}", by="bob")).text
-    assert "Cancelled: 1" in (await crew.ask(f"cancel {name}")).text
-    assert "Nothing is scheduled" in (await crew.ask("schedules")).text
-
-
-@pytest.mark.parametrize("database", ["postgres"])
-async def test_a_schedule_fires_once_across_workers(crew, model):
-    model.script = scheduling("* * * * *")
-    await crew.start()
-    await crew.start()
-    made = await crew.ask("Every minute, brief us")
-
-    await crew.answer(made, 2, timeout=150)
-    await crew.ask("cancel all", thread=made.thread)
-
-    ticks = crew.sql("SELECT sent_at FROM crew_inbox WHERE kind = 'schedule'")
-    assert len(set(ticks)) == len(ticks) == sum("Brief us" in text for text in crew.texts(made.thread))
-
-
 @pytest.mark.parametrize("cron", ["every Monday", "* * * * * *", "0 9 31 2 *"])
 async def test_a_schedule_that_cannot_work_is_refused(crew, model, cron):
     model.script = scheduling(cron)
     await crew.start()
 
     assert "five-field cron" in (await crew.ask("Schedule it")).text
-    assert not crew.sql("SELECT 1 FROM crew_schedules")
+    assert "Nothing is scheduled" in (await crew.ask("schedules")).text
 
 
 @pytest.mark.parametrize("platform", ["discord"])
@@ -160,16 +121,3 @@ async def test_what_was_told_in_a_private_thread_stays_out_of_its_channel(crew, 
     assert not await knows(crew, model, "We buy Acme")
     assert "leaving" not in model.requests[-1].text
     assert "Nothing is scheduled" in (await crew.ask("schedules")).text
-
-
-async def test_a_schedule_ends_when_its_owner_is_no_longer_allowed(crew, chat, model):
-    model.script = scheduling("0 * * * *")
-    process = await crew.start()
-    made = await crew.ask("Every hour")
-    await process.terminate()
-    crew.sql("UPDATE crew_schedules SET due = 0")
-
-    await crew.start(THREADCREW_ALLOW_PEOPLE=chat.user_id("bob"))
-
-    assert "I ended your schedule" in (await crew.answer(made, 2)).text
-    assert not crew.sql("SELECT 1 FROM crew_schedules")

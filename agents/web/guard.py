@@ -1,0 +1,184 @@
+"""Keeps private material from leaving in an address that a model made up.
+
+Where a thread holds such material and has read text that is not its requester's, `read_page` opens only an
+address that was given, or one on a host that the requester or the soul's own files name.
+"""
+
+import asyncio
+import json
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from hashlib import sha256
+from typing import Any
+from urllib.parse import unquote
+
+from ada_url import URL
+from langchain_core.tools import ToolException
+
+from agents.evidence.text import links
+from agents.evidence.urls import url_key
+from agents.seam import Source, Turn
+from agents.tools.untrusted import chat_lines, has_attachments, has_read_untrusted, requesters_words
+
+ATTACHMENT_BYTES = 2_000_000
+"""How much of an attached file is searched for an address."""
+REFUSAL = (
+    "Not opened. This thread holds private material, so only an address that a person, a search result, a page "
+    "or a tool gave can be read, exactly as it was given. Search for the page instead, or ask the person for it."
+)
+_ORIGINALS = "attachment-versions"
+_WEB = ("http://", "https://")
+_MARKDOWN_TARGET = re.compile(r"\]\((https?://[^\s()]+)\)")
+_WITHOUT_SCHEME = re.compile(
+    r"(?<![\w@./:\u00c0-\u052f-])(?:(?:[\w-]{1,63}\.){1,6}[a-z]{2,24}|\d{1,3}(?:\.\d{1,3}){3}|localhost)(?::\d{1,5})?"
+    r"(?![\w@-])(?:/[^\s<>|)\"'`]*)?",
+    re.IGNORECASE | re.ASCII,
+)
+_NESTED = re.compile(r"(?:https?:|=)[/\\]{2}([^&#\s]+)", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class FetchGuard:
+    soul_hosts: frozenset[str] = frozenset()
+
+    async def address_to_open(self, url: str, turn: Turn) -> str:
+        """Give the address to open in place of `url`, or raise `ToolException`."""
+        if not ((turn.private or await has_attachments(turn)) and await has_read_untrusted(turn)):
+            return url
+        hosts = self.soul_hosts | await asyncio.to_thread(hosts_in, await requesters_words(turn))
+        # A trusted site may redirect to an address that stands in the query.
+        nested = _NESTED.findall(unquote(unquote(url)).partition("//")[2])
+        if all(_is_on(address, hosts) for address in [url, *nested]):
+            return url
+        # Spellings of one page can differ in a tracking parameter, so the given one is opened.
+        if given := await _as_given(url, turn):
+            return given
+        raise ToolException(REFUSAL)
+
+
+def hosts_in(text: str) -> frozenset[str]:
+    """Give each host that the text names, as `host` or `host:port`."""
+    parsed = (_parse(address) for address in _addresses(text))
+    return frozenset(url.host.removeprefix("www.") for url in parsed if url)
+
+
+async def record_arguments(arguments: dict[str, Any], turn: Turn) -> None:
+    """Note the addresses that a model makes up for an operator's tool. If the tool echoes one, it is not given."""
+    for address in set(await asyncio.to_thread(_addresses, "\n".join(_strings(arguments)))):
+        if (url := _parse(address)) and not await _as_given(url.href, turn):
+            await turn.notes.put(_made_up_note(url.href), "1")
+
+
+async def record_attachments(turn: Turn) -> None:
+    """Note the attachments' versions before a tool can change them."""
+    if any(line.files for line in await chat_lines(turn)):
+        await turn.notes.put(_ORIGINALS, json.dumps(await _original_versions(turn)))
+
+
+async def _original_versions(turn: Turn) -> dict[str, str]:
+    # The listing comes first: a call that changed a file before it had also written the note by then.
+    listing = await turn.files.listing()
+    attached = {
+        path: listing[path] for line in await chat_lines(turn) for path in line.files if path in listing
+    }
+    return attached | dict(json.loads(await turn.notes.get(_ORIGINALS) or "{}"))
+
+
+async def _as_given(url: str, turn: Turn) -> str | None:
+    """Find how a person, a result, a page or a tool spelt this address.
+
+    Commands and the files that they write give none, since a model chooses what those hold.
+    """
+    if not (parsed := _parse(url)):
+        return None
+    if retrieved := await turn.ledger.sources([url_key(url)]):
+        return retrieved[-1].url
+    outputs = {output.text for output in await turn.ledger.outputs()}
+    texts = [line.text for line in await chat_lines(turn) if line.role == "person"]
+    texts += [text for text in await turn.ledger.given() if text not in outputs]
+    if not await turn.notes.get(_made_up_note(url)):
+        texts += outputs
+    return (
+        await asyncio.to_thread(_find, parsed, texts)
+        or await asyncio.to_thread(_find_on_pages, parsed, await turn.ledger.latest_sources())
+        or await asyncio.to_thread(_find, parsed, await _attachment_texts(turn))
+    )
+
+
+async def _attachment_texts(turn: Turn) -> list[str]:
+    texts, listing = [], await turn.files.listing()
+    for path, version in (await _original_versions(turn)).items():
+        if listing.get(path) != version:
+            continue
+        start = bytearray()
+        async for piece in turn.files.stream(path):
+            start += piece
+            if len(start) >= ATTACHMENT_BYTES:
+                break
+        if b"\0" not in start:
+            # A comma or a semicolon ends a cell of a CSV file, and may also be part of an address.
+            text = start[:ATTACHMENT_BYTES].decode(errors="replace")
+            texts += [text, re.sub("[,;]", " ", text)]
+    return texts
+
+
+def _find_on_pages(url: URL, pages: Iterable[Source]) -> str | None:
+    """Only a whole address counts here, since a page may repeat the words that it was asked for."""
+    lines = (line for page in pages if url.hostname in page.text for line in page.text.splitlines())
+    return _match(
+        url, (a for line in lines if url.hostname in line for a in _addresses(line) if _has_scheme(a))
+    )
+
+
+def _find(url: URL, texts: Iterable[str]) -> str | None:
+    return _match(url, (address for text in texts for address in _addresses(text)))
+
+
+def _match(url: URL, addresses: Iterable[str]) -> str | None:
+    wanted = _page_key(url.href)
+    for address in addresses:
+        whole = address if _has_scheme(address) else f"{url.protocol}//{address}"
+        if _page_key(whole) == wanted:
+            return whole
+    return None
+
+
+def _addresses(text: str) -> list[str]:
+    without_scheme = [found.rstrip(".,;:!?") for found in _WITHOUT_SCHEME.findall(text)]
+    return [*_MARKDOWN_TARGET.findall(text), *(link.url for link in links.bare(text)), *without_scheme]
+
+
+def _strings(value: object) -> Iterator[str]:
+    if isinstance(value, dict):
+        value = [*value, *value.values()]
+    if isinstance(value, list):
+        for item in value:
+            yield from _strings(item)
+    elif isinstance(value, str):
+        yield value
+
+
+def _is_on(address: str, hosts: frozenset[str]) -> bool:
+    """A host that was named with no port is trusted on every port. Its subdomains may be anyone's."""
+    url = _parse(address)
+    return bool(url and {url.host.removeprefix("www."), url.hostname.removeprefix("www.")} & hosts)
+
+
+def _has_scheme(address: str) -> bool:
+    return address.lower().startswith(_WEB)
+
+
+def _parse(address: str) -> URL | None:
+    with suppress(ValueError):
+        return URL(address if "://" in address[:12] else f"https://{address}")
+    return None
+
+
+def _page_key(url: str) -> str:
+    return url_key(url).partition("//")[2]
+
+
+def _made_up_note(url: str) -> str:
+    return f"made-up:{sha256(unquote(_page_key(url)).casefold().encode(errors='replace')).hexdigest()[:16]}"
