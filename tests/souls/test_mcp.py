@@ -10,7 +10,7 @@ import pytest
 from aiohttp import web
 from aiohttp.test_utils import TestServer, unused_port
 
-from agents.tools.mcp import Timeouts, Servers
+from agents.tools.mcp import Servers, Timeouts
 from tests.souls import small_server
 
 SMALL = {"command": sys.executable, "args": [str(Path(small_server.__file__))]}
