@@ -1,6 +1,16 @@
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 
 import pytest
+from babel.dates import format_date
+from babel.numbers import format_decimal
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from agents import evidence
+from agents.evidence.lookup.figures import figures
+from agents.evidence.lookup.locales import LOCALES
+from agents.seam import Source
+from agents.standalone import standalone_turn
 
 URL = "https://news.example/story"
 REPORT = """Annual report
@@ -172,3 +182,133 @@ async def test_a_short_quotation_is_checked_when_someone_is_said_to_have_said_it
     await thread.read(URL, REPORT)
 
     await thread.fails(f'The director called prices "far too low" [today]({URL}).')
+
+
+@pytest.mark.parametrize(
+    ("page", "sentence", "right", "wrong"),
+    [
+        ("Die Firma hat 12.400 Mitarbeiter in der Stadt.", "The firm has {} staff", "12,400", "12.4"),
+        ("The firm has 12,400 staff.", "Die Firma hat in der Stadt {} Mitarbeiter", "12.400", "12.500"),
+        ("Das Paket ist mit der Hülle 1,250 kg schwer.", "The parcel weighs {} kg", "1.25", "1250"),
+        ("La ville compte 120 000 habitants.", "The town has {} people", "120,000", "120"),
+        ("Revenue was €3.5 billion.", "Der Umsatz lag bei {} Euro", "3,5 Milliarden", "3,5 Millionen"),
+        ("Revenue was €3.5 billion.", "Der Umsatz lag bei {} Euro", "3,5 Mrd.", "3,5 Billionen"),
+        ("It opens on March 5, 2026.", "Es öffnet am {}", "5. März 2026", "5. Mai 2026"),
+        ("Abre el 5 de marzo de 2026.", "開業は{}です", "2026年3月5日", "2026年5月3日"),
+        ("売上は35億円でした。", "Sales were {} yen", "3.5 billion", "35 billion"),
+        ("人口は1億2400万人です。", "It has {} people", "124 million", "24 million"),
+        ("The plague came in 1620 and 1621.", "The plague came in {}", "1620–21", "1620–22"),
+        ("売上は12%増えました。", "売上は{}増えました", "12%", "87%"),
+        ("Growth was 12.5%, and churn 5%.", "增长率{}", "12.5%", "13.5%"),
+        ("売上は１２％増えました。", "Sales rose {}", "12%", "13%"),
+        ("Компания открыла пять магазинов в этом году и не закрыла их.", "It opened {} shops", "5", "6"),
+        ("Messages are kept for 72 hours.", "Messages are kept for {} days", "3", "4"),
+        ("Sales rose [12%](https://a.example/2031/87) in May.", "Sales rose by {} percent", "12", "87"),
+        ("It runs on the H100 card.", "It runs on the {} card", "H100", "H200"),
+    ],
+)
+async def test_each_text_is_read_in_its_own_conventions(thread, page, sentence, right, wrong):
+    await thread.read(URL, page)
+    await thread.passes(f"{sentence.format(right)} [1]({URL}).")
+    await thread.fails(f"{sentence.format(wrong)} [1]({URL}).")
+
+
+@settings(derandomize=True, deadline=None, max_examples=200)
+@given(
+    st.sampled_from(LOCALES), st.decimals(0, 10**9, places=2), st.dates(date(1900, 1, 1), date(2100, 1, 1))
+)
+def test_what_cldr_writes_is_read_back(locale, number, day):
+    [figure] = figures(format_decimal(number, locale=locale), locale[:2])
+    assert float(number) in figure.values
+    if locale not in ("th_TH", "he_IL"):  # These put an era or a prefix inside the date.
+        assert figures(format_date(day, "long", locale))[0].days == ((day.year, day.month, day.day),)
+
+
+@settings(derandomize=True, deadline=None)
+@given(
+    st.lists(
+        st.sampled_from([*"0019.,  -–=×+/()%$|\n万m", "million", " May ", "two", "total", "v", f" {URL} "])
+    )
+)
+async def test_no_run_of_signs_and_digits_breaks_the_check(parts):
+    turn = standalone_turn("thread", "".join(parts[::2]))
+    await turn.ledger.add(Source(URL, URL, "", "".join(reversed(parts)), 0))
+    text = "".join(parts)
+    problems = await evidence.find_problems(text, turn, None)
+    assert bool(problems) == ("unverified" in (await evidence.render_checked(text, turn)).text)
+
+
+PRICING = "Pro is $18 per host per month and Basic is $9. Support ends in November 2027."
+TABLE = "| Plan | Per host | Total |\n|---|---|---|\n| Basic | $9 | $360 |\n| Pro | $18 | {} |"
+
+
+@pytest.mark.parametrize(
+    ("text", "right", "wrong"),
+    [
+        ("It costs {} per host LINK.", "$9", "$40"),
+        ("Support ends in {} LINK.", "November 2027", "March 2027"),
+        ("It is {} cheaper: $529 against $630.", "16%", "18%"),
+        ("It is {} cheaper: $529 against $630.", "16%", "19%"),
+        ("Basic is {} cheaper: $9 against $18 LINK.", "50%", "40%"),
+        ("40 hosts × $18 = {} LINK.", "$720", "$760"),
+        ("40 hosts x $25/host x 12 months = **{}**", "$12,000", "$1,000"),
+        ("($18 − $9) × 40 = {}", "$360", "$342"),
+        ("For your hosts, Pro comes to {} a year LINK.", "$8,640", "$8,460"),
+        (TABLE, "$720", "$740"),
+        (TABLE + "\n\nSource: LINK", "$720", "$740"),
+        (
+            "| Item | Cost |\n|---|---|\n| Desks | $310 |\n| Chairs | $145 |\n| **Total** | {} |",
+            "$455",
+            "$465",
+        ),
+    ],
+)
+async def test_prices_and_sums_are_worked_out_again(thread, text, right, wrong):
+    await thread.told("What would 40 hosts cost?")
+    await thread.read(URL, PRICING)
+    text = text.replace("LINK", f"[1]({URL})")
+    await thread.passes(text.format(right))
+    faults, answer = await thread.fails(text.format(wrong))
+    assert wrong in faults
+    assert f"(unverified: {wrong} " in answer.text
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Pro is $18 per host, so I estimate $950 a month with overage LINK.",
+        "With overage that is an estimated $950 a month LINK.",
+        "With overage it is $950 a month (my rough estimate) LINK.",
+        "Pro is $18 and Basic $9 LINK.\n\nI'd set aside $1,950 for the move.",
+        "| Plan | Per host | Estimated bill |\n|---|---|---|\n| Pro LINK | $18 | $950 |",
+    ],
+)
+async def test_an_estimate_is_not_held_against_the_page(thread, text):
+    await thread.read(URL, PRICING)
+    text = text.replace("LINK", f"[1]({URL})")
+    await thread.passes(text)
+    if "$18" in text:
+        await thread.fails(text.replace("$18", "$19"))
+
+
+async def test_each_mark_sits_on_its_own_cell_and_never_inside_a_date(thread):
+    await thread.read(URL, PRICING)
+    _, answer = await thread.fails(f"| A | B | C |\n|---|---|---|\n| $19 | 5. Mai 2031 | [Pro]({URL}) |")
+    assert "| $19 (unverified: $19 not found in the cited source) | 5. Mai 2031 (unverified: " in answer.text
+    _, answer = await thread.fails(f"Laut [Preisliste]({URL}) endet es am 5. März 2031. Danach ist Schluss.")
+    assert "am 5. März 2031 (unverified: 5. März 2031 not found" in answer.text
+
+
+async def test_a_figure_that_was_sent_back_is_still_marked_without_its_link(thread):
+    await thread.read(URL, PRICING)
+    await thread.passes("Support ends in November 2031.")
+    await thread.fails(f"Support ends in November 2031 [1]({URL}).")
+    await thread.fails("Support ends in Nov 2031.")
+    await thread.passes("Support ends in November 2027.")
+
+
+async def test_a_summary_takes_its_figures_from_the_thread(thread):
+    await thread.told("Ads came to $48,500, events to $31,000 and content to $12,800.")
+    await thread.told("What did we spend?")
+    await thread.passes("We spent $48,500 on ads, $31,000 on events and $12,800 on content: $92,300 in all.")
+    await thread.fails("We spent $48,500 on ads, $31,000 on events and $12,300 on content.")

@@ -1,30 +1,31 @@
-"""Dates, in their common spellings."""
+"""Dates, as each language writes them."""
 
-import re
 from collections.abc import Iterator
 from datetime import date
+from functools import cache
 from typing import NamedTuple
 
-_MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()  # noqa: SIM905
-_MONTH = (
-    r"(?:jan(?:uary)?|feb(?:ruary)?|march|(?-i:Mar|MAR|May|MAY)|apr(?:il)?|june?|july?|aug(?:ust)?"
-    r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\b\.?"
-)
+import regex
+
+from agents.evidence.lookup import locales
+
 _DAY = r"(?:3[01]|[12]\d|0?[1-9])(?!\d)"
-_TH = r"(?:st|nd|rd|th)?"
-_YEAR = r"(?:1\d|2[01])\d\d(?!\d)"
-_DATE = re.compile(
-    rf"""(?<![\w.])(?=\d|{"|".join(_MONTHS)})(?:
-      (?P<y1>{_YEAR})(?P<s1>[-/])(?P<m1>1[0-2]|0?[1-9])(?P=s1)(?P<d1>{_DAY})(?:T[\d:.]+Z?)?
-    | (?P<a>{_DAY})(?P<s2>[-/.])(?P<b>{_DAY})(?P=s2)(?P<y2>{_YEAR}|(?<=/)\d\d(?!\d))
-    | (?P<d3>{_DAY}){_TH}(?:\ ?(?:[–-]|to|and)\ ?(?P<e3>{_DAY}){_TH})?\.?[\s-](?:of\s)?(?P<m3>{_MONTH})
-      (?:,?[\s-](?P<y3>{_YEAR})|(?!\s{_DAY}(?!:)))
-    | (?P<m4>{_MONTH})\s(?:the\s)?(?P<d4>{_DAY}){_TH}(?![\w%]|[.,]\d{{1,3}}\b)
-      (?:\ ?[–-]\ ?(?P<e4>{_DAY}){_TH}\b)?(?:\ ?,?\s?(?P<y4>{_YEAR}))?
-    | (?P<m5>{_MONTH}),?\s(?:of\s)?(?P<y5>{_YEAR})
-    )""",
-    re.IGNORECASE | re.VERBOSE,
+_MONTH = r"(?:1[0-2]|0?[1-9])(?!\d)"
+_YEAR = r"(?P<year>(?:1\d|2[01])\d\d)(?!\d)"
+_DAYS = (
+    rf"(?P<day>{_DAY})(?:st|nd|rd|th|er|º|ης)?(?:\.?\ ?(?:[–-]|to|and)\ ?(?P<day>{_DAY})(?:st|nd|rd|th)?)?"
 )
+_THEN_YEAR = rf"\.?\ ?,?[\ -]?(?:\L<joiners>\ )?{_YEAR}"
+_DATE = rf"""(?<![\p{{Latin}}\d]|\d[.,:])(?=\d|[\p{{L}}\p{{M}}.]++\ (?:\p{{L}}{{2,3}}\ )?\d|\p{{L}}++[,-])(?:
+      {_YEAR}(?P<mark>[-/.])(?P<month>{_MONTH})(?P=mark)(?P<day>{_DAY})(?=T|\b)T?
+    | (?:{_YEAR}\ ?[年년]\ ?)?(?P<month>{_MONTH})\ ?[月월](?:\ ?(?P<day>{_DAY})\ ?[日일号])?
+    | (?P<either>{_DAY})(?P<mark>[-/.])(?P<either>{_DAY})(?P=mark){_YEAR}
+    | (?P<month>{_MONTH})/{_YEAR}
+    | (?:{_DAYS}\.?[\ -](?:\L<joiners>\ )?)?(?P<name>\L<short>){_THEN_YEAR}
+    | {_DAYS}\.?[\ -](?:\L<joiners>\ )?(?P<name>\L<names>)\b(?!\ {_DAY}(?![:.]\d))
+    | (?P<name>\L<names>)\.?\ (?:the\ )?{_DAYS}(?![\p{{Latin}}%]|[.,:]\d{{1,3}}\b)(?:{_THEN_YEAR})?
+    )"""
+_ENGLISH_SHORT = ("jan", "feb", "mar", "apr", "jun", "jul", "aug", "sep", "sept", "oct", "nov", "dec")
 
 
 class Date(NamedTuple):
@@ -34,33 +35,55 @@ class Date(NamedTuple):
     month: int
     day: int
 
+    def covers(self, other: "Date") -> bool:
+        """Return whether each part that `other` gives is the same here."""
+        return all(theirs in (0, mine) for mine, theirs in zip(self, other, strict=True))
 
-def dates(text: str) -> Iterator[tuple[int, int, list[Date]]]:
-    """Each date's range and what it may mean: 3/4/2020 has two readings, and 3–5 May two ends."""
-    for match in _DATE.finditer(text):
-        parts = {name[0]: value for name, value in match.groupdict().items() if value}
-        year = int(parts.get("y", 0))
-        if "a" in parts:
-            year += 0 if year > 99 else 2000 if year < 50 else 1900
-            a, b = int(parts["a"]), int(parts["b"])
-            readings = [Date(year, month, day) for month, day in ((a, b), (b, a)) if month <= 12]
+
+def dates(text: str) -> Iterator[tuple[int, int, tuple[Date, ...]]]:
+    """Yield each date's range and what it may mean: 3/4/2020 has two readings, and 3–5 May has two ends."""
+    for match in near_digits(_pattern(), text):
+        year = int(match["year"] or 0)
+        if match["either"]:
+            first, second = map(int, match.captures("either"))
+            orders = [(second, first)] if match["mark"] == "." else [(second, first), (first, second)]
+            readings = [Date(year, month, day) for month, day in orders if month <= 12]
+        elif match["name"] in ("may", "march", "mar") and not year:
+            continue
         else:
-            month = int(parts["m"]) if parts["m"].isdigit() else _MONTHS.index(parts["m"][:3].casefold()) + 1
-            readings = [Date(year, month, int(parts.get("d", 0)))]
-            readings += [Date(year, month, int(parts["e"]))] if "e" in parts else []
+            month = int(match["month"] or month_numbers().get(match["name"].lower(), 0))
+            readings = [Date(year, month, int(day)) for day in match.captures("day") or ["0"]]
         if readings:
-            yield match.start(), match.end() - match[0].endswith("."), readings
+            yield match.start(), match.end(), tuple(readings)
+
+
+def near_digits(pattern: regex.Pattern[str], text: str) -> Iterator[regex.Match[str]]:
+    """Search only around the digits, which is many times faster than trying each month's name at each word."""
+    for span in regex.finditer(r"(?s)\d(?:\D{0,50}+\d)*+", text):
+        yield from pattern.finditer(text, max(0, span.start() - 20), span.end() + 30)
 
 
 def implied(claim: Date, dateline: Date, passage: str) -> bool:
-    """Whether a weekday or a bare month in a passage of that date can mean the claim's."""
-    if not claim.day:
-        months_apart = abs((claim.year - dateline.year) * 12 + claim.month - dateline.month)
-        named = re.findall(rf"\b({_MONTH})(?!,? ?\d)", passage, re.IGNORECASE)
-        return months_apart < 12 and any(name[:3].casefold() == _MONTHS[claim.month - 1] for name in named)
+    """Return whether a weekday or a bare month, in a passage of that date, can mean the claim's date."""
     try:
-        day = date(claim.year or dateline.year, claim.month, claim.day)
+        day = date(claim.year or dateline.year, claim.month, claim.day or 1)
         days_before = (date(*dateline) - day).days
     except ValueError:
         return False
-    return (0 <= days_before < 7 and f"{day:%A}" in passage) or (days_before == 1 and "yesterday" in passage)
+    if claim.day:
+        return 0 <= days_before < 7 and f"{day:%A}" in passage
+    return abs(days_before) < 365 and bool(regex.search(rf"{day:%B}(?!,? ?\d)", passage))
+
+
+@cache
+def month_numbers() -> dict[str, int]:
+    return locales.months("abbreviated") | locales.months("wide")
+
+
+@cache
+def _pattern() -> regex.Pattern[str]:
+    # With no year after it, an abbreviation such as the Portuguese "out" is more likely to be a word.
+    names = [*locales.months("wide"), *_ENGLISH_SHORT]
+    return regex.compile(
+        _DATE, regex.I | regex.X, names=names, short=month_numbers(), joiners=locales.date_words()
+    )

@@ -8,8 +8,9 @@ from collections import defaultdict
 from functools import cached_property
 from itertools import accumulate, pairwise
 
-_BREAK = re.compile(r"\n+|(?<=[a-z\d%)\"”][.!?])\s+(?=[A-Z\"“])")
-_WORD = re.compile(r"[^\W_]+")
+_BREAK = re.compile(r"\n+|(?<=[a-z\d%)\"”][.!?])\s+(?=[A-Z\"“]|\d+\.\d)|(?<=[。！？])")
+_WORD = re.compile(r"[\u3040-\u9fff]|[^\W_\u3040-\u9fff]+")
+"""A Chinese or Japanese character counts as a word."""
 _SILENT = re.compile("[\u0300-\u036f'’\u00ad]")
 _OMISSION = re.compile(r"\[[^\[\]]{0,60}\]|\.\.\.|\. \. \.|…|\ue000+")
 _COMMON = frozenset(

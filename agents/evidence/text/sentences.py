@@ -4,13 +4,14 @@ import re
 from bisect import bisect_left
 from dataclasses import dataclass, field
 
+from agents.evidence.lookup.figures import figures
 from agents.evidence.text.links import Link
 from agents.evidence.text.markdown import Block, Document, Edit, edited, filled
 from agents.evidence.text.references import References
 
 LINK = "\ue001"
 QUOTATION = re.compile(
-    r'“([^“”]{1,1500})”|(?<![\w"])"(?=\S)([^"]{1,1500})"|«([^«»]{1,1500})»|„([^„“]{1,1500})“'
+    r'“([^“”]{1,1500})”|(?<![\w"])"(?=\S)([^"]{1,1500})"|«([^«»]{1,1500})»|„([^„“]{1,1500})“|「([^「」]{1,1500})」'
     r"|(?<![\w'’])['‘](?=[^\W\d])((?:[^'‘’]|(?<=\w)['’](?=\w)){1,400})['’](?!\w)"
 )
 MARK = re.compile(
@@ -31,6 +32,7 @@ _ADVICE = re.compile(
     r"[\W\d]{0,8}(?:Ask|Check|Consider|Plan|Run|Start|Test|Try|I(?:'d| would)? (?:recommend|suggest)) (?![A-Z])"
 )
 """The author's own advice rests on no source unless it cites one itself."""
+_CELL_END = re.compile(r"(?<!\\)\|")
 _POINTER = re.compile(r"(?i)\b(?:sources?|see|also|via|from|and|per|ref|link|more|details|read|at)\b|[\W_]")
 
 
@@ -51,8 +53,12 @@ class Sentence:
     def marked(self) -> bool:
         return bool(MARK.search(self.text))
 
-    def marking(self, reason: str) -> Edit:
-        at = self.start + len(self.text[: self.claim_end - self.start].rstrip(" \n|").rstrip(".:"))
+    def marking(self, reason: str, position: int | None = None) -> Edit:
+        """Put a mark at the end of the sentence, or of the table cell that holds `position` of its text."""
+        end = self.claim_end - self.start
+        if self.block.row and position is not None and (bar := _CELL_END.search(self.text, position)):
+            end = bar.start()
+        at = self.start + len(self.text[:end].rstrip(" \n|").rstrip(".:。："))
         return at, at, f" (unverified: {reason})"
 
 
@@ -119,6 +125,8 @@ def _masked(link: Link, prose: str) -> str:
 def _split(prose: str, block: Block) -> list[tuple[int, int]]:
     text = prose[block.start : block.end]
     inside = [(match.start() + 1, match.end() - 2) for match in QUOTATION.finditer(text)]
+    if re.search(r"\d(?: \w{2,4})?\. \w", text):  # The stops in "5. März" and "3 Mio. Euro" end no sentence.
+        inside += [(figure.start, figure.end) for figure in figures(text)]
     text = filled(text, inside, "W")
     cuts = [
         match.end()

@@ -1,0 +1,164 @@
+"""The figures and quotations that a sentence asserts, and the values that each figure honestly stands for."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from functools import cached_property
+
+from agents.evidence.lookup.dates import Date
+from agents.evidence.lookup.figures import Figure, figures
+from agents.evidence.lookup.passages import words
+from agents.evidence.text.markdown import filled
+from agents.evidence.text.sentences import LINK, QUOTATION, Sentence
+
+_HEDGE = re.compile(
+    r"(?:(?P<above>over|more than|above|at least|exceed\w*|upwards of|>|über|mehr als|plus de|más de|超过)"
+    r"|(?P<below>under|less than|fewer than|below|nearly|almost|up to|<|knapp|fast|près de|casi|近)"
+    r"|about|around|roughly|approx\w*\.?|some|circa|close to|[~≈約约]|rund|etwa|ca\.|environ|unos|およそ)[\s*_]*$",
+    re.I,
+)
+_OR_MORE = re.compile(r"\+|[多余]|.?(?:以上|超)")
+_ESTIMATE = re.compile(r"estim|guess|ballpark|schätz|оцен|推定|推計|概算|見積|估|추정", re.I)
+_CLAUSE_END = re.compile(r"[,;] (?!\W*(?:\w+ ){0,3}(?:estimate|guess)\W*$)|[，；、|]| (?:but|so|and) ")
+_LABEL = re.compile(
+    r"(?:\b(?:step|option|point|item|source|table|figure|page|p\.|note|according to) "
+    r"|\b(?:unlike|than|vs\.?) (?-i:[A-Z])\w+ )$",
+    re.I,
+)
+_LIST_NUMBER = re.compile(r"(?:^[\s|#*_>]*|\n *|[:;] |\()\Z")
+_VERSIONED = re.compile(r"(?:\b[vV]ersion|\b[rR]elease|[A-Z]\w+) $")
+_NOW = re.compile(
+    r"\b(?:as of|as at|today|now|currently|accessed|retrieved|this year|stand)\b[^.\d]{0,12}$", re.I
+)
+_REPORTED = re.compile(
+    r"\b(?:sa(?:y|ys|id)|call|told|tell|wr[oi]te|describ|stat(?:e|ing)|not(?:ed|es)\b|quot|claim|warn|add(?:ed|s)\b"
+    r"|according|words|puts? it|reads?\b)|[:：]\s*[\"“'‘„«「]",
+    re.I,
+)
+_REACH = 300
+"""How much of an endless sentence, to each side, says what a figure is about."""
+
+
+@dataclass(eq=False)
+class Claim:
+    """A figure in a sentence."""
+
+    figure: Figure
+    sentence: Sentence
+
+    @cached_property
+    def before(self) -> str:
+        return self.sentence.text[max(0, self.figure.start - _REACH) : self.figure.start].replace(LINK, " ")
+
+    @cached_property
+    def after(self) -> str:
+        return self.sentence.text[self.figure.end : self.figure.end + _REACH].replace(LINK, " ")
+
+    @property
+    def text(self) -> str:
+        return " ".join(self.sentence.text[self.figure.start : self.figure.end].split())
+
+    @property
+    def column(self) -> int:
+        """Its cell's place in a table row, or -1 in prose."""
+        return (
+            len(re.findall(r"(?<!\\)\|", self.sentence.text[: self.figure.start]))
+            if self.sentence.block.row
+            else -1
+        )
+
+    @property
+    def is_estimate(self) -> bool:
+        return is_estimate(_CLAUSE_END.split(self.before)[-1] + _CLAUSE_END.split(self.after)[0])
+
+    @cached_property
+    def hedge(self) -> re.Match[str] | None:
+        return _HEDGE.search(self.before[-24:])
+
+    def ranges(self, *, round_zeros: bool = True) -> list[tuple[float, float]]:
+        """Return the values that round to it. With no "about", 1,200 may stand for 1,234, but 20 not for 24."""
+        figure, hedge = self.figure, self.hedge
+        if figure.kind == "decade":
+            return [(value, value + 9) for value in figure.values]
+        plain = self.text == figure.digits and "." in figure.digits
+        exact = figure.kind in ("year", "name") or (plain and _VERSIONED.search(self.before[-24:]))
+        above = (hedge and hedge["above"]) or _OR_MORE.match(self.after)
+        ranges = []
+        for value in figure.values:
+            step = value * figure.precision
+            zeros = (
+                10.0 ** (len(f"{value:.0f}") - len(f"{value:.0f}".rstrip("0")))
+                if step >= 0.999 and value
+                else 0
+            )
+            if hedge or above:
+                step = max(step, zeros if value < 100 or above else min(zeros, value / 5))
+            elif exact:
+                step = 0
+            elif round_zeros and value >= 1000:
+                step = max(step, min(zeros, value / 10))
+            else:
+                step = min(step, value / 4)
+            low = value if above else value - (step if hedge and hedge["below"] else step / 2)
+            ranges.append((low - value * 1e-12, value + (step if above else step / 2) + value * 1e-12))
+        return ranges
+
+
+def is_estimate(text: str) -> bool:
+    return bool(_ESTIMATE.search(text))
+
+
+def claims(sentence: Sentence, language: str) -> Iterator[Claim]:
+    """Yield the sentence's figures, but for list numbers, labels such as "step 2", and today's date."""
+    for figure in figures(sentence.text, language):
+        claim = Claim(figure, sentence)
+        before, small = claim.before[-30:], claim.text.isdigit() and len(claim.text) < 3
+        numbers_a_list = re.match(r"[.)](?:\W|$).|[*_ ]*\|", claim.after) and _LIST_NUMBER.search(before)
+        if not (small and (numbers_a_list or _LABEL.search(before))) and not _is_today(claim):
+            yield claim
+
+
+def quotations(sentence: Sentence) -> list[str]:
+    # A link's label in quotes is a page's title as the author words it.
+    labels = [(link.start - sentence.start, link.end - sentence.start) for link in sentence.links]
+    text = filled(sentence.text, labels, LINK)
+    found = [
+        sentence.text[match.start() + 1 : match.end() - 1].replace(LINK, "")
+        for match in QUOTATION.finditer(text)
+        if match[0][1:-1].strip(LINK)
+    ]
+    if (
+        not found
+        and sentence.block.quoted
+        and len(words(text)) > 4
+        and not re.match(r"[*_\[⚠]|\w+:|[—–]", text)
+    ):
+        found = [re.split(rf"\s[—–]\s*(?=[A-Z{LINK}])|{LINK}", text)[0].replace(">", "")]
+    # A few words that nobody is said to have said are a turn of phrase.
+    least = 2 if _REPORTED.search(text) else 4
+    return [quoted for quoted in found if _length(quoted) >= least and not _is_title(quoted)]
+
+
+def _length(quoted: str) -> float:
+    """Count the words. Three Chinese or Japanese characters make about one."""
+    return sum(1 / 3 if "\u3040" <= word <= "\u9fff" else 1 for word in words(quoted))
+
+
+def _is_title(quoted: str) -> bool:
+    return (
+        sum(word[0].isupper() for word in quoted.split()) > 1
+        and all(word[0].isupper() for word in re.findall(r"[^\W\d][\w'’]{4,}", quoted))
+        and not re.search(r"\b(?:I|[Ww]e|is|are|was|will|has|have)\b", quoted)
+    )
+
+
+def _is_today(claim: Claim) -> bool:
+    figure = claim.figure
+    days = [Date(int(figure.values[0]), 0, 0)] if figure.kind == "year" else figure.days
+    todays = (datetime.now(UTC) + timedelta(hours=hours) for hours in (-12, 14) if days)
+    return any(
+        Date(today.year, today.month, today.day).covers(day) and (day.day or _NOW.search(claim.before[-30:]))
+        for today in todays
+        for day in days
+    )

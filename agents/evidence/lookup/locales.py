@@ -1,0 +1,166 @@
+"""How languages write numbers, money and months. The words come from CLDR."""
+
+from collections import Counter
+from collections.abc import Iterator
+from functools import cache
+from itertools import product
+
+import regex
+from babel import Locale
+from babel.numbers import get_currency_name, get_decimal_symbol, get_territory_currencies
+from babel.units import format_unit
+from justext import get_stoplist, get_stoplists  # type: ignore[import-untyped]
+from unicode_rbnf import FormatPurpose, RbnfEngine
+
+LOCALES = (  # noqa: SIM905
+    "en_US en_GB en_IN de_DE es_ES fr_FR it_IT pt_BR nl_NL pl_PL cs_CZ ro_RO sv_SE ru_RU uk_UA el_GR tr_TR "
+    "id_ID vi_VN hi_IN ar_EG he_IL th_TH ja_JP zh_CN zh_TW ko_KR"
+).split()
+"""A word that means two things, such as "billion", means what it does in the first of these that has it."""
+_JARGON = {"bn": 1e9, "bln": 1e9, "mn": 1e6, "tn": 1e12, "hundred": 100, "dozen": 12, "千": 1e3}
+"""The multipliers that CLDR leaves out."""
+_SIZES = {
+    "duration": {"millisecond": 0.001, "second": 1, "minute": 60, "hour": 3600, "day": 86400, "week": 604800}
+    | {"month": 2628000, "year": 31536000},
+    "length": {"centimeter": 0.01, "foot": 0.3048, "meter": 1, "kilometer": 1000, "mile": 1609.344},
+    "mass": {"gram": 1, "pound": 453.592, "kilogram": 1000, "tonne": 1e6},
+    "digital": {"kilobyte": 1e3, "megabyte": 1e6, "gigabyte": 1e9, "terabyte": 1e12},
+}
+_UNSPACED = {"ja": r"[\p{Hiragana}\p{Katakana}]", "zh": r"\p{Han}", "th": r"\p{Thai}"}
+
+
+def language_of(text: str) -> str:
+    """Tell a text's language by its commonest words. Return "" if too few of them stand in it."""
+    for code, letter in _UNSPACED.items():
+        if len(regex.findall(letter, text[:5000])) > len(text[:5000]) / 10:
+            return code
+    words = Counter(regex.findall(r"[\p{L}\p{M}]{2,}", text[:5000].lower()))
+    hits = {
+        code: sum(words[word] for word in common.intersection(words))
+        for code, common in _stop_words().items()
+    }
+    best = max(hits, key=hits.__getitem__)
+    return best if hits[best] >= max(3, words.total() / 5) else ""
+
+
+@cache
+def decimal_mark(language: str) -> str:
+    return get_decimal_symbol(language) if language else ""
+
+
+@cache
+def scales() -> dict[str, float]:
+    """Map words such as "million", "Mrd" and "億" to what they multiply by."""
+    found = dict(_JARGON)
+    for locale in _locales():
+        for width, forms in locale.compact_decimal_formats.items():
+            for power, pattern in (pair for form in forms.values() for pair in form.items()):
+                word = " ".join(regex.sub(r"[0'.\p{Cf}]", "", pattern.pattern).lower().split())
+                # Only English initials are understood everywhere: "5 N" is not 5,000.
+                if word and (width == "long" or len(word) > 2 or locale.territory == "US"):
+                    found.setdefault(word, int(power) / 10 ** (pattern.pattern.count("0") - 1))
+    return found | {
+        lead + word: times * found[word] for lead, times in (("百", 100), ("千", 1000)) for word in "万萬億亿"
+    }
+
+
+@cache
+def units() -> dict[str, str]:
+    """Map the signs, codes and names of currencies and of "percent" to one sign each."""
+    found = {"%": "%", "元": "¥"}
+    codes = dict.fromkeys(get_territory_currencies(locale.territory or "")[0] for locale in _locales())
+    for code in codes:
+        sign = _locales()[0].currency_symbols.get(code, code)[-1:].strip(code) or code
+        names = [code] if sign == code else [code, sign]
+        for locale in _locales():
+            if code in ("USD", "EUR", *get_territory_currencies(locale.territory or "")):
+                names += [locale.currency_symbols.get(code, code), *_currency_names(code, locale)]
+        found = {name.lower(): sign for name in names} | found
+    for locale in _locales():
+        for count in (1, 2, 5):
+            found[
+                regex.sub(r"\d", "", format_unit(count, "concentr-percent", locale=locale)).strip().lower()
+            ] = "%"
+    return found
+
+
+@cache
+def measures() -> dict[str, tuple[str, float]]:
+    """Map the names of units such as "km" and "Stunden" to what they measure and to their size."""
+    found = {"tonnes": ("mass", 1e6), "tonne": ("mass", 1e6), "s": ("duration", 1.0)}
+    for locale, (dimension, sizes), in_full, count in product(
+        _locales(), _SIZES.items(), (True, False), (1, 5)
+    ):
+        for unit, size in sizes.items():
+            name = format_unit(count, f"{dimension}-{unit}", "long" if in_full else "short", locale=locale)
+            found.setdefault(regex.sub(r"[\d.]", "", name).strip().lower(), (dimension, size))
+    return {name: measure for name, measure in found.items() if name}
+
+
+@cache
+def currency_stems() -> set[str]:
+    """Return how the words in currencies' names begin: "yuan" and "Pfund" follow an amount, and count nothing."""
+    names = (
+        get_currency_name(code, 5, one) for one in _locales() for code in ("USD", "GBP", "CNY", "INR", "CHF")
+    )
+    return {word[:4] for name in names for word in regex.findall(r"[\p{L}\p{M}]+", name.lower())}
+
+
+@cache
+def months(width: str) -> dict[str, int]:
+    """Map the months' names, "wide" or "abbreviated", to their numbers."""
+    return {
+        name.lower().rstrip("."): number
+        for locale in reversed(_locales())
+        for context in ("format", "stand-alone")
+        for number, name in locale.months[context][width].items()
+    }
+
+
+@cache
+def date_words() -> set[str]:
+    """Return the words that join a date's parts, such as the "de" of "5 de marzo"."""
+    patterns = (
+        str(form)
+        for one in _locales()
+        for form in (one.date_formats["long"], one.datetime_skeletons["yMMMM"])
+    )
+    return {"of", "del", *(word for pattern in patterns for word in regex.findall(r"'(\w+)'", pattern))}
+
+
+@cache
+def number_words(language: str) -> dict[str, int]:
+    """Map the words for 0 to 100, in English and in this language, to their values."""
+    ones = ["", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix"]
+    roman = {"x" * (value // 10) + ones[value % 10]: value for value in range(40)}
+    found = {numeral: value for numeral, value in roman.items() if len(numeral) > 1}
+    for code in dict.fromkeys(["en", language or "en"]):
+        engine = RbnfEngine.for_language(code)
+        purposes = (
+            [FormatPurpose.CARDINAL, FormatPurpose.ORDINAL] if code == "en" else [FormatPurpose.CARDINAL]
+        )
+        for purpose in purposes:
+            for value in range(101):
+                spellings = engine.format_number(value, purpose).text_by_ruleset.values()
+                found |= {word.replace("\u200b", ""): value for word in spellings}
+    return found
+
+
+def _currency_names(code: str, locale: Locale) -> Iterator[str]:
+    for count in (1, 2, 5):
+        name = get_currency_name(code, count, locale)
+        yield name
+        if code == "USD":  # People leave out the country: the word that Canada's currency shares is "dollar".
+            shared = set(regex.findall(r"\w{2,}", get_currency_name("CAD", count, locale)))
+            yield from shared.intersection(regex.findall(r"\w{2,}", name)) - {"de", "la"}
+
+
+@cache
+def _locales() -> list[Locale]:
+    return [Locale.parse(name) for name in LOCALES]
+
+
+@cache
+def _stop_words() -> dict[str, frozenset[str]]:
+    names = {locale.language: Locale(locale.language).english_name for locale in _locales()}
+    return {code: get_stoplist(name) for code, name in names.items() if name in get_stoplists()}
