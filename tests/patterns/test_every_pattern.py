@@ -6,7 +6,7 @@ from collections import Counter
 import pytest
 
 from agents.patterns import OPTIONS
-from agents.seam import Answer, Failure, OverBudget, Question
+from agents.seam import Answer, Failure, ModelUnavailable, OverBudget, Question
 from tests.fakes.model import call
 from tests.patterns.scripts import PASS, collect, plan, split, step
 from tests.rig.deployment import eventually
@@ -139,3 +139,18 @@ async def test_routes_are_logged_with_a_cause_and_no_words_of_a_model_or_a_perso
     assert routes
     assert all(line.partition(": ")[2] for line in routes)
     assert not any(words in caplog.text for words in ("secret", "Do it", "One part", "Norway"))
+
+
+@pytest.mark.parametrize("calls", [0, 1])
+@every_pattern
+async def test_an_outage_passes_through_and_the_turn_goes_on_later(room, pattern, calls):
+    async def check():
+        if room.model.count >= calls:
+            raise ModelUnavailable("The model is down.")
+
+    room.turn.budget.check = check
+    with pytest.raises(ModelUnavailable):
+        await (await start(room, pattern, "lead", "The end."))
+
+    del room.turn.budget.check
+    assert "The end." in (await room.resume()).text
