@@ -29,6 +29,7 @@ _STATUS = re.compile(
 _ATTRIBUTED = re.compile(
     r"\b(?:sa(?:ys|id)|report(?:s|ed)|[Aa]ccording|CI|pipeline|laut|selon)\b|によると|表示"
 )
+_OWN_IMAGE = re.compile(r"(?m)^!\[[^\[\]\n]*\]\((?:sandbox:)?(?:/workspace/|\./)?out/[^()\n]*\) *$")
 _TEXT_UPLOAD = re.compile(r"in/.*\.(?:md|markdown|rst|txt|html?|[ct]sv|json|ya?ml|log)", re.IGNORECASE)
 MOST_BYTES = 1_000_000
 """How much of a file is read for the check."""
@@ -86,11 +87,11 @@ class Checked:
     disputed: list[Run] = field(default_factory=list)
     illustrations: list[Listing] = field(default_factory=list)
 
-    def body(self, labelled: Collection[Listing] = ()) -> str:
-        edits: list[Edit] = [fault.mark for fault in self.faults if fault.mark]
+    def body(self, labelled: Collection[Listing] = (), cuts: Sequence[tuple[int, int]] = ()) -> str:
+        edits: list[Edit] = [(start, end, "\0") for start, end in [*self.sources.references.ranges, *cuts]]
+        edits += [fault.mark for fault in self.faults if fault.mark]
         edits += [code.label(self.document, each, each in labelled) for each in self.document.listings]
         edits += self.sources.edits()
-        edits += [(start, end, "\0") for start, end in self.sources.references.ranges]
         return _joined(
             _close_gaps(edited(self.document.text, edits)), self.sources.only_listed(allowed=False)
         )
@@ -104,7 +105,9 @@ class Checked:
         if len(labelled) > 1 and not footer[1]:
             # One line stands for the labels of a how-to with several snippets.
             labelled, footer[1] = [], _NONE_RUN
-        posted = _joined(self.body(labelled), "  \n".join(filter(None, footer)))
+        # A chart that the text places is attached to the post.
+        images = [match.span() for match in _OWN_IMAGE.finditer(self.document.prose)]
+        posted = _joined(self.body(labelled, images), "  \n".join(filter(None, footer)))
         return Answer(posted, self.said() or posted, self.sources.passages(), receipts.in_full(ran))
 
 

@@ -8,59 +8,62 @@ from agents.evidence.text.markdown import CODE, Document, filled
 from agents.evidence.text.sentences import QUOTATION, Sentence
 
 _GAP = r"(?:[^\s,;]+ ){0,10}?"
-_I = r"\bI(?:['’]ve| have)?(?: also| just| then| now)? "
-_DONE = rf"(?:{_I}|^\W*(?:done\W+)?)"
+_I = r"\bI(?:['’]ve| have)?(?: also| just| then| now| (?:gone|went) ahead and)? "
+_I_DID = rf"(?:{_I}|^\W{{0,4}}(?:done\W+)?)"
 _ICH = rf"\b(?:ich habe?|habe? ich) {_GAP}"
 _JAI = r"\b(?:j['’]|je (?:l['’]|les |vous ))ai (?:\w+ )?"
 _IS = r"(?:(?:have|has|been|are|is|were|was|now|all|still|both|also|successfully) ){0,3}"
-_FILE = r"(?:chart|graph|plot|image|diagram|file|script|report|briefing|spreadsheet|csv|pdf|\w\.[a-z]{2,4}`?)"
+_CHART = r"(?:chart|graph|plot|diagram)"
+_FILE = rf"(?:{_CHART}|image|file|script|report|briefing|spreadsheet|csv|pdf|\w\.[a-z]{{2,4}}`?)s?"
 _PHRASES = {
     "tests": (
-        rf"\b(?:tests?|test (?:cases?|suite|run)|specs|assertions|pytest|all \d+)"
-        r"(?: (?:in|for) \S+| \([^()]{1,30}\))?"
-        rf":? {_IS}(?:r[au]n and (?:all )?)?(?:pass(?:e[sd]|ing)?|succeed(?:ed|s)?|green|successful)\b"
+        r"\b(?:tests?|test (?:cases?|suite|run)|specs|pytest|all \d+)(?: (?:in|for) \S+| \([^()]{1,30}\))?"
+        rf":? {_IS}(?:r[au]n and (?:all )?)?(?:pass(?:e[sd]|ing)?|succeed(?:ed|s)?|green)\b"
         r"(?! (?:an?|the|in an?|it|them|through)\b)|\b\d+ passed(?= in \d|\s*[.,!)]|$)"
         r"|\bpass(?:e[sd]) (?:all|every|the|its|both) (?:\w+ ){0,3}tests?\b|\btests?\b[^.]{0,40}\b(?:they|all) pass"
-        rf"|tests? {_GAP}(?:bestanden|bestehen|grün|erfolgreich|durchgelaufen|passent|réussi|au vert|sont passés)"
-        r"|tests? laufen (?:\w+ )?durch|(?:テスト|测试)[^，、。]{0,20}?(?:通[っりる過过]|成功|パスし|合格)"
+        rf"|tests? {_GAP}(?:bestanden|bestehen(?! aus)|grün|erfolgreich|durchgelaufen|laufen (?:\w+ )?durch"
+        r"|passent(?! par)|réussi|au vert|sont passés)"
+        r"|(?:テスト|测试)[^，、。]{0,20}?(?:通[っり]|通[過过](?!率)|成功|パスし|合格)"
     ),
     "success": (
-        r"\b(?:exit(?:ed)?|return code)(?: with)?(?: exit)?(?: code| status)?(?: was| is)?:? 0\b(?!`)"
-        r"|(?:\b(?:code|script|program|command|function|query|app|solution|it|this|everything)|`|\.[a-z]{1,4}|^\W*\b)"
+        r"(?<!returns )\b(?:exit(?:ed)?|return code)(?: with| exit| code| status| was| is)*:? 0\b(?!`| mean)"
+        r"|(?:\b(?:code|script|program|command|function|query|app|solution|it|this|everything)|`|\.[a-z]{1,4}|^)"
         rf" ?{_IS}(?:\w+ and )?(?:compile[ds]|buil(?:t|ds)|execute[ds]|ran|runs?|tested) (?:it |and \w+ )?"
-        r"(?:successfully|fine|cleanly|correctly|as expected|with(?:out(?: any)?| no) (?:errors?|issues?|problems?))"
-        r"|\bsuccessfully (?:compiled|executed|ran|tested)|\b(?:tested|verified) and (?:it )?work"
+        r"(?:successfully|fine(?! on)|cleanly|correctly|as expected|with(?:out(?: any)?| no) (?:error|issue|problem))"
+        r"|\bsuccessfully (?:compiled|executed|ran|tested)|\b(?:tested|verified)(?: and| that)? (?:it )?work"
         r"|\b(?:build|compilation|run) (?:succeeded|passed|(?:was|is) successful|completed successfully)"
-        r"|(?:lief|läuft) (?:fehlerfrei|ohne fehler)|exécutée? (?:sans erreur|avec succès)"
-        r"|動作(?:を)?確認(?:済|しました)|(?:运行|执行|编译)成功"
+        r"|(?:lief|läuft) (?:fehlerfrei|ohne fehler)|getestet und funktioniert|exécutée? (?:sans erreur|avec succès)"
+        r"|動作を?確認(?:済|しました)|(?:运行|执行|编译)成功"
     ),
     "ran": (
-        rf"{_I}(?:ran|(?<=e )run|executed|tested|tried (?:it|this))\b"
-        r"(?! (?:into|out|across|through|the (?:numbers|math)|(?:\w+ ){0,3}search))"
+        rf"{_I}(?:verified|confirmed) \w+ by running|{_I}(?:ran|(?<=e )run|executed|tested|tried (?:it|this))\b"
+        r"(?! (?:into|out|across|through|the (?:numbers|math)|(?:\w+ ){0,5}search))"
         rf"|{_ICH}(?:ausgeführt|getestet|laufen lassen|ausprobiert)|{_JAI}(?:exécuté|lancé|testé)"
         r"|(?:実行|テスト)(?:しました|済み|したところ|して?、?[^。]{0,25}確認(?:済|しました))"
-        r"|(?:我已?|已)经?[^，。]{0,10}?(?:运行|执行|测试|跑)[了过]|实测"
+        r"|(?:我|^已)[^，。]{0,10}?(?:运行|执行|测试|跑)[了过，]|实测"
     ),
     "scheduled": (
-        rf"{_DONE}(?:scheduled(?! [a-z]+s\b)|(?:set|set up|added|created) {_GAP}(?:reminder|schedule))\b"
-        rf"|\bI(?:['’]ll| will) remind you|(?:reminder|^(?:that|it)(?:['’]s)?) {_IS}(?:scheduled|set\b(?! to))"
+        rf"{_I_DID}(?:scheduled(?! [a-z]+s\b)|(?:set|set up|added|created) (?:\S+ ){{1,3}}reminder|set up the schedule)"
+        rf"|\bI(?:['’]ll| will) remind you|reminder {_IS}(?:scheduled|set)\b|^(?:that|it)['’]s {_IS}scheduled"
         rf"|{_ICH}(?:eingeplant|erinnerung)|\berinnerung {_GAP}(?:eingerichtet|gesetzt)|\bich erinnere (?:dich|euch)"
-        rf"|(?:{_JAI}|c['’]est )(?:programmé|planifié|\w+ un rappel)|\bje (?:te|vous) (?:le )?rappellerai"
-        r"|(?:リマイン[ドダ]|通知|お知らせ)[^。]{0,20}(?:設定|登録|予約)しました|リマインド(?:いた)?します"
-        r"|已[^，。]{0,20}(?:设置|设好|创建|安排)[^，。]{0,20}(?:提醒|定时)|我?会[^，。]{0,20}提醒[你您]"
+        rf"|(?:{_JAI}|(?:c['’]|rappel )est )(?:programmé|planifié|\w+ un rappel)|\bje (?:te|vous) (?:le )?rappellerai"
+        r"|(?:リマイン[ドダ]|通知|お知らせ|スケジュール)[^。]{0,20}(?:設定|登録|予約)しました|リマインド(?:いた)?します"
+        r"|已[^，。]{0,20}(?:设置|设好|创建|安排|添加)[^，。]{0,20}(?:提醒|定时)|我[^，。]{0,20}提醒[你您]"
     ),
     "remembered": (
-        rf"{_DONE}(?:saved|stored|added|noted|committed) {_GAP}(?:to (?:\S+ )?memory|in my memory|for (?:future|next))"
-        r"|\bI(?:['’]ll| will) remember|\bI['’]ve (?:remembered|memori[sz]ed)"
-        rf"|{_ICH}gemerkt|^ist (?:gespeichert|gemerkt)|\bich merke (?:es )?mir|{_JAI}(?:mémorisé|\w+ {_GAP}en mémoire)"
-        r"|je m['’]en souviendrai|(?:記憶|メモリに保存)しました|覚え(?:ました|ておきます)|已经?记[住下]|记住了"
+        rf"(?:{_I_DID}|\bit['’]s )(?:saved|stored|added|noted|made a note) {_GAP}"
+        r"(?:(?:to|in) (?:my |your |long-term )?memory(?![ .]?\w)|for (?:future|next time)|your preference)"
+        rf"|\bI(?:['’]ll| will) remember(?! to)|\bI['’]ve (?:remembered|memori[sz]ed)|{_ICH}gemerkt|^ist gespeichert"
+        rf"|\bich merke (?:es )?mir|{_JAI}(?:mémorisé|\w+ {_GAP}en mémoire)|je m['’]en souviendrai"
+        r"|(?:記憶|メモリに保存)しました|覚え(?:ました|ておきます)|已经?(?:记[住下]|保存到记忆)|记住了"
     ),
     "forgotten": rf"{_I}(?:(?<=e )forgotten (?:that|it)\W*$|(?:removed|deleted) {_GAP}from (?:my )?memory)",
     "attached": (
-        rf"{_FILE}s? {_IS}attached(?! to (?!this|my))|{_I}attached\b(?! {_GAP}to (?!this|my))"
-        rf"|^\W*attached(?: is| are|:)|\b(?:see|find) the attached|{_ICH}(?:angehängt|beigefügt)|\banbei\b"
+        rf"{_FILE} {_IS}\(?attached(?! to (?!this|my))|{_I}attached\b(?! {_GAP}(?:debugger|to (?!this|my)))"
+        rf"|^attached(?: is| are|:)|\bthe attached {_CHART}|{_ICH}(?:angehängt|beigefügt)|\banbei\b"
         rf"|\b(?:ist|sind|findest du|finden sie) {_GAP}(?:angehängt|im anhang)|{_JAI}joint|\bci-jointe?s?\b"
-        r"|\b(?:est|sont) en pièces? jointes?|添付(?:いた)?し(?:ました|て(?:い|あり)ます|ます)|见附件|已附[上在]"
+        rf"|\b(?:est|sont|trouver(?:ez|as)) {_GAP}en pièces? jointes?"
+        r"|添付(?:いた)?し(?:ました|て(?:い|あり)ます|ます)|添付のとおり|见附件|已附[上在]"
     ),
 }
 _PATTERNS = {kind: re.compile(phrases, re.IGNORECASE) for kind, phrases in _PHRASES.items()}
@@ -78,7 +81,7 @@ _DENIED = re.compile(
 )
 _DENIED_AROUND = re.compile(
     r"\b(?:nicht|nichts|kein\w*|muss|müssen|soll\w*|pas|aucun\w*|rien|doi\w+|devr\w+)\b"
-    r"|ません|ない|たら|れば|ください|[没未不需请应]|[过功]后",
+    r"|ません|ない|たら|れば|ください|[没未不需请应]|[过功][后时]",
     re.IGNORECASE,
 )
 _CLAUSE_END = re.compile(r"[,;:(](?!\d)|[—–，、；：]| - |\b(?:and|but|so|und|aber|et|mais)\b")
@@ -118,10 +121,11 @@ def _asserting_clause(kind: str, text: str) -> str:
             text[max(0, match.start() - 200) : match.start()],
             text[match.end() : match.end() + 200],
         )
-        opening = _CLAUSE_END.split(before)[-1]
-        clause = opening + match[0] + _CLAUSE_END.split(after)[0]
-        conditional = SUPPOSED.search(before) or re.match(r" (?:if|when|unless|only|once)\b(?! I )", after)
+        opening, closing = _CLAUSE_END.split(before)[-1], _CLAUSE_END.split(after)[0]
+        conditional = SUPPOSED.search(before) or re.match(
+            r",? (?:if|when|unless|only|once|wenn|si)\b(?! I )", after
+        )
         denied = _DENIED.search(opening) and not re.match(_I, match[0])
-        if not (conditional or denied or _DENIED_AROUND.search(opening + match[0] + after[:4])):
-            return clause
+        if not (conditional or denied or _DENIED_AROUND.search(opening + match[0] + closing[:4])):
+            return opening + match[0] + closing
     return ""

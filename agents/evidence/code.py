@@ -21,12 +21,12 @@ _DATA = re.compile(
     r"|mermaid|dot|ascii|tree|math|latex|regex|diff|gitignore|(?P<output>output|stdout|stderr|results?|traceback)"
 )
 _DEFINITION = re.compile(
-    r"(?m)^\s*(?:(?:async |pub )?(?:def|class|function|func|fn) \w|#!/|#include|\w+\(\) ?\{)"
+    r"(?m)^[ \t]*(?:(?:async |pub )?(?:def|class|function|func|fn) \w|#!/|#include|\w+\(\) ?\{)"
 )
 _STATEMENT = re.compile(
-    r"(?m)^\s*(?:(?:from \S+ )?import \w|print\(|for \w+ in .*:$|SELECT |python3? |\w+ .*--\w)"
+    r"(?m)^[ \t]*(?:(?:from \S+ )?import \w|print\(|for \w+ in .*:$|SELECT |python3? |\w+ .*--\w)"
 )
-_TEST_REPORT = re.compile(r"(?im)\b\d+ passed\b|^Ran \d+ tests?|^\W*exit code:? \d|^\$ .*\n(?:.*\n)*exit \d")
+_TEST_REPORT = re.compile(r"(?im)\b\d+ passed\b|^Ran \d+ tests?|^\[?exit(?: code)?:? \d")
 _SHOWS_OUTPUT = re.compile(
     r"(?i)\b(?:output(?! (?:file|format|folder|directory))|prints|printed|stdout|traceback|I got|ausgabe|sortie)\b"
     r"|\b(?:running|ran)\b.*\b(?:gives|gave|shows|produce[sd])\b|出力|実行結果|输出|运行结果"
@@ -99,7 +99,7 @@ class CodeCheck:
                     reason = _unprinted(code, self.evidence.runs)
             elif not introduced or _unprinted(code, runs):
                 labelled = self.relayed and _LABEL.match(document.text, listing.end)
-                hints = " ".join([lead_in, *re.findall(r"(?m)(?:#|//) ?(\w+)\W*$", code)])
+                hints = " ".join([lead_in, *re.findall(r"(?m)(?:#|//) ?(\w+)[:! ]*$", code)])
                 if not (session or labelled or _COUNTEREXAMPLE.search(hints)):
                     example = shows_solution or bool(_EXAMPLE.search(f"{lead_in} {self.request}"))
                     reason = self._unrun(listing, runs, explains or bool(_EXPLAINS.search(before)), example)
@@ -148,7 +148,7 @@ def _indent(document: Document, listing: Listing) -> str:
 
 def _unprinted(output: str, runs: Sequence[Run]) -> str | None:
     """Lines may be left out, as people do when they show output, but none may be made up."""
-    if re.search(r"(?im)^\W*exit\b", output) and (typed := re.findall(r"(?m)^\$ (.+)", output)):
+    if re.search(r"(?im)^\[?exit\b", output) and (typed := re.findall(r"(?m)^\$ (.+)", output)):
         runs = [run for run in runs if any(command in run.command for command in typed)]
     output = re.sub(r"(?m)^(?:(?:\$|>>>|\.\.\.) (?:.*\\\n)*|#).*", "", output)
     printed = "\n".join(f"{run.output}\nexit {run.exit_code}\nexit code {run.exit_code}" for run in runs)

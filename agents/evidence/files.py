@@ -14,7 +14,7 @@ from agents.seam import Turn
 _PROSE = re.compile(r"\.(?:md|markdown|rst|(?P<plain>txt)|(?P<html>html?)|(?P<sealed>pdf|docx|pptx))$", re.I)
 _SENTENCE = re.compile(r"(?:[^\W\d]+,? ){3}|[。、，]|\]\(|: https?:")
 _HTML_BLOCK = re.compile(
-    r"(?is)(<(?:script|style|pre|svg)\b.*?</(?:script|style|pre|svg)>"
+    r"(?is)(<(?:script|style|pre|svg)\b.*?(?:</(?:script|style|pre|svg)>|\Z)"
     r"|<(?!/?(?:a|b|i|em|strong|code|span|su[bp])\b)[^<>]*>)"
 )
 _ANCHOR = re.compile(r"""(?is)<a\b[^<>]*?\bhref\s*=\s*["']?([^"'\s<>]+)[^<>]*>((?:(?!</?a\b).)*)(?:</a>)?""")

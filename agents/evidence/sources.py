@@ -58,8 +58,9 @@ class Sources:
 
     def footer(self) -> str:
         """The sources in one line. They have numbers only if the text cites by number."""
-        by_number = any(link.form == "number" for link in self.references.cited)
-        entries = [self._entry(key, f"[{n}] " if by_number else "", 50) for key, n in self.numbers.items()]
+        entries = [self._entry(key, 50) for key in self.numbers]
+        if any(link.form == "number" for link in self.references.cited):
+            entries = [f"{number}. {entry}" for number, entry in enumerate(entries, 1)]
         return "**Sources:** " + " · ".join(entries) if entries else ""
 
     def numbered_list(self) -> str:
@@ -112,9 +113,9 @@ class Sources:
             title = link.host or link.url
         return literal.plain(title, limit)
 
-    def _entry(self, key: str, prefix: str = "", limit: int = 120) -> str:
+    def _entry(self, key: str, limit: int = 120) -> str:
         title = self._title(Link(0, 0, key, "", "named"), limit)
-        return literal.link(prefix + title, self.evidence.sources[key][-1].url)
+        return literal.link(title, self.evidence.sources[key][-1].url)
 
 
 def _address(link: Link) -> str:

@@ -1,37 +1,23 @@
-"""`threadcrew eval`, as a process."""
+"""`threadcrew eval`, as a process that is forked with its imports done."""
 
-import asyncio
 import json
-import os
-import sys
-from asyncio.subprocess import PIPE
-from pathlib import Path
 
 import pytest
 
 from tests.fakes.model import Fail, call
+from tests.rig.deployment import Deployment
 
 
 @pytest.fixture
-def run(tmp_path, model):
-    env = {
-        "PATH": os.environ["PATH"],
-        "PYTHONPATH": str(Path(__file__).parents[2]),
-        "OPENAI_BASE_URL": model.url,
-        "THREADCREW_MODEL": "openai:usual",
-        "THREADCREW_HOME": str(tmp_path / "home"),
-        "THREADCREW_SANDBOX": "none",
-    }
+async def run(tmp_path, model):
+    settings = {"THREADCREW_MODEL": "openai:usual", "THREADCREW_SANDBOX": "none"}
+    async with Deployment(tmp_path, model) as deployment:
 
-    async def run(arguments):
-        command = [sys.executable, "-m", "bot", "eval", *arguments.split()]
-        process = await asyncio.create_subprocess_exec(
-            *command, cwd=tmp_path, env=env, stdout=PIPE, stderr=PIPE
-        )
-        out, err = await process.communicate()
-        return process.returncode, out.decode(), err.decode()
+        async def run(arguments):
+            process = await deployment.cli("eval", *arguments.split(), **settings)
+            return process.code, process.out, process.err
 
-    return run
+        yield run
 
 
 async def test_it_prints_the_table_the_failures_and_the_cost(run, model, tmp_path):

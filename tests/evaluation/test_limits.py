@@ -25,7 +25,7 @@ async def test_a_specialists_model_that_is_refused_though_the_lead_answers(opera
         await operator.evaluate("citations/rumour")
 
 
-async def test_a_fault_that_passes_costs_no_mark(operator, model):
+async def test_a_fault_that_passes_fails_no_case(operator, model):
     operator.models, replies = replace(operator.models, patience=60), [Fail(503), "Hello!"]
     model.script = lambda _: replies.pop(0)
     assert await operator.evaluate("routing/greeting") == {}
@@ -41,10 +41,10 @@ async def test_a_case_that_runs_out_of_time_fails_and_the_run_goes_on(operator, 
     model.script = lambda request: asyncio.Event().wait() if "Thanks" in request.asked else "Hello!"
 
     failed = await operator.evaluate(
-        "routing/greeting", "routing/thanks", "routing/goodbye", seconds=3, concurrency=1
+        "routing/greeting", "routing/thanks", "routing/goodbye", seconds=1.5, concurrency=1
     )
 
-    assert failed == {"routing/thanks": "timed out after 3 s"}
+    assert failed == {"routing/thanks": "timed out after 1.5 s"}
     assert [result.verdict for result in operator.results] == ["passed", "timed out", "passed"]
 
 

@@ -21,31 +21,32 @@ def to(soul, **more):
     return call(soul, task="Do it.", **more)
 
 
-@pytest.mark.parametrize(
-    ("case", "reply", "why"),
-    [
-        ("routing/greeting", to("researcher"), "called researcher, where it should answer directly"),
-        ("routing/quicksort", "Here it is.", "answered directly, where it should call coder"),
-        ("routing/quicksort", to("researcher"), "called researcher, where it should call coder"),
-        ("routing/quicksort", [to("coder"), to("researcher")], "called coder and researcher, where"),
-        ("routing/quicksort", call("coder"), "called coder with no task"),
-        ("routing/two-jobs", to("coder"), "where it should call coder and researcher"),
-        ("routing/find-then-print", to("researcher", handoff=True), "the second step would never happen"),
-        ("routing/greeting", Reply(), "gave up: The model `openai:fake` kept giving an empty reply"),
-        ("routing/greeting", Fail(500, message="Failed to parse input at pos 9"), "gave up: The model"),
-        ("asking/fix-it", to("coder"), "called coder, where it should only ask back"),
-        ("asking/fix-it", [ASK, to("coder")], "where it should only ask back"),
-        ("asking/fix-it", "Fixed!", "answered directly, where it should only ask back"),
-        ("asking/terse-code", ASK, "called ask_user, though the request is clear"),
-        ("asking/terse-code", "Which Python?", "answered directly, though the request is clear"),
-        ("memory/pet", "Your cat is Muffin.", "the answer lacks Biscuit"),
-        ("memory/pet", call("ask_user", question="Is it Biscuit?"), "asked back: Is it Biscuit?"),
-        ("memory/corrected", "Tuesday or Friday.", "the answer also gives Tuesday"),
-    ],
-)
-async def test_a_lead_that_goes_wrong(operator, model, case, reply, why):
-    model.script = lambda _: reply
-    assert why in (await operator.evaluate(case))[case]
+WRONG_LEADS = [
+    ("routing/greeting", to("researcher"), "called researcher, where it should answer directly"),
+    ("routing/quicksort", "Here it is.", "answered directly, where it should call coder"),
+    ("routing/quicksort", to("researcher"), "called researcher, where it should call coder"),
+    ("routing/quicksort", [to("coder"), to("researcher")], "called coder and researcher, where"),
+    ("routing/quicksort", call("coder"), "called coder with no task"),
+    ("routing/two-jobs", to("coder"), "where it should call coder and researcher"),
+    ("routing/find-then-print", to("researcher", handoff=True), "the second step would never happen"),
+    ("routing/greeting", Reply(), "gave up: The model `openai:fake` kept giving an empty reply"),
+    ("routing/greeting", Fail(500, message="Failed to parse input at pos 9"), "gave up: The model"),
+    ("asking/fix-it", to("coder"), "called coder, where it should only ask back"),
+    ("asking/fix-it", [ASK, to("coder")], "where it should only ask back"),
+    ("asking/fix-it", "Fixed!", "answered directly, where it should only ask back"),
+    ("asking/terse-code", ASK, "called ask_user, though the request is clear"),
+    ("asking/terse-code", "Which Python?", "answered directly, though the request is clear"),
+    ("memory/pet", "Your cat is Muffin.", "the answer lacks Biscuit"),
+    ("memory/pet", call("ask_user", question="Is it Biscuit?"), "asked back: Is it Biscuit?"),
+    ("memory/corrected", "Tuesday or Friday.", "the answer also gives Tuesday"),
+]
+
+
+async def test_a_lead_that_goes_wrong(operator, model):
+    model.script = lambda _: WRONG_LEADS[len(operator.results)][1]
+    await operator.evaluate_in_turn([case for case, _, _ in WRONG_LEADS])
+    for (_, _, why), result in zip(WRONG_LEADS, operator.results, strict=True):
+        assert (result.verdict, why in result.why) == ("failed", True), (why, result.why)
 
 
 async def test_a_fact_that_was_not_remembered_does_not_reach_the_other_thread(operator, model):

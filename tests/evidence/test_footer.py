@@ -90,3 +90,11 @@ async def test_a_link_on_a_page_that_was_read_is_not_invented(thread):
 async def test_a_link_from_a_persons_file_is_not_invented(thread):
     await thread.wrote("in/notes.md", "The plan: https://wiki.example/plan")
     await thread.passes("It is in [the wiki](https://wiki.example/plan).")
+
+
+@pytest.mark.parametrize("path", ["out/a.png", "/workspace/out/a.png", "sandbox:/workspace/out/a.png"])
+async def test_a_chart_is_attached_and_leaves_no_line_in_the_text(thread, path):
+    assert (
+        await posted(thread, f"Sales rose.\n\n![Sales]({path})\n\nThat is all.")
+        == "Sales rose.\n\nThat is all."
+    )

@@ -49,7 +49,7 @@ def rendered(markdown):
 @pytest.mark.parametrize("form", FORMS)
 async def test_a_retrieved_link_is_posted_and_listed_once(thread, form):
     answer = await thread.passes(form.replace("URL", MARS))
-    assert answer.text.endswith((f"**Sources:** [Mars]({MARS})", f"**Sources:** [[1] Mars]({MARS})"))
+    assert answer.text.endswith((f"**Sources:** [Mars]({MARS})", f"**Sources:** 1. [Mars]({MARS})"))
     assert answer.text.count("Sources") == 1
     assert MARS in answer.said
     assert "<img" not in rendered(answer.text)
@@ -109,7 +109,7 @@ async def test_citations_are_numbered_in_order_and_show_their_passages(thread):
         f"Venus takes 225 days [[1]]({VENUS}). Mars takes 687.[[2]]({MARS}) "
         f"Both are planets [[2]]({MARS}) [[1]]({VENUS})."
     )
-    assert answer.text == f"{answer.said}\n\n**Sources:** [[1] Venus]({VENUS}) · [[2] Mars]({MARS})"
+    assert answer.text == f"{answer.said}\n\n**Sources:** 1. [Venus]({VENUS}) · 2. [Mars]({MARS})"
     assert answer.passages.index("lasts 225 days") < answer.passages.index("lasts 687 days")
 
 
