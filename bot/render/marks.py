@@ -33,7 +33,8 @@ def emphasis(state: StateInline, silent: bool) -> bool:
         return True
     if not tokenize_emphasis(state, silent):
         return False
-    if state.src[start] == "*":
+    beside_unspaced = _UNSPACED.search(state.src[max(start - 1, 0) : state.pos + 1])
+    if state.src[start] == "*" or (state.pos - start == 2 and beside_unspaced):
         _reconsider(state, start, state.delimiters[known:])
     return True
 
@@ -94,4 +95,4 @@ def _may_close(before: str, after: str, single: bool, in_commonmark: bool) -> bo
         return True
     if single:
         return in_commonmark and not _LETTER.match(after)
-    return in_commonmark or before in ':.!?%)"`'
+    return in_commonmark or before in ':.!?%)"`।॥؟۔…”»'

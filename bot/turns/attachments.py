@@ -10,8 +10,8 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import PurePosixPath
 
-import charset_normalizer
 import filetype  # type: ignore[import-untyped]
+from w3lib.encoding import html_to_unicode
 
 from agents.seam import Files
 from bot.platforms.interface import Attachment, PermanentError, Surface
@@ -22,6 +22,7 @@ MB = 1024 * 1024
 TEXT_BYTES = 64 * 1024
 """How much of one message's text files goes into the prompt. A file past that is only named."""
 PICTURES = {f"image/{kind}" for kind in ("png", "apng", "jpeg", "gif", "webp", "bmp", "tiff", "avif")}
+REPLACEMENT = "\ufffd"
 DOWNLOAD_SECONDS = 120
 
 
@@ -65,9 +66,11 @@ async def receive(
         media_type = _media_type(content)
         if media_type in PICTURES:
             received.images.append(path)
-        elif len(content) <= text_room and (text := await asyncio.to_thread(_text_of, content)) is not None:
+        elif len(content) <= text_room and (text := _text_of(content)) is not None:
             received.texts[path] = text
             text_room -= len(content)
+            if REPLACEMENT in text and REPLACEMENT.encode() not in content:
+                received.refusals.append(f"I could not read some characters of {name}. Save it as UTF-8.")
         elif reason := _why_unreadable(media_type):
             received.refusals.append(f"I have {name} only as a file: {reason}")
     return received
@@ -110,10 +113,10 @@ def _media_type(content: bytes) -> str:
 
 
 def _text_of(content: bytes) -> str | None:
-    decoded = charset_normalizer.from_bytes(content).best()
-    text = "\0" if decoded is None else str(decoded)
+    """Read UTF-8, or what a byte order mark names. A guessed encoding garbles some short files in silence."""
+    _, text = html_to_unicode("text/plain; charset=utf-8", content)
     # A PDF can be all ASCII, and is still not its text.
-    if "\0" in text or text.startswith("%PDF-"):
+    if re.search(r"[\0-\x06]|^%PDF-", text):
         return None
     return text.replace("\r\n", "\n")
 

@@ -86,3 +86,10 @@ def test_a_name_in_any_script_is_kept(name):
 
 def test_a_name_from_a_mac_is_the_name_that_a_model_would_type():
     assert safe_name("re\u0301sume\u0301 (1).pdf") == "r\u00e9sum\u00e9_1_.pdf"
+
+
+async def test_a_file_in_a_legacy_encoding_is_read_as_far_as_is_certain_and_the_cause_is_named():
+    tree = "├── a\n│   └── b\n" * 20
+    received = await Thread().gets(("a.csv", "Café;9\n".encode("cp1252")), ("tree.txt", tree.encode()))
+    assert received.texts == {"in/a.csv": "Caf\ufffd;9\n", "in/tree.txt": tree}
+    assert received.refusals == ["I could not read some characters of a.csv. Save it as UTF-8."]

@@ -154,7 +154,7 @@ class Events:
             note = await self._listener.hear(message) if message else None
         if message and note:
             try:
-                await self._posts.whisper(message, note)
+                await self._posts.post_ephemeral(message, note)
             except TransientError as fault:
                 log.warning("A note for one person was not shown: %s", fault)
 

@@ -106,9 +106,9 @@ class Posts:
             ),
         )
 
-    async def whisper(self, message: Message, text: str) -> None:
+    async def post_ephemeral(self, message: Message, text: str) -> None:
         place = message.place
-        # A whisper in a thread that has no replies yet is shown nowhere.
+        # An ephemeral post in a thread that has no replies yet is shown nowhere.
         thread = place.thread if place.thread != message.id else ""
         with self._api.optional("a note for one person"):
             await self._api.write(

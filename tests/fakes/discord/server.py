@@ -339,7 +339,7 @@ class FakeDiscord(Chat):
         self.files[id] = content
         file = {
             "id": id,
-            "filename": re.sub(r"[^\w.-]", "", name.replace(" ", "_"), flags=re.ASCII),
+            "filename": name.replace(" ", "_").encode("ascii", "ignore").decode(),
             "size": len(content),
             "description": description,
         }
