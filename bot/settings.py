@@ -103,9 +103,12 @@ class Settings(BaseSettings):
     ollama_api_key: Key | None = Field(default=None, alias="OLLAMA_API_KEY", repr=False)
     openai_api_key: Key | None = Field(default=None, alias="OPENAI_API_KEY", repr=False)
     openai_base_url: Url | None = Field(default=None, alias="OPENAI_BASE_URL")
+    anthropic_api_key: Key | None = Field(default=None, alias="ANTHROPIC_API_KEY", repr=False)
+    anthropic_base_url: Url | None = Field(default=None, alias="ANTHROPIC_BASE_URL")
     model_seconds: PositiveFloat = ModelConfig.timeout
     retry_seconds: NonNegativeFloat = ModelConfig.patience
     context_tokens: int = Field(default=ModelConfig.context_tokens, ge=2048)
+    output_tokens: int = Field(default=ModelConfig.output_tokens, ge=256)
 
     tavily_api_key: Key | None = Field(default=None, alias="TAVILY_API_KEY", repr=False)
     tavily_api_url: Url | None = Field(default=None, alias="TAVILY_API_URL")
@@ -171,6 +174,7 @@ class Settings(BaseSettings):
 
     @property
     def team(self) -> TeamConfig:
+        redact = Redactor(os.environ)
         models = ModelConfig(
             default=self.model,
             openrouter_key=self.openrouter_api_key,
@@ -179,9 +183,13 @@ class Settings(BaseSettings):
             ollama_key=self.ollama_api_key,
             openai_key=self.openai_api_key,
             openai_url=self.openai_base_url,
+            anthropic_key=self.anthropic_api_key,
+            anthropic_url=self.anthropic_base_url,
             timeout=self.model_seconds,
             patience=self.retry_seconds,
             context_tokens=self.context_tokens,
+            output_tokens=self.output_tokens,
+            redact=redact,
         )
         sandbox = SandboxConfig(
             home=self.home,
@@ -194,11 +202,11 @@ class Settings(BaseSettings):
             commands=self.sandbox_commands,
         )
         web = WebConfig(self.tavily_api_key, self.tavily_api_url, self.fetch_allow, self.fetch_guard)
-        return TeamConfig(self.souls, models, web, sandbox, Redactor(os.environ), os.environ)
+        return TeamConfig(self.souls, models, web, sandbox, redact, os.environ)
 
 
 def variable(field: str) -> str:
-    """The environment variable behind a field."""
+    """Return the environment variable behind a field."""
     alias = Settings.model_fields[field].validation_alias if field in Settings.model_fields else field
     return str(alias.choices[0] if isinstance(alias, AliasChoices) else alias or PREFIX + field).upper()
 

@@ -7,13 +7,14 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, ToolMessage
+from langchain_core.messages import AIMessage, AnyMessage, ToolMessage
 from langgraph.graph import END, START, StateGraph
 from langgraph.types import Send
 
 from agents import evidence
 from agents.context import current_job, current_turn, report
-from agents.graph.prompt import clipped, compose
+from agents.graph.prompt import Frame, compose, new_frame
+from agents.graph.send_back import SENT_BACK, send_back_notice
 from agents.graph.toolbox import Toolbox
 from agents.graph.work import Result, Work, notice, since_request, spoken
 from agents.models.client import Models
@@ -24,8 +25,12 @@ from agents.storage.memories import Memory
 
 SAME_STEPS = 4
 """This many equal steps in a row are a loop."""
-SQUEEZED_CHARACTERS = 1_500
 PREVIEW_CHARACTERS = 1_200
+
+
+class AgentState(Work, total=False):
+    frame: Frame | None
+    """None before the job's first reply, and after its last."""
 
 
 @dataclass(frozen=True)
@@ -36,8 +41,8 @@ class Agent:
     models: Models
     memories: Callable[[], Awaitable[Sequence[Memory]]]
 
-    def graph(self) -> StateGraph[Work]:
-        graph = StateGraph(Work)
+    def graph(self) -> StateGraph[Any, Any, Any, Any]:
+        graph = StateGraph(AgentState, input_schema=Work, output_schema=Work)
         graph.add_node("think", self._think)
         graph.add_node("tools", self.toolbox.node)
         graph.add_edge(START, "think")
@@ -45,7 +50,7 @@ class Agent:
         graph.add_edge("tools", "think")
         return graph
 
-    async def _think(self, state: Work) -> dict[str, Any]:
+    async def _think(self, state: AgentState) -> dict[str, Any]:
         turn, job = current_turn(), current_job()
         steering = await turn.conversation.steering()
         seen = {message.id for message in state["messages"]}
@@ -54,50 +59,71 @@ class Agent:
         work = since_request(messages)
         # After steering the lead has the last word, since the new message may not be for the specialist.
         if not steering and (handed := _handed_off(work)):
-            return handed.update()
+            return _end(handed)
 
-        spent = self._spent(work)
-        if spent:
+        out_of_steps = self._is_out_of_steps(work)
+        if out_of_steps:
             news.append(notice("limit", "You can call no more tools. Answer now with what you have."))
         report("thinking")
+        saved = state.get("frame")
+        frame = saved.copy() if saved else await self._new_frame()
+        frame["pictures"] = dict(frame["pictures"])
         try:
-            reply = await self._ask([*state["messages"], *news], final=spent, preview=job.lead and not work)
+            reply = await self._ask(
+                frame, [*state["messages"], *news], final=out_of_steps, preview=job.lead and not work
+            )
         except (ModelFailed, OverBudget) as error:
-            return _given_up(str(error), messages)
-        if reply.tool_calls and spent:
+            return _end(_partial_result(str(error), messages))
+        if reply.tool_calls and out_of_steps:
             reason = f"{self.soul.name} kept calling tools without reaching an answer, so I stopped it."
-            return _given_up(f"{reason} Try a smaller or more exact request.", messages)
+            return _end(_partial_result(f"{reason} Try a smaller or more exact request.", messages))
         news.append(reply)
         if not reply.tool_calls:
-            news += await _sent_back(reply, work) or await _late({*seen, *(line.id for line in steering)})
-        return {"messages": news}
+            seen |= {line.id for line in steering}
+            objections = await self._check_evidence(reply, work) or await _late_messages(seen)
+            if not objections:
+                return {"messages": news, "frame": None}
+            news += objections
+        return {"messages": news} if frame == saved else {"messages": news, "frame": frame}
 
-    def _spent(self, work: Sequence[AnyMessage]) -> bool:
+    async def _new_frame(self) -> Frame:
+        return await new_frame(
+            await self.memories(), [spec.schema for spec in self.toolbox.offered().values()]
+        )
+
+    def _is_out_of_steps(self, work: Sequence[AnyMessage]) -> bool:
         steps = [[(c["name"], c["args"]) for c in m.tool_calls] for m in work if isinstance(m, AIMessage)]
         looping = len(steps) >= SAME_STEPS and all(step == steps[-1] for step in steps[-SAME_STEPS:])
         return looping or len(steps) >= self.soul.max_steps
 
-    async def _ask(self, work: Sequence[AnyMessage], *, final: bool, preview: bool) -> AIMessage:
-        tools = [offer.schema for offer in self.toolbox.offered().values()]
-
-        async def ask(messages: Sequence[AnyMessage]) -> AIMessage:
+    async def _ask(
+        self, frame: Frame, work: Sequence[AnyMessage], *, final: bool, preview: bool
+    ) -> AIMessage:
+        async def ask() -> AIMessage:
             return await self.models.ask(
-                messages,
+                await compose(self.instructions, frame, work),
                 names=[self.soul.model, *self.soul.fallbacks],
-                tools=tools,
-                tool_choice="none" if final and tools else None,
+                tools=frame["tools"],
+                tool_choice="none" if final and frame["tools"] else None,
                 temperature=self.soul.temperature,
                 on_text=_preview if preview else None,
             )
 
-        messages = await compose(self.instructions, await self.memories(), work)
         try:
-            reply = await ask(messages)
+            return await ask()
         except TooLong:
-            reply = await ask(_squeezed(messages, len(work)))
-        # A provider's id may repeat, and a message with a known id would replace the earlier one.
-        reply.id = None
-        return reply
+            frame["truncated"] = len(work)
+            return await ask()
+
+    async def _check_evidence(self, reply: AIMessage, work: Sequence[AnyMessage]) -> list[AnyMessage]:
+        """Return the notice that sends the answer back, if it fails and has not been sent back before."""
+        if any(message.response_metadata.get("notice") == SENT_BACK for message in work):
+            return []
+        job = current_job()
+        used = {m.name for m in work if isinstance(m, ToolMessage) and m.status == "success" and m.name}
+        author = evidence.Author.of([spec.tool for spec in self.toolbox.offered().values()], used)
+        sent_back = await send_back_notice(reply, None if job.lead else job.id, author)
+        return [sent_back] if sent_back else []
 
 
 async def _next(state: Work) -> str | list[Send]:
@@ -114,27 +140,15 @@ def _preview(text: str) -> None:
 
 
 def _handed_off(work: Sequence[AnyMessage]) -> Result | None:
-    """The result of a lone delegation that asked for a handoff and succeeded."""
+    """Return the result of a lone delegation that asked for a handoff and succeeded."""
     match work[-2:]:
         case [AIMessage(), ToolMessage(status="success", artifact={"handoff": True, "text": str(text)})]:
             return Result(text)
     return None
 
 
-async def _sent_back(reply: AIMessage, work: Sequence[AnyMessage]) -> list[AnyMessage]:
-    if any(message.response_metadata.get("notice") == "faults" for message in work):
-        return []
-    job = current_job()
-    faults = await evidence.find_problems(str(reply.text), current_turn(), None if job.lead else job.id)
-    if not faults:
-        return []
-    listed = "\n".join(f"- {fault}" for fault in faults)
-    text = f"Your answer was not sent: it failed the evidence check.\n{listed}\nMend it and give it again, whole."
-    return [notice("faults", text)]
-
-
-async def _late(seen: set[str | None]) -> list[AnyMessage]:
-    """What the person added while the answer was being written."""
+async def _late_messages(seen: set[str | None]) -> list[AnyMessage]:
+    """Return what the person added while the answer was being written."""
     if not current_job().lead:
         return []
     late = [spoken(line) for line in await current_turn().conversation.steering() if line.id not in seen]
@@ -142,8 +156,12 @@ async def _late(seen: set[str | None]) -> list[AnyMessage]:
     return [notice("late", text), *late] if late else []
 
 
-def _given_up(reason: str, messages: Sequence[AnyMessage]) -> dict[str, Any]:
-    """End with the reason, and with what the specialists had delivered."""
+def _end(result: Result) -> dict[str, Any]:
+    return result.update() | {"frame": None}
+
+
+def _partial_result(reason: str, messages: Sequence[AnyMessage]) -> Result:
+    """Return the reason for giving up, with what the specialists had delivered."""
     delivered = [
         m.artifact["text"].replace(reason, "").strip()
         for m in messages
@@ -151,17 +169,4 @@ def _given_up(reason: str, messages: Sequence[AnyMessage]) -> dict[str, Any]:
     ]
     delivered = [text for text in dict.fromkeys(delivered) if text]
     parts = [reason, "What I have so far:", *delivered] if delivered else [reason]
-    return Result("\n\n".join(parts), ok=False).update()
-
-
-def _squeezed(messages: Sequence[AnyMessage], own: int) -> list[AnyMessage]:
-    """For a model that found the prompt too long: less history, and older messages cut short."""
-    system, *history = messages[:-own]
-    *older, last = [*history[:1], *history[1:][-4:], *messages[-own:]]
-
-    def cut(message: AnyMessage, limit: int) -> AnyMessage:
-        if isinstance(message, HumanMessage | ToolMessage) or len(message.text) > limit:
-            return message.model_copy(update={"content": clipped(str(message.text), limit)})
-        return message
-
-    return [system, *(cut(m, SQUEEZED_CHARACTERS) for m in older), cut(last, 4 * SQUEEZED_CHARACTERS)]
+    return Result("\n\n".join(parts), ok=False)

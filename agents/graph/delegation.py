@@ -1,6 +1,7 @@
 """A soul as a tool of another."""
 
 import logging
+from collections.abc import Awaitable, Callable
 from typing import Annotated, Any
 
 from langchain_core.messages import ToolMessage
@@ -33,7 +34,13 @@ def delegation(soul: Soul, graphs: SoulGraphs) -> ToolSpec:
             tool_call_id=call,
         )
 
-    tool = StructuredTool(
-        name=soul.name, description=soul.description, args_schema=Delegation, coroutine=delegate
-    )
-    return ToolSpec(tool, "soul", available=lambda turn: may_use(soul, turn.person))
+    return ToolSpec(_tool(soul, delegate), "soul", available=lambda turn: may_use(soul, turn.person))
+
+
+def delegation_schema(soul: Soul) -> dict[str, Any]:
+    """Return the soul as other souls' models see it."""
+    return ToolSpec(_tool(soul), "soul").schema
+
+
+def _tool(soul: Soul, run: Callable[..., Awaitable[Any]] | None = None) -> StructuredTool:
+    return StructuredTool(name=soul.name, description=soul.description, args_schema=Delegation, coroutine=run)

@@ -1,15 +1,15 @@
 """What a model is shown. The parts that change least come first, so that providers can cache them."""
 
-import base64
 import json
-import mimetypes
 from collections.abc import Sequence
 from datetime import datetime
+from typing import Any, TypedDict
 from zoneinfo import ZoneInfo
 
 from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, SystemMessage
 
 from agents.context import current_job, current_turn
+from agents.graph.pictures import with_pictures
 from agents.graph.work import notice, spoken
 from agents.seam import ChatLine
 from agents.souls.soul import Soul
@@ -18,7 +18,23 @@ from agents.storage.memories import Memory
 RECENT_CHARACTERS = 12_000
 EARLIER_RESULTS = 3
 RESULT_CHARACTERS = 4_000
-MOST_IMAGES = 4
+TRUNCATED_CHARACTERS = 1_500
+
+
+class Frame(TypedDict):
+    """What surrounds a job's own messages. It is fixed at the job's start and checkpointed with it.
+
+    So each request extends the one before: providers cache by prefix, and some refuse a changed one.
+    """
+
+    date: str
+    context: list[AnyMessage]
+    """The memories, and for a lead the thread so far."""
+    tools: list[dict[str, Any]]
+    pictures: dict[str, str]
+    """The version of each picture that the job has been shown."""
+    truncated: int
+    """How many of the job's first messages are cut short, because the model found the prompt too long."""
 
 
 def clipped(text: str, limit: int) -> str:
@@ -37,39 +53,43 @@ def _earlier(line: ChatLine) -> AnyMessage:
     return AIMessage(line.text) if line.role == "team" else spoken(line)
 
 
-async def compose(
-    instructions: str, memories: Sequence[Memory], work: Sequence[AnyMessage]
-) -> list[AnyMessage]:
+async def new_frame(memories: Sequence[Memory] = (), tools: Sequence[dict[str, Any]] = ()) -> Frame:
     turn, job = current_turn(), current_job()
-    today = datetime.now(ZoneInfo(turn.person.timezone))
-    messages: list[AnyMessage] = [SystemMessage(f"{instructions}\n\nToday is {today:%A %Y-%m-%d}.")]
+    context: list[AnyMessage] = []
     if known := [f"- (of this {m.owner}) {m.text}" for m in memories if m.soul in ("", job.soul)]:
-        messages.append(HumanMessage("Remembered from other threads:\n" + "\n".join(known)))
+        context.append(HumanMessage("Remembered from other threads:\n" + "\n".join(known)))
     if job.lead:
-        messages += map(_earlier, await turn.conversation.history())
-    return await _with_images([*messages, *work])
+        context += map(_earlier, await turn.conversation.history())
+    today = datetime.now(ZoneInfo(turn.person.timezone))
+    return Frame(date=f"{today:%A %Y-%m-%d}", context=context, tools=list(tools), pictures={}, truncated=0)
 
 
-async def _with_images(messages: list[AnyMessage]) -> list[AnyMessage]:
-    """Put the latest pictures in place of their paths."""
-    files, room = current_turn().files, MOST_IMAGES
-    for index in reversed(range(len(messages))):
-        message = messages[index]
-        if not (room and (paths := message.response_metadata.get("images"))):
-            continue
-        present = await files.listing()
-        blocks: list[str | dict[str, object]] = [{"type": "text", "text": str(message.text)}]
-        for path in [path for path in paths if path in present][-room:]:
-            data = base64.b64encode(await files.read(path)).decode()
-            url = f"data:{mimetypes.guess_type(path)[0]};base64,{data}"
-            blocks.append({"type": "image_url", "image_url": {"url": url}})
-            room -= 1
-        messages[index] = HumanMessage(blocks)
-    return messages
+async def compose(instructions: str, frame: Frame, work: Sequence[AnyMessage]) -> list[AnyMessage]:
+    """Return the prompt for a job's next step. New pictures are noted in the frame."""
+    context, hidden = frame["context"], 0
+    if count := frame["truncated"]:
+        context = [*context[:1], *context[1:][-4:]]
+        context = [_truncate(message, TRUNCATED_CHARACTERS) for message in context]
+        older = [_truncate(message, TRUNCATED_CHARACTERS) for message in work[: count - 1]]
+        work = [*older, _truncate(work[count - 1], 4 * TRUNCATED_CHARACTERS), *work[count:]]
+        hidden = len(context) + count
+    before_first_reply = next(
+        (n for n, message in enumerate(work) if isinstance(message, AIMessage)), len(work)
+    )
+    messages = await with_pictures(
+        [*context, *work], len(context) + before_first_reply, frame["pictures"], hidden
+    )
+    return [SystemMessage(f"{instructions}\n\nToday is {frame['date']}."), *messages]
+
+
+def _truncate(message: AnyMessage, limit: int) -> AnyMessage:
+    if len(message.text) <= limit:
+        return message
+    return message.model_copy(update={"content": clipped(str(message.text), limit)})
 
 
 async def background(soul: Soul) -> list[AnyMessage]:
-    """What a specialist knows besides its task: the recent conversation, and its own earlier results."""
+    """Return what a specialist knows besides its task: the recent conversation, and its own earlier results."""
     turn = current_turn()
     lines = [*await turn.conversation.history(), *turn.request]
     summary = [line for line in lines if line.role == "summary"]

@@ -16,7 +16,8 @@ from pydantic import BaseModel, ValidationError
 
 from agents import evidence
 from agents.context import Job, current_turn, report, working_on
-from agents.graph.prompt import background, compose, keep_result
+from agents.graph.prompt import background, compose, keep_result, new_frame
+from agents.graph.send_back import send_back_notice
 from agents.graph.work import Result, notice, result_of, spoken
 from agents.models.client import Models
 from agents.models.errors import ModelFailed
@@ -73,7 +74,8 @@ class SoulGraphs:
             return Delivered(refusal, ok=False, checked=refusal)
         node = get_config()["configurable"]["checkpoint_ns"]
         job = Job(sha256(f"{turn.id}/{node}/{name}".encode()).hexdigest()[:16], name)
-        started, about = time.monotonic(), f": {label}" * bool(label)
+        started = time.monotonic()
+        about = f": {label}" if label else ""
         with working_on(turn, job):
             report(f"starting{about}")
             messages = await self._work(soul, [*await background(soul), HumanMessage(task)])
@@ -97,12 +99,12 @@ class SoulGraphs:
     async def decide(self, soul: Soul, question: str, form: type[Decision]) -> Decision | None:
         """Have a soul's model fill in a form. None if it fails to twice.
 
-        Raises `ModelFailed` or `OverBudget`.
+        Raises `ModelFailed`, `ModelUnavailable` or `OverBudget`.
         """
         schema = convert_to_openai_tool(form)
-        name, said = schema["function"]["name"], await _opening(soul, question)
+        name, messages = schema["function"]["name"], await _first_messages(soul, question)
         for _ in range(2):
-            reply = await self._ask(soul, said, tools=[schema], tool_choice=name)
+            reply = await self._ask(soul, messages, tools=[schema], tool_choice=name)
             try:
                 if reply.tool_calls:
                     return form.model_validate(reply.tool_calls[0]["args"])
@@ -110,34 +112,33 @@ class SoulGraphs:
             except ValidationError as error:
                 fault = f"Call {name} with valid arguments. {error}"
                 results = [ToolMessage(fault, tool_call_id=call["id"]) for call in reply.tool_calls]
-                said += [reply, *results] if results else [reply, notice("form", fault)]
+                messages += [reply, *results] if results else [reply, notice("form", fault)]
         return None
 
     async def answer(self, soul: Soul, question: str) -> str:
         """Have a group's own model write an answer. One that fails the evidence check goes back once.
 
-        Raises `ModelFailed` or `OverBudget`.
+        Raises `ModelFailed`, `ModelUnavailable` or `OverBudget`.
         """
-        said = await _opening(soul, question)
-        reply = await self._ask(soul, said)
-        if faults := await evidence.find_problems(str(reply.text), current_turn(), None):
-            text = "\n- ".join(["That failed the evidence check. Mend it and give it again, whole.", *faults])
-            reply = await self._ask(soul, [*said, reply, notice("faults", text)])
+        messages = await _first_messages(soul, question)
+        reply = await self._ask(soul, messages)
+        if sent_back := await send_back_notice(reply, None):
+            reply = await self._ask(soul, [*messages, reply, sent_back])
         return str(reply.text)
 
-    async def _ask(self, soul: Soul, said: Sequence[AnyMessage], **form: Any) -> AIMessage:
+    async def _ask(self, soul: Soul, messages: Sequence[AnyMessage], **form: Any) -> AIMessage:
         turn, names = current_turn(), [soul.model, *soul.fallbacks]
         if not may_use(soul, turn.person):
             raise ModelFailed(f"{soul.name} is not available to this person.")
         try:
             with working_on(turn, Job(f"decision/{soul.name}", soul.name)):
                 async with asyncio.timeout(soul.timeout):
-                    messages = await compose(soul.prompt, (), said)
-                    return await self._models.ask(messages, names=names, temperature=soul.temperature, **form)
+                    prompt = await compose(soul.prompt, await new_frame(), messages)
+                    return await self._models.ask(prompt, names=names, temperature=soul.temperature, **form)
         except TimeoutError:
             raise ModelFailed(out_of_time(soul)) from None
 
 
-async def _opening(soul: Soul, question: str) -> list[AnyMessage]:
+async def _first_messages(soul: Soul, question: str) -> list[AnyMessage]:
     steering = await current_turn().conversation.steering()
     return [*await background(soul), HumanMessage(question), *map(spoken, steering)]

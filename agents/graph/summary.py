@@ -18,8 +18,8 @@ SUMMARISER = "summariser"
 MOST_LINES = 60
 
 
-def _fitting(lines: Sequence[ChatLine], most_lines: int, characters: int) -> int:
-    """How many of the first lines fit."""
+def _count_fitting(lines: Sequence[ChatLine], most_lines: int, characters: int) -> int:
+    """Return how many of the first lines fit."""
     for count, line in enumerate(lines[:most_lines]):
         characters -= len(line.text)
         if characters < 0:
@@ -31,10 +31,10 @@ async def condense(soul: Soul, models: Models, characters: int) -> None:
     """Once the history is past `MOST_LINES` or `characters`, summarise all but its last third."""
     turn = current_turn()
     history = await turn.conversation.history()
-    while _fitting(history, MOST_LINES, characters) < len(history):
-        kept = _fitting(history[::-1], MOST_LINES // 3, characters // 3)
+    while _count_fitting(history, MOST_LINES, characters) < len(history):
+        kept = _count_fitting(history[::-1], MOST_LINES // 3, characters // 3)
         old = history[: len(history) - kept]
-        old = old[: max(2, _fitting(old, len(old), characters))]
+        old = old[: max(2, _count_fitting(old, len(old), characters))]
         prompt = [SystemMessage(soul.prompt), HumanMessage(clipped(transcript(old), characters))]
         try:
             with working_on(turn, Job("summary", soul.name)):

@@ -25,7 +25,7 @@ class Result:
     """The text for another soul's eyes: faults are marked, and what really ran is stated."""
 
     def update(self) -> dict[str, Any]:
-        """The state update that ends a graph with this result."""
+        """Return the state update that ends a graph with this result."""
         return {"messages": [AIMessage(self.text, response_metadata={"gave_up": not self.ok})]}
 
 
@@ -34,7 +34,7 @@ def gave_up(message: AnyMessage) -> bool:
 
 
 def result_of(messages: Sequence[AnyMessage]) -> Result | None:
-    """None when the graph ended with no result, as it does when a deploy removed the node that was next."""
+    """Return None when the graph ended with no result, as it does when a deploy removed the node that was next."""
     last = messages[-1]
     if not isinstance(last, AIMessage) or last.tool_calls:
         return None
@@ -52,12 +52,12 @@ def spoken(line: ChatLine) -> HumanMessage:
 
 
 def notice(kind: str, text: str) -> HumanMessage:
-    """The runtime's own word to a model."""
+    """Return a message from the runtime itself to a model."""
     return HumanMessage(text, response_metadata={"notice": kind})
 
 
 def since_request(messages: Sequence[AnyMessage]) -> Sequence[AnyMessage]:
-    """What followed the latest word from a person or the delegating soul."""
+    """Return what followed the latest word from a person or the delegating soul."""
     for index in reversed(range(len(messages))):
         if isinstance(messages[index], HumanMessage) and "notice" not in messages[index].response_metadata:
             return messages[index + 1 :]

@@ -1,1 +1,1 @@
-"""The model providers, behind one call that retries, falls back and tidies the reply."""
+"""The model providers, behind one call that retries, falls back and normalises the reply."""

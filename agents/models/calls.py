@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from difflib import get_close_matches
 from secrets import token_hex
 from typing import Any
@@ -11,7 +11,7 @@ from typing import Any
 from json_repair import repair_json
 from langchain_core.messages import ToolCall
 
-from agents.models.text import storable
+from agents.models.text import map_strings, storable
 
 LONGEST_REPAIR = 50_000
 """Characters of bad JSON. Repair is pure Python and runs on the event loop."""
@@ -22,39 +22,43 @@ _ARGUMENT_KEYS = ("arguments", "parameters", "args")
 
 
 @dataclass(frozen=True)
-class Written:
-    """A call as it came."""
+class RawToolCall:
+    """A tool call as the model wrote it."""
 
     name: str
     arguments: Any
     id: str | None = None
     cut: bool = False
+    opaque: Mapping[str, Any] = field(default_factory=dict)
+    """The fields that the provider attached to the call and wants back, such as a thought signature."""
 
 
-def calls_in_block(block: str) -> list[Written]:
+def calls_in_block(block: str) -> list[RawToolCall]:
     """The calls in a `<tool_call>` block. One that cannot be read still counts, so the model hears of it."""
     name = re.search(r"""["']name["']: ?["']([\w.-]+)""", block)
-    return _calls(_read(block)) or [Written(name[1] if name else "", block, cut=_is_cut(block))]
+    return _calls(_parse_json(block)) or [RawToolCall(name[1] if name else "", block, cut=_is_cut(block))]
 
 
-def calls_as_text(text: str, tools: Mapping[str, Any]) -> list[Written]:
+def calls_as_text(text: str, tools: Mapping[str, Any]) -> list[RawToolCall]:
     """The calls in a reply that is nothing but their JSON, bare or in a fence."""
     body = text.removeprefix("[TOOL_CALLS]").removeprefix("```json").strip("` \n")
     if not body.startswith(("{", "[")) or not body.endswith(("}", "]")) or "name" not in body:
         return []
-    calls = _calls(_read(body))
-    return calls if all(_known_as(call.name, tools) for call in calls) else []
+    calls = _calls(_parse_json(body))
+    return calls if all(_match_tool(call.name, tools) for call in calls) else []
 
 
-def mended(calls: Sequence[Written], tools: Mapping[str, Any], used_ids: Iterable[str]) -> list[ToolCall]:
-    """`tools` maps each name to the JSON schema of its arguments."""
+def repair_calls(
+    calls: Sequence[RawToolCall], tools: Mapping[str, Any], used_ids: Iterable[str]
+) -> list[ToolCall]:
+    """Return one valid call for each raw one. `tools` maps each name to the JSON schema of its arguments."""
     used = {"", *used_ids}
     result = []
     for call in calls:
         # Mistral takes only ids of nine letters and digits.
         call_id = token_hex(5)[:9] if call.id is None or call.id in used else call.id
         used.add(call_id)
-        name = _known_as(call.name, tools) or re.sub(r"[^A-Za-z0-9_-]", "_", call.name)[:64] or "unnamed"
+        name = _match_tool(call.name, tools) or re.sub(r"[^A-Za-z0-9_-]", "_", call.name)[:64] or "unnamed"
         schema = tools.get(name, {})
         arguments = None if call.cut else _arguments(call.arguments)
         if arguments is None:
@@ -64,12 +68,13 @@ def mended(calls: Sequence[Written], tools: Mapping[str, Any], used_ids: Iterabl
                 # This tool would run on its defaults. Under a name that no tool has, it is refused.
                 name = f"{name[:40]}_with_bad_arguments"
         fields = schema.get("properties", {})
-        arguments = _storable({key: _fitted(value, fields.get(key)) for key, value in arguments.items()})
+        arguments = {key: _as_declared(value, fields.get(key)) for key, value in arguments.items()}
+        arguments = map_strings(storable, arguments)
         result.append(ToolCall(name=name, args=arguments, id=call_id, type="tool_call"))
     return result
 
 
-def _calls(value: Any) -> list[Written]:
+def _calls(value: Any) -> list[RawToolCall]:
     calls = []
     for item in value if isinstance(value, list) else [value]:
         call = item.get("function", item) if isinstance(item, dict) else None
@@ -77,11 +82,13 @@ def _calls(value: Any) -> list[Written]:
             return []
         if not call.keys() <= {"name", "id", "type", *_ARGUMENT_KEYS}:
             return []
-        calls.append(Written(call["name"], next((call[key] for key in _ARGUMENT_KEYS if key in call), {})))
+        calls.append(
+            RawToolCall(call["name"], next((call[key] for key in _ARGUMENT_KEYS if key in call), {}))
+        )
     return calls
 
 
-def _known_as(name: str, tools: Mapping[str, Any]) -> str | None:
+def _match_tool(name: str, tools: Mapping[str, Any]) -> str | None:
     if name in tools:
         return name
     plain = {_letters(tool): tool for tool in tools}
@@ -98,13 +105,13 @@ def _arguments(value: Any) -> dict[str, Any] | None:
     # Twice, because some models encode the JSON twice.
     for _ in range(2):
         if isinstance(value, str):
-            value = _read(value) if value.strip() else {}
+            value = _parse_json(value) if value.strip() else {}
     if value is None:
         return {}
-    return value if isinstance(value, dict) and _fits(value, MAX_DEPTH) else None
+    return value if isinstance(value, dict) and _within_depth(value, MAX_DEPTH) else None
 
 
-def _read(text: str) -> Any:
+def _parse_json(text: str) -> Any:
     """The value in JSON that may be bad, or `...` if it is past repair."""
     try:
         try:
@@ -127,23 +134,15 @@ def _is_cut(text: str) -> bool:
     return False
 
 
-def _fitted(value: Any, field: Any) -> Any:
+def _as_declared(value: Any, schema: Any) -> Any:
     """langchain-ollama parses every argument that looks like JSON, such as the content of a .json file."""
-    if isinstance(value, dict | list) and isinstance(field, dict) and field.get("type") == "string":
+    if isinstance(value, dict | list) and isinstance(schema, dict) and schema.get("type") == "string":
         return json.dumps(value, ensure_ascii=False)
     return value
 
 
-def _fits(value: Any, depth: int) -> bool:
+def _within_depth(value: Any, depth: int) -> bool:
     if not isinstance(value, dict | list):
         return True
     items = value.values() if isinstance(value, dict) else value
-    return depth > 0 and all(_fits(item, depth - 1) for item in items)
-
-
-def _storable(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {storable(str(key)): _storable(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_storable(item) for item in value]
-    return storable(value) if isinstance(value, str) else value
+    return depth > 0 and all(_within_depth(item, depth - 1) for item in items)

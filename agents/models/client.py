@@ -1,39 +1,35 @@
-"""Ask a model: within the turn's budget, through passing faults, and on to the fallbacks."""
+"""Asks a model: within the turn's budget, through transient faults, and on to the fallbacks."""
 
 import asyncio
 import logging
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from langchain_core.language_models import BaseChatModel
-from langchain_core.messages import AIMessage, BaseMessage, HumanMessage
+from langchain_core.messages import AIMessage, BaseMessage
 
 from agents.context import current_job, current_turn
 from agents.models.backoff import Backoff
+from agents.models.completions import CompletionsClient
 from agents.models.config import ModelConfig
 from agents.models.errors import ModelFailed, TooLong
 from agents.models.faults import RETRY_WINDOW, Fault, Kind
-from agents.models.providers import chat_model
-from agents.models.reply import receive, tidied, tokens
-from agents.models.request import Request
-from agents.models.transport import Transport
-from agents.seam import Check, SetupError, Usage
+from agents.models.langchain_clients import LangChainClients
+from agents.models.prices import estimate_cost
+from agents.models.reply import RawReply, normalise_reply, token_usage
+from agents.models.request import Adaptation, Request
+from agents.seam import ModelUnavailable, Usage
 
 log = logging.getLogger(__name__)
 
 HEAD_START = 1.0
 """Seconds that each model has over the next fallback: time for a quick retry, so a blip changes no model."""
 USELESS_RETRIES = 2
-_PROBE = {
-    "type": "function",
-    "function": {
-        "name": "echo",
-        "description": "Repeat a word.",
-        "parameters": {"type": "object", "properties": {"word": {"type": "string"}}, "required": ["word"]},
-    },
-}
+LONGEST_WAIT = 300
+"""Seconds for which a call obeys `Retry-After` when its turn cannot be parked."""
+CHARGE_SECONDS = 2
+"""Seconds that a stop waits for the unfinished call to be charged."""
 
 
 @dataclass
@@ -42,13 +38,15 @@ class _Candidate:
 
     request: Request
     backoff: Backoff
-    turn_at: float
+    due_at: float
+    """The candidate that is due first is asked next."""
     not_before: float = 0
     useless_replies: int = 0
 
-    def tries_again(self, fault: Fault) -> bool:
-        if smaller := self.request.conceding(fault):
-            self.request = smaller
+    def plan_retry(self, fault: Fault) -> bool:
+        """Set up the next attempt, or return False if there is to be none."""
+        if adapted := self.request.without_rejected_option(fault):
+            self.request = adapted
             return True
         if fault.kind in (Kind.EMPTY, Kind.GARBLED):
             self.useless_replies += 1
@@ -57,20 +55,22 @@ class _Candidate:
             return False
         pause = self.backoff.pause(RETRY_WINDOW[fault.kind], fault.retry_after)
         if pause is not None:
-            self.turn_at = self.not_before = time.monotonic() + pause
+            self.due_at = self.not_before = time.monotonic() + pause
         return pause is not None
 
 
 class Models:
     def __init__(self, config: ModelConfig) -> None:
         self.config = config
-        self._transport = Transport()
-        self._chats: dict[tuple[str, float | None], BaseChatModel] = {}
+        self._completions = CompletionsClient(config)
+        self._langchain = LangChainClients(config)
 
     def prepare(self, names: Sequence[str | None], temperature: float | None = None) -> None:
         """Build the clients now, so that a bad name stops start-up and no turn waits for an import."""
-        for name in names:
-            self._chat(self.config.resolve(name), temperature)
+        for name in map(self.config.resolve, names):
+            request = Request(name, (), temperature=temperature, max_tokens=self.config.output_tokens)
+            if not self._speaks_completions(request):
+                self._langchain.prepare(request)
 
     async def ask(
         self,
@@ -82,82 +82,100 @@ class Models:
         temperature: float | None = None,
         on_text: Callable[[str], None] | None = None,
     ) -> AIMessage:
-        """The first usable reply of `names`: the soul's model (None for the default), then its fallbacks.
+        """Return the first usable reply of `names`: the soul's model (None for the default), then its fallbacks.
 
         `on_text` gets all the visible text so far, and starts again if the attempt does.
-        Raises `ModelFailed` or `OverBudget`.
+        Raises `ModelFailed`, `OverBudget`, or `ModelUnavailable` if the turn may wait for a transient fault.
         """
-        models = list(dict.fromkeys(map(self.config.resolve, names)))
-        waiting = [
-            _Candidate(
-                Request(name, messages, tools, tool_choice, temperature),
-                Backoff(self.config.patience),
-                turn_at=time.monotonic() + place * HEAD_START,
-            )
-            for place, name in enumerate(models)
-        ]
+        config = self.config
+        may_park = current_turn().may_wait and config.patience > config.quick_seconds
+        patience = config.quick_seconds if may_park else min(config.patience, LONGEST_WAIT)
+        models = list(dict.fromkeys(map(config.resolve, names)))
+        waiting = []
+        for place, name in enumerate(models):
+            request = Request(name, messages, tools, tool_choice, temperature, config.output_tokens)
+            due_at = time.monotonic() + place * HEAD_START
+            waiting.append(_Candidate(request.with_earlier_adaptations(), Backoff(patience), due_at))
         faults: dict[str, Fault] = {}
         while waiting:
-            candidate = min(waiting, key=lambda each: each.turn_at)
+            candidate = min(waiting, key=lambda each: each.due_at)
             if (pause := candidate.not_before - time.monotonic()) > 0:
                 await asyncio.sleep(pause)
+            started = time.monotonic()
             try:
                 return await self.attempt(candidate.request, on_text)
             except Fault as fault:
                 cause = f" ({type(fault.__cause__).__name__})" if fault.__cause__ else ""
                 log.warning("Model %s failed: %s%s", candidate.request.name, fault, cause)
                 faults[candidate.request.name] = fault
-                if not candidate.tries_again(fault):
+                hung = fault.kind in (Kind.SLOW, Kind.UNREACHABLE) and time.monotonic() - started > patience
+                if (may_park and hung) or not candidate.plan_retry(fault):
                     waiting.remove(candidate)
-        too_long = any(fault.kind is Kind.TOO_LONG for fault in faults.values())
-        raise (TooLong if too_long else ModelFailed)("\n".join(faults[name].explain(name) for name in models))
-
-    async def check(self, name: str | None) -> Check:
-        """Have the model call a tool, in one attempt and on nobody's budget."""
-        try:
-            name = self.config.resolve(name)
-        except SetupError as error:
-            return Check("model", False, str(error))
-        label = f"model {name}"
-        request = Request(name, [HumanMessage('Call the tool echo with the word "ready".')], [_PROBE])
-        try:
-            reply = tidied(await receive(self._chat(name, None), request, self.config.timeout, None), request)
-        except Fault as fault:
-            key = self.config.key(name.partition(":")[0])
-            words = " ".join((fault.detail.replace(key, "***") if key else fault.detail).split())[:300]
-            said = f" It said: {words}" if fault.kind is Kind.REFUSED else ""
-            return Check(label, False, fault.explain(name) + said)
-        if any(call["name"] == "echo" and "word" in call["args"] for call in reply.tool_calls):
-            return Check(label, True, "answers and calls tools")
-        return Check(label, False, "It answers, but did not call a tool. Choose a model that can.")
-
-    async def close(self) -> None:
-        await self._transport.aclose()
+        raise _failure({name: faults[name] for name in models}, may_park)
 
     async def attempt(self, request: Request, on_text: Callable[[str], None] | None) -> AIMessage:
-        """One call of one model, on the turn's budget. Raises `Fault` or `OverBudget`."""
-        budget = current_turn().budget
-        await budget.check()
-        reply = await receive(
-            self._chat(request.name, request.temperature), request, self.config.timeout, on_text
-        )
-        used, cost = tokens(reply, request), _cost(reply)
-        await budget.spend(
-            Usage(current_job().soul, request.name, used["input_tokens"], used["output_tokens"], cost)
-        )
-        message = tidied(reply, request)
+        """Call one model once, on the turn's budget. Raises `Fault` or `OverBudget`."""
+        await current_turn().budget.check()
+        reply = RawReply(on_text)
+        try:
+            await self.send(request, reply)
+        except asyncio.CancelledError:
+            await self._charge_stopped(request, reply)
+            raise
+        except Fault as fault:
+            # A refusal is free. A request that the model worked on is billed, whatever became of its reply.
+            if reply.characters or reply.usage or (fault.kind is Kind.SLOW and not fault.status):
+                await self._charge(request, reply)
+            raise
+        if reply.characters or reply.usage or reply.finish_reason:
+            await self._charge(request, reply)
+        message = normalise_reply(reply, request)
         if on_text and message.text:
             on_text(message.text)
         return message
 
-    def _chat(self, name: str, temperature: float | None) -> BaseChatModel:
-        if (name, temperature) not in self._chats:
-            self._chats[name, temperature] = chat_model(name, temperature, self.config, self._transport)
-        return self._chats[name, temperature]
+    async def send(self, request: Request, reply: RawReply) -> None:
+        """Fill in the reply, within the time for one attempt and on nobody's budget. Raises `Fault`."""
+        client = self._completions if self._speaks_completions(request) else self._langchain
+        try:
+            async with asyncio.timeout(self.config.timeout):
+                await client.send(request, reply)
+        except TimeoutError as error:
+            raise Fault(Kind.SLOW) from error
+
+    async def close(self) -> None:
+        await self._completions.close()
+        await self._langchain.close()
+
+    def _speaks_completions(self, request: Request) -> bool:
+        if request.provider == "openai":
+            return not self.config.on_openai_host and Adaptation.RESPONSES_API not in request.adaptations
+        return request.provider == "openrouter"
+
+    async def _charge(self, request: Request, reply: RawReply) -> None:
+        tokens = token_usage(reply, request)
+        cost = estimate_cost(request, tokens, self.config) if reply.cost is None else reply.cost
+        estimated = reply.cost is None and cost is not None
+        usage = Usage(
+            current_job().soul, request.name, tokens["input_tokens"], tokens["output_tokens"], cost, estimated
+        )
+        await current_turn().budget.spend(usage)
+
+    async def _charge_stopped(self, request: Request, reply: RawReply) -> None:
+        try:
+            async with asyncio.timeout(CHARGE_SECONDS):
+                await self._charge(request, reply)
+        except Exception:
+            # The stop has to go on, also when the database is away.
+            log.warning("A stopped call of %s could not be charged", request.name, exc_info=True)
 
 
-def _cost(reply: AIMessage) -> float | None:
-    facts = reply.response_metadata
-    cost = facts.get("cost", (facts.get("token_usage") or {}).get("cost"))
-    cost = facts.get("costs", [cost])[-1]
-    return float(cost) if isinstance(cost, int | float) else None
+def _failure(faults: Mapping[str, Fault], may_park: bool) -> Exception:
+    """Return the error for a call in which each model ended with one of these faults."""
+    text = "\n".join(fault.explain(name) for name, fault in faults.items())
+    if any(fault.kind is Kind.TOO_LONG for fault in faults.values()):
+        return TooLong(text)
+    waits = [fault.retry_after or 0 for fault in faults.values() if fault.kind in RETRY_WINDOW]
+    if may_park and waits:
+        return ModelUnavailable(text, min(waits) or None)
+    return ModelFailed(text)

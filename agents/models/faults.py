@@ -21,6 +21,7 @@ class Kind(Enum):
     KEY = "refused the API key. Check {key}."
     FORBIDDEN = "denied access. Check what {key} may use, or ask in other words."
     CREDIT = "has no credit left. Top up the account behind {key}."
+    LIMIT = "has reached a spending limit at its provider. Raise the limit of {key} or of its account."
     UNKNOWN = "was not found. Check THREADCREW_MODEL or the soul's model, and {url}."
     NO_TOOLS = "cannot call tools. Choose another in THREADCREW_MODEL or the soul's model."
     TOO_LONG = 'cannot take this much text. Ask for less at once, or start afresh with "new".'
@@ -29,7 +30,7 @@ class Kind(Enum):
 
 
 RETRY_WINDOW = {Kind.BUSY: 75, Kind.DOWN: 40, Kind.SLOW: 40, Kind.UNREACHABLE: 40, Kind.BROKEN: 40}
-"""Seconds for which each passing fault is retried. A rate limit outlasts the usual one-minute quota."""
+"""Seconds for which each transient fault is retried. A rate limit outlasts the usual one-minute quota."""
 
 _BY_STATUS = {
     401: Kind.KEY,
@@ -44,6 +45,7 @@ _NO_CREDIT = re.compile(r"insufficient[_ ](?:quota|credit|balance)|credit balanc
 _BY_WORDING = {
     # llama.cpp and Ollama answer 500 and quote the model's text, which may hold any of the words below.
     Kind.GARBLED: re.compile(r"failed to parse input at pos|error parsing tool call"),
+    Kind.LIMIT: re.compile(r"(?:key|budget) limit exceeded|openrouter_key_limit|api usage limits"),
     Kind.CREDIT: _NO_CREDIT,
     Kind.TOO_LONG: re.compile(
         r"context[_ ](?:length|window|size)|(?:prompt|input) (?:is )?too long|too many tokens"
@@ -55,6 +57,8 @@ _BY_WORDING = {
 
 
 class Fault(Exception):
+    """One attempt at one model failed."""
+
     def __init__(
         self, kind: Kind, status: int | None = None, detail: str = "", retry_after: float | None = None
     ) -> None:
@@ -64,24 +68,30 @@ class Fault(Exception):
         """The provider's own words. They can quote a key or a prompt, so no thread or log gets them."""
 
     def explain(self, name: str) -> str:
-        provider = name.partition(":")[0]
-        advice = self.kind.value.format(key=KEY_SETTINGS[provider], url=URL_SETTINGS[provider])
+        provider, _, model = name.partition(":")
+        key, url = KEY_SETTINGS.get(provider, "its credentials"), URL_SETTINGS.get(provider, "its address")
+        advice = self.kind.value.format(key=key, url=url)
+        if self.kind is Kind.UNKNOWN and provider == "ollama":
+            advice += f" Your own Ollama gets it with `ollama pull {model}`."
         return f"The model `{name}` {advice}" + (f" (HTTP {self.status})" if self.status else "")
 
 
-def refusal(status: int, detail: str, retry_after: float | None = None) -> Fault:
-    """The fault that an error status and its body stand for."""
+def fault_from_status(status: int, detail: str, retry_after: float | None = None) -> Fault:
+    """Return the fault that an error status and its body stand for."""
     detail = detail[:4000]
     words = detail.lower()
     if status == 429:
         kind = Kind.CREDIT if _NO_CREDIT.search(words) else Kind.BUSY
+    elif status == 402 and (retry_after is not None or "in_flight_budget" in words):
+        # OpenRouter reserves credit for running requests, and frees it when they end.
+        kind = Kind.BUSY
     else:
         usual = _BY_STATUS.get(status, Kind.DOWN if status >= 500 else Kind.REFUSED)
         kind = next((kind for kind, wording in _BY_WORDING.items() if wording.search(words)), usual)
     return Fault(kind, status, detail, retry_after)
 
 
-def reported(error: Any) -> Fault:
-    """The fault in an `error` field, which gateways send with status 200 once the reply has begun."""
+def fault_from_body(error: Any) -> Fault:
+    """Return the fault in an `error` field, which gateways send with status 200 once the reply has begun."""
     code = error.get("code") if isinstance(error, dict) else None
-    return refusal(code if isinstance(code, int) and code >= 400 else 502, json.dumps(error))
+    return fault_from_status(code if isinstance(code, int) and code >= 400 else 502, json.dumps(error))

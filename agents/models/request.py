@@ -1,85 +1,152 @@
-"""A request to a model, and how it is fitted to what that model takes."""
+"""A request to a model, and how it is adapted when the model refuses a part of it."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from enum import StrEnum
+from typing import Any, Self
 
-from langchain_core.messages import AIMessage, BaseMessage, SystemMessage
+from langchain_core.messages import AIMessage, BaseMessage
 
 from agents.models.faults import Fault, Kind
 
-NEEDS_CACHE_MARK = ("openrouter:anthropic/", "openrouter:google/gemini", "openrouter:qwen/")
-IMAGE_NOTE = "[A picture was here, but this model cannot see it. Say so if it matters to the answer.]"
-_CACHE = {"cache_control": {"type": "ephemeral"}}
-_ABOUT_IMAGES = re.compile(r"image|vision|multi-?modal", re.IGNORECASE)
+FEWEST_OUTPUT_TOKENS = 1000
+"""A balance that pays for less than this counts as no credit."""
+
+
+class Adaptation(StrEnum):
+    """A change to a request that some servers need. The values are stored in checkpoints."""
+
+    RESPONSES_API = "responses_api"
+    NO_TEMPERATURE = "no_temperature"
+    NO_TOOL_CHOICE = "no_tool_choice"
+    MAX_COMPLETION_TOKENS = "max_completion_tokens"
+    NO_MAX_TOKENS = "no_max_tokens"
+    NO_STREAM_OPTIONS = "no_stream_options"
+    NO_STREAM = "no_stream"
+    REPLY_AFTER_RESULTS = "reply_after_results"
+    EMPTY_REASONING = "empty_reasoning"
+    PLACEHOLDER_SIGNATURE = "placeholder_signature"
+    NO_PICTURES = "no_pictures"
+    STRING_CONTENT = "string_content"
+
+
+_ASKED_FOR_BY = {
+    Adaptation.RESPONSES_API: r"v1/responses",
+    Adaptation.NO_TEMPERATURE: r"temperature",
+    Adaptation.NO_TOOL_CHOICE: r"tool.?choice",
+    Adaptation.MAX_COMPLETION_TOKENS: r"use .{0,2}max_completion_tokens",
+    Adaptation.NO_MAX_TOKENS: r"max.?(completion|output|new)?.?tokens|in the (output|completion)|output tokens",
+    Adaptation.NO_STREAM_OPTIONS: r"stream_options",
+    Adaptation.NO_STREAM: r"(to|with|support) stream|\bstream(ing)?\W{1,3}(is )?(not |un)supported",
+    Adaptation.REPLY_AFTER_RESULTS: r"after role .{0,2}tool|must alternate",
+    Adaptation.EMPTY_REASONING: r"reasoning_content.{0,40}(passed back|missing)|missing .{0,2}reasoning_content",
+    Adaptation.PLACEHOLDER_SIGNATURE: r"missing a .?thought_signature",
+    Adaptation.NO_PICTURES: r"image|\bvision|multi-?modal",
+    Adaptation.STRING_CONTENT: r"content.{0,60}(be a|expected a|valid|not in) .{0,2}string",
+}
+"""The words of a refusal that call for each adaptation. The first match is tried first."""
+_AFFORDABLE = re.compile(r"can only afford (\d{1,9})")
 
 
 @dataclass(frozen=True)
 class Request:
     name: str
-    """`provider:name`."""
+    """The model, as `provider:name`."""
     messages: Sequence[BaseMessage]
     tools: Sequence[dict[str, Any]] = ()
     tool_choice: str | None = None
     temperature: float | None = None
+    max_tokens: int | None = None
+    adaptations: frozenset[Adaptation] = frozenset()
+    reasoning_from: int = 0
+    """The messages before this index are sent without their reasoning."""
 
-    def prompt(self) -> list[BaseMessage]:
-        messages = [_without_foreign_reasoning(message, self.name) for message in self.messages]
-        if self.name.startswith(NEEDS_CACHE_MARK) and isinstance(messages[0], SystemMessage):
-            messages[0] = _marked_for_cache(messages[0])
-        return messages
+    @property
+    def provider(self) -> str:
+        return self.name.partition(":")[0]
 
-    def options(self) -> dict[str, Any]:
-        # The mark on the request as a whole caches the conversation so far, for the next step of a tool loop.
-        options: dict[str, Any] = dict(_CACHE) if self.name.startswith("openrouter:anthropic/") else {}
-        # Ollama has no tool_choice. The one way to stop its calls is to offer no tools.
-        ollama = self.name.startswith("ollama:")
-        if self.tools and not (ollama and self.tool_choice == "none"):
-            options["tools"] = list(self.tools)
-        if self.tools and self.tool_choice and not ollama:
-            choice = "required" if self.tool_choice == "any" else self.tool_choice
-            named = {"type": "function", "function": {"name": choice}}
-            options["tool_choice"] = choice if choice in ("auto", "none", "required") else named
-        return options
+    @property
+    def model(self) -> str:
+        return self.name.partition(":")[2]
 
-    def conceding(self, fault: Fault) -> "Request | None":
-        """The same request without the part that the model refused, if it can do without that."""
-        if self.temperature is not None and fault.kind is Kind.REFUSED and "temperature" in fault.detail:
-            return replace(self, temperature=None)
-        if self.tool_choice and re.search(r"tool.choice", fault.detail):
-            return replace(self, tool_choice=None)
-        if fault.kind is Kind.REFUSED or fault.status == 413 or _ABOUT_IMAGES.search(fault.detail):
-            blind = [_without_images(message) for message in self.messages]
-            if fault.kind is not Kind.BUSY and blind != list(self.messages):
-                return replace(self, messages=blind)
+    def with_earlier_adaptations(self) -> Self:
+        """Adapt the request as the job's last one was, so that it extends it and is not refused again."""
+        request = self
+        for index, message in enumerate(self.messages):
+            if self.wrote(message):
+                for adaptation in message.response_metadata.get("adaptations", ()):
+                    request = request._with(Adaptation(adaptation))
+                if message.response_metadata.get("reasoning_dropped"):
+                    request = replace(request, reasoning_from=index)
+        return request
+
+    def reply_metadata(self) -> dict[str, Any]:
+        """Return what the reply has to carry for `with_earlier_adaptations`."""
+        metadata: dict[str, Any] = {"model_name": self.name}
+        if self.adaptations:
+            metadata["adaptations"] = sorted(map(str, self.adaptations))
+        if self.reasoning_from == len(self.messages):
+            metadata["reasoning_dropped"] = True
+        return metadata
+
+    def wrote(self, message: BaseMessage) -> bool:
+        """Tell whether the message is a reply of this request's model."""
+        return isinstance(message, AIMessage) and message.response_metadata.get("model_name") == self.name
+
+    def without_rejected_option(self, fault: Fault) -> Self | None:
+        """Return the request changed as the refusal asks, or None if nothing is left to change."""
+        if affordable := _AFFORDABLE.search(fault.detail):
+            # The balance falls while other calls run, so a tenth is kept in hand.
+            tokens = int(affordable[1]) * 9 // 10
+            lowers = FEWEST_OUTPUT_TOKENS <= tokens < (self.max_tokens or tokens + 1)
+            return replace(self, max_tokens=tokens) if lowers else None
+        if fault.kind in (Kind.BUSY, Kind.GARBLED, Kind.KEY, Kind.CREDIT, Kind.LIMIT):
+            return None
+        for adaptation, wording in _ASKED_FOR_BY.items():
+            if self._can_take(adaptation) and re.search(wording, fault.detail, re.IGNORECASE):
+                return self._with(adaptation)
+        # Gateways often hide the cause, so what a request can do without goes in turn.
+        signed = any(self.wrote(m) and m.additional_kwargs for m in self.messages[self.reasoning_from :])
+        if fault.kind is Kind.REFUSED and signed:
+            return replace(self, reasoning_from=len(self.messages))
+        if (fault.kind is Kind.REFUSED or fault.status == 413) and self._can_take(Adaptation.NO_PICTURES):
+            return self._with(Adaptation.NO_PICTURES)
+        # Groq counts the longest reply against the minute's quota, and answers 413.
+        if fault.status == 413 and self._can_take(Adaptation.NO_MAX_TOKENS):
+            return self._with(Adaptation.NO_MAX_TOKENS)
         return None
 
+    def _can_take(self, adaptation: Adaptation) -> bool:
+        match adaptation:
+            case _ if adaptation in self.adaptations:
+                return False
+            case Adaptation.RESPONSES_API:
+                return self.provider in ("openai", "azure_openai")
+            case Adaptation.NO_TEMPERATURE:
+                return self.temperature is not None
+            case Adaptation.NO_TOOL_CHOICE:
+                return self.tool_choice is not None
+            case Adaptation.NO_PICTURES:
+                return any(
+                    is_picture(block)
+                    for message in self.messages
+                    if isinstance(message.content, list)
+                    for block in message.content
+                )
+        return True
 
-def _marked_for_cache(system: BaseMessage) -> BaseMessage:
-    """The first block is the stable prefix. What changes from turn to turn belongs after it."""
-    if not system.content:
-        return system
-    first, *rest = [system.content] if isinstance(system.content, str) else system.content
-    block = {"type": "text", "text": first} if isinstance(first, str) else first
-    return system.model_copy(update={"content": [block | _CACHE, *rest]})
+    def _with(self, adaptation: Adaptation) -> Self:
+        request = replace(self, adaptations=self.adaptations | {adaptation})
+        match adaptation:
+            case Adaptation.NO_TEMPERATURE:
+                return replace(request, temperature=None)
+            case Adaptation.NO_TOOL_CHOICE:
+                return replace(request, tool_choice=None)
+            case Adaptation.NO_MAX_TOKENS:
+                return replace(request, max_tokens=None)
+        return request
 
 
-def _without_foreign_reasoning(message: BaseMessage, name: str) -> BaseMessage:
-    """Reasoning is signed for the model that wrote it, and a fallback would refuse it."""
-    signed = isinstance(message, AIMessage) and message.additional_kwargs
-    if signed and message.response_metadata.get("model_name", name) != name:
-        return message.model_copy(update={"additional_kwargs": {}})
-    return message
-
-
-def _without_images(message: BaseMessage) -> BaseMessage:
-    if isinstance(message.content, str):
-        return message
-    blocks = [
-        {"type": "text", "text": IMAGE_NOTE}
-        if isinstance(block, dict) and block.get("type") in ("image", "image_url")
-        else block
-        for block in message.content
-    ]
-    return message.model_copy(update={"content": blocks})
+def is_picture(block: str | dict[str, Any]) -> bool:
+    return isinstance(block, dict) and block.get("type") == "image_url"

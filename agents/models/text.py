@@ -1,7 +1,8 @@
 """The part of a model's text that is meant for the reader. Code is never touched."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import Any
 
 _THINKING = ("think", "thinking", "thought", "reasoning")
 _TOKEN = re.compile(
@@ -11,31 +12,49 @@ _TOKEN = re.compile(
     re.MULTILINE,
 )
 _FENCE_END = re.compile(r"^[ \t]*(`+|~+)[ \t\r]*$", re.MULTILINE)
-_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+_SENTENCE_END = tuple(".!?。！？")
+_SENTENCE_GOES_ON = re.compile(r"[ \t]+[a-zà-ÿа-я]|[.,;:)\"'”’，。]")
 CUT_OFF = "*(The model's reply was cut off here, so this is incomplete.)*"
+
+
+def well_formed(text: str) -> str:
+    """Join the halves of an emoji that a stream split, and replace a lone half, which UTF-8 cannot hold."""
+    if text.isascii():
+        return text
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
 def storable(text: str) -> str:
     """Postgres takes no NUL, and UTF-8 no lone surrogate."""
-    return _UNSTORABLE.sub("\ufffd", text)
+    return well_formed(text).replace("\0", "\ufffd")
+
+
+def map_strings(change: Callable[[str], str], value: Any) -> Any:
+    """Return a copy of a JSON value with `change` applied to each string in it, keys included."""
+    if isinstance(value, dict):
+        return {change(str(key)): map_strings(change, item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [map_strings(change, item) for item in value]
+    return change(value) if isinstance(value, str) else value
 
 
 def split_reply(text: str) -> tuple[str, list[str]]:
-    """The visible text, and what each `<tool_call>` block held."""
+    """Return the visible text, and what each `<tool_call>` block held."""
     shown: list[str] = []
     calls: list[str] = []
     position = 0
     while token := next(_tags(text, position), None):
+        is_first = position == 0
         shown.append(text[position : token.start()])
         tag, position = token["tag"], token.end()
-        if token["slash"]:
+        if _is_mentioned(text, token):
+            shown.append(token[0])
+        elif token["slash"]:
             # Some chat templates open the thought themselves, so that only its end is in the reply.
-            if tag in _THINKING:
+            if tag in _THINKING and is_first:
                 shown.clear()
         elif tag != "tool_response":
             end = text.find(f"</{tag}>", position)
-            if end < 0 and _in_a_sentence(text, token):
-                return "".join([*shown, text[token.start() :]]).strip(), calls
             end = len(text) if end < 0 else end
             if tag == "tool_call":
                 calls.append(text[position:end])
@@ -48,10 +67,25 @@ def marked_as_cut(text: str) -> str:
     return f"{text}\n{fence}".rstrip() + f"\n\n{CUT_OFF}"
 
 
-def _in_a_sentence(text: str, tag: re.Match[str]) -> bool:
-    """An opening tag that is never closed and stands among words is being talked about."""
-    before = text[text.rfind("\n", 0, tag.start()) + 1 : tag.start()]
-    return bool(before.strip()) and not text[tag.end() :].lstrip().startswith("{")
+def _is_mentioned(text: str, tag: re.Match[str]) -> bool:
+    """Tell whether a tag is a word of a sentence. Markup stands on its own line, or between sentences."""
+    earlier = text[max(tag.start() - 200, 0) : tag.start()]
+    before = earlier.rpartition("\n")[2]
+    after = text[tag.end() : tag.end() + 200]
+    if not tag["slash"] and after.lstrip().startswith("{"):
+        return False
+    if _SENTENCE_GOES_ON.match(after):
+        # A thought may begin with a small letter too, but then its own line does not close it.
+        starts_the_reply = not tag["slash"] and not earlier.strip()
+        closed_later = starts_the_reply and f"</{tag['tag']}>" in text.partition("\n")[2]
+        return not closed_later
+    if not before.strip():
+        return bool(tag["slash"]) and earlier.rstrip().endswith((":", "："))
+    if before.rstrip().endswith(_SENTENCE_END):
+        return False
+    glued_to_a_word = before[-1].isascii() and before[-1].isalnum()
+    ends_a_paragraph = not before[-1].isspace() and after.startswith("\n")
+    return not (glued_to_a_word or ends_a_paragraph)
 
 
 def _tags(text: str, position: int) -> Iterator[re.Match[str]]:

@@ -7,7 +7,7 @@ from typing import Any
 import click
 from pydantic import TypeAdapter, ValidationError
 
-from agents.models.config import OPENROUTER_DEFAULT, is_web_address
+from agents.models.config import ANTHROPIC_DEFAULT, OPENROUTER_DEFAULT, is_web_address
 from bot.platforms.discord.invite import invite_link
 from bot.platforms.slack.manifest import manifest_link
 from bot.settings import AppToken, BotToken, Key
@@ -16,7 +16,7 @@ from bot.settings import AppToken, BotToken, Key
 def _ask(
     label: str, check: Callable[[str], object], *, secret: bool = False, default: str | None = None
 ) -> str:
-    """Until `check` raises no `ValueError`. With an empty default, Enter skips the question."""
+    """Ask until `check` raises no `ValueError`. With an empty default, Enter skips the question."""
     hidden = secret and sys.stdin.isatty()
     while True:
         typed = click.prompt(label, default, hide_input=hidden, show_default=bool(default), err=True)
@@ -55,8 +55,10 @@ def ask_for_model(already_set: Collection[str] = ()) -> dict[str, str]:
         model = {"THREADCREW_MODEL": OPENROUTER_DEFAULT} if "THREADCREW_MODEL" in already_set else {}
         return {"OPENROUTER_API_KEY": key, **model}
     provider = click.prompt(
-        "Provider", type=click.Choice(["ollama", "openai"], case_sensitive=False), err=True
+        "Provider", type=click.Choice(["anthropic", "ollama", "openai"], case_sensitive=False), err=True
     )
+    if provider == "anthropic":
+        return {"ANTHROPIC_API_KEY": _secret("Its API key"), "THREADCREW_MODEL": ANTHROPIC_DEFAULT}
     default = "http://localhost:11434" if provider == "ollama" else "https://api.openai.com/v1"
     values = {
         f"{provider.upper()}_BASE_URL": _ask("Its address", _check_address, default=default),

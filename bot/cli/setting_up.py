@@ -7,10 +7,16 @@ from contextlib import suppress
 
 import click
 
-from agents.seam import SetupError
+from agents.seam import Check, SetupError
 from bot.cli.printing import Safe, counted
 
-MODEL_SETTINGS = {"THREADCREW_MODEL", "OPENROUTER_API_KEY", "OLLAMA_BASE_URL", "OLLAMA_API_KEY"}
+MODEL_SETTINGS = {
+    "THREADCREW_MODEL",
+    "OPENROUTER_API_KEY",
+    "OLLAMA_BASE_URL",
+    "OLLAMA_API_KEY",
+    "ANTHROPIC_API_KEY",
+}
 
 
 @click.command()
@@ -44,7 +50,7 @@ def init() -> None:
     for part, name, ask in (
         ("Slack", "SLACK_BOT_TOKEN", prompting.ask_for_slack),
         ("Discord", "DISCORD_BOT_TOKEN", prompting.ask_for_discord),
-        ("Tavily search, in place of DuckDuckGo", "TAVILY_API_KEY", prompting.ask_for_search),
+        ("Tavily search, in place of public search engines", "TAVILY_API_KEY", prompting.ask_for_search),
     ):
         if click.confirm(f"\nChange {part}?" if name in known else f"\nSet up {part}?", err=True):
             fill_in(ask)
@@ -69,7 +75,8 @@ def init() -> None:
 def doctor(seconds: int) -> None:
     """Try each part of the set-up, and say how to fix what fails.
 
-    It makes one small call to each model and one Tavily search. The exit code is 1 if anything is wrong.
+    It takes each model through two steps with its souls' tools, and searches once. The exit code is 1 if
+    anything is wrong. A warning names a feature that is off, and is no fault.
     """
     import asyncio
 
@@ -81,15 +88,23 @@ def doctor(seconds: int) -> None:
     start_logging("error", quiet=True)
     from bot.doctor.parts import examine
 
-    async def report() -> int:
-        faults = 0
+    async def report() -> list[Check]:
+        checks = []
         async for check in examine(found, seconds):
-            mark = click.style("ok  ", "green") if check.ok else click.style("FAIL", "red", bold=True)
             detail = "\n      ".join(map(safe, check.detail.splitlines()))
-            click.echo(f"{mark}  {safe(check.name)}: {detail}")
-            faults += not check.ok
-        return faults
+            click.echo(f"{_mark(check)}  {safe(check.name)}: {detail}")
+            checks.append(check)
+        return checks
 
-    faults = asyncio.run(report())
-    click.echo(f"\n{counted(faults, 'thing')} to fix." if faults else "\nAll is well.")
-    sys.exit(1 if faults else 0)
+    checks = asyncio.run(report())
+    if faults := [check for check in checks if not check.ok]:
+        click.echo(f"\n{counted(len(faults), 'thing')} to fix.")
+        sys.exit(1)
+    warnings = [check for check in checks if check.warning]
+    click.echo(f"\nIt works, with {counted(len(warnings), 'warning')}." if warnings else "\nAll is well.")
+
+
+def _mark(check: Check) -> str:
+    if not check.ok:
+        return click.style("FAIL", "red", bold=True)
+    return click.style("warn", "yellow") if check.warning else click.style("ok  ", "green")

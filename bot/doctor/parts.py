@@ -7,11 +7,14 @@ from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 from agents.catalogue import read_souls
 from agents.config import TeamConfig
+from agents.graph.tool_survey import ToolSurvey
 from agents.models.client import Models
-from agents.sandbox.workshop import open_workshop
+from agents.models.probe import probe
+from agents.sandbox.sandbox import open_sandbox
 from agents.seam import Check, SetupError
 from agents.souls.functions import FILE
 from agents.souls.soul import Soul
@@ -24,7 +27,7 @@ from bot.platforms.choosing import chosen_platforms
 from bot.settings import Settings
 
 NETWORK = "Check the network and its address."
-MODEL_SETTINGS = ("OPENROUTER_", "OLLAMA_", "OPENAI_")
+MODEL_SETTINGS = ("OPENROUTER_", "OLLAMA_", "OPENAI_", "ANTHROPIC_")
 
 
 @dataclass(frozen=True)
@@ -50,32 +53,36 @@ async def examine(usable: Usable, seconds: float) -> AsyncIterator[Check]:
         yield check
     # Side by side, one part's slow imports would hold up the loop and run out another's time limits.
     for part in _parts(settings, souls, seconds):
-        for check in await _tried(part, usable.wrong, seconds):
+        for check in await _try_part(part, usable.wrong, seconds):
             yield check
 
 
 def _parts(settings: Settings, souls: Mapping[str, Soul], seconds: float) -> Iterator[Part]:
-    config = settings.team
+    """The models come last, since they are tried with the tools that the other parts turn out to have."""
+    config, survey = settings.team, ToolSurvey(souls)
     for platform in chosen_platforms(settings):
         yield Part(platform.name.title(), platform.diagnose, NETWORK, (platform.name.upper(),))
     slow_database = "Check that it is up, and that no other process hangs while it sets up the tables."
-    yield Part("database", partial(_database, settings), slow_database, ("POSTGRES_",))
-    for name in _model_names(config, souls):
-        slow_model = f"{NETWORK} A local model may still be loading."
-        yield Part(f"model {name or ''}".strip(), partial(_model, config, name), slow_model, MODEL_SETTINGS)
-    yield Part("search", partial(_search, config), NETWORK, ("TAVILY_",))
+    yield Part("database", partial(_database, settings, survey), slow_database, ("POSTGRES_",))
+    yield Part("search", partial(_search, config, survey), NETWORK, ("TAVILY_",))
     slow_sandbox = "THREADCREW_SANDBOX_PACKAGES may take longer to install."
-    yield Part("sandbox", partial(_sandbox, config), slow_sandbox)
+    yield Part("sandbox", partial(_sandbox, config, survey), slow_sandbox)
     for soul in souls.values():
         if (soul.folder / FILE).exists():
             name = f"{FILE} of {soul.name}"
-            yield Part(name, partial(_own_tools, name, soul), "Move slow work into its functions.")
+            yield Part(name, partial(_own_tools, name, soul, survey), "Move slow work into its functions.")
         if soul.mcp:
             name = f"MCP servers of {soul.name}"
-            yield Part(name, partial(_servers, config, soul, seconds), "Check each `command` or `url`.")
+            yield Part(
+                name, partial(_servers, config, soul, seconds, survey), "Check each `command` or `url`."
+            )
+    slow_model = f"{NETWORK} A local model may still be loading."
+    for model, users in _souls_by_model(config, souls).items():
+        trial = partial(_model, config, model, users, survey)
+        yield Part(f"model {model or ''}".strip(), trial, slow_model, MODEL_SETTINGS)
 
 
-async def _tried(part: Part, wrong: Sequence[str], seconds: float) -> Sequence[Check]:
+async def _try_part(part: Part, wrong: Sequence[str], seconds: float) -> Sequence[Check]:
     if blocking := [name for name in wrong if name.startswith(part.needs)]:
         return [Check(part.name, False, f"not tried until {blocking[0]} is right")]
     try:
@@ -91,65 +98,87 @@ async def _tried(part: Part, wrong: Sequence[str], seconds: float) -> Sequence[C
         return [Check(part.name, False, f"{type(error).__name__}: {error}")]
 
 
-def _model_names(config: TeamConfig, souls: Mapping[str, Soul]) -> list[str | None]:
-    """Each model once, however it is spelt. With no readable souls, the default."""
-    named = [name for soul in souls.values() if not soul.pattern for name in (soul.model, *soul.fallbacks)]
-    resolved = []
-    for name in named or [None]:
+def _souls_by_model(config: TeamConfig, souls: Mapping[str, Soul]) -> dict[str | None, list[Soul]]:
+    """Name each model once, however it is spelt. With no readable souls, name the default."""
+
+    def resolve(name: str | None) -> str | None:
         with suppress(SetupError):
-            name = config.models.resolve(name)
-        resolved.append(name)
-    return list(dict.fromkeys(resolved))
+            return config.models.resolve(name)
+        return name
+
+    users: dict[str | None, list[Soul]] = {}
+    for soul in souls.values():
+        for name in (soul.model, *soul.fallbacks):
+            users.setdefault(resolve(name), []).append(soul)
+    return users or {resolve(None): []}
 
 
-async def _database(settings: Settings) -> list[Check]:
-    async with open_database(settings) as database, open_storage(database):
+async def _database(settings: Settings, survey: ToolSurvey) -> list[Check]:
+    async with open_database(settings) as database, open_storage(database) as storage:
+        survey.add_memories(storage.memories)
         await database.run_once(("UPDATE crew_format SET version = version",))
     return [Check("database", True, "Postgres" if settings.postgres_uri else f"SQLite in {settings.home}")]
 
 
-async def _model(config: TeamConfig, name: str | None) -> list[Check]:
-    models = Models(config.models)
+async def _model(
+    config: TeamConfig, name: str | None, souls: Sequence[Soul], survey: ToolSurvey
+) -> list[Check]:
     try:
-        return [await models.check(name)]
+        name = config.models.resolve(name)
+    except SetupError as error:
+        return [Check("model", False, str(error))]
+    models = Models(config.models)
+    checks: list[Check] = []
+    try:
+        for tools in survey.batches(souls):
+            checks.append(await probe(models, name, tools))
+            if not checks[-1].ok:
+                return checks[-1:]
+        return checks
     finally:
         await models.close()
 
 
-async def _search(config: TeamConfig) -> list[Check]:
+async def _search(config: TeamConfig, survey: ToolSurvey) -> list[Check]:
     web = Web(config.web)
+    survey.add_built_in(web.tools.values())
     try:
         return [await web.check()]
     finally:
         await web.close()
 
 
-async def _sandbox(config: TeamConfig) -> list[Check]:
-    workshop = await open_workshop(config.sandbox)
-    await workshop.close()
-    return [workshop.check()]
+async def _sandbox(config: TeamConfig, survey: ToolSurvey) -> list[Check]:
+    sandbox = await open_sandbox(config.sandbox)
+    survey.add_built_in(sandbox.tools.values())
+    await sandbox.close()
+    return [sandbox.check()]
 
 
-async def _own_tools(name: str, soul: Soul) -> list[Check]:
-    loaded: Future[list[str]] = Future()
+async def _own_tools(name: str, soul: Soul, survey: ToolSurvey) -> list[Check]:
+    loaded: Future[list[Any]] = Future()
 
     def load() -> None:
         try:
-            loaded.set_result([tool.name for tool in own_tools(soul)])
+            loaded.set_result(own_tools(soul))
         except Exception as error:  # noqa: BLE001 - raised again where it is awaited
             loaded.set_exception(error)
 
     # Not an executor's thread, which the process would wait for if the import never ends.
     loaded.set_running_or_notify_cancel()
     threading.Thread(target=load, daemon=True).start()
-    return [Check(name, True, ", ".join(await asyncio.wrap_future(loaded)) or "it has no public function")]
+    tools = await asyncio.wrap_future(loaded)
+    survey.add_custom(soul, tools)
+    return [Check(name, True, ", ".join(tool.name for tool in tools) or "it has no public function")]
 
 
-async def _servers(config: TeamConfig, soul: Soul, seconds: float) -> list[Check]:
+async def _servers(config: TeamConfig, soul: Soul, seconds: float, survey: ToolSurvey) -> list[Check]:
     # Part of the time is kept for closing, so that a silent server is named and its neighbours are reported.
     servers = Servers(config.environ, Patience(start=seconds * 2 / 3))
     try:
         await servers.start({soul.name: soul})
+        for tools in servers.tools(soul).values():
+            survey.add_custom(soul, tools)
         return servers.checks()
     finally:
         await servers.close()

@@ -27,8 +27,11 @@ def usable_settings() -> Usable:
     names = {variable(field) for field in Settings.model_fields}
     wrong = tuple(name for fault in faults if (name := fault.partition(" ")[0].rstrip(":")) in names)
     environ = dict(os.environ)
+    hidden = set(wrong)
+    if "POSTGRES_URI" in wrong:
+        hidden.add("DATABASE_URL")
     for name in environ:
-        if name.upper() in (*wrong, *["DATABASE_URL"] * ("POSTGRES_URI" in wrong)):
+        if name.upper() in hidden:
             del os.environ[name]
     if not all(map(os.environ.get, SLACK_TOKENS)):
         lone = [name for name in SLACK_TOKENS if os.environ.pop(name, None)]
@@ -38,5 +41,5 @@ def usable_settings() -> Usable:
     try:
         return Usable(Settings(), wrong, tuple(Check("settings", False, fault) for fault in faults))
     finally:
-        # A refused value may still be a secret that has to be blanked out.
+        # A refused value may still be a secret that has to be redacted.
         os.environ.update(environ)

@@ -5,7 +5,7 @@ import pytest
 
 from tests.fakes.model import Fail, call
 from tests.rig.postgres import new_database
-from tests.rig.scripts import everywhere, on_postgres
+from tests.rig.scripts import on_postgres, team
 
 POET = "---\ndescription: Writes verse.\n{}\n---\nRhyme."
 TOOLS = 'def rhyme(word: str) -> str:\n    """Find a rhyme."""\n    return word\n'
@@ -14,7 +14,9 @@ TOOLS = 'def rhyme(word: str) -> str:\n    """Find a rhyme."""\n    return word\
 @pytest.fixture(autouse=True)
 def sound_and_quick(crew, model):
     crew.env["THREADCREW_SANDBOX"] = "none"
-    model.script = lambda request: call("echo", word="ready") if request.tools == ["echo"] else "OK"
+    model.script = lambda request: (
+        call("echo", word="ready") if "echo" in request.tools and not request.results else "OK"
+    )
 
 
 def lines(doctor, mark):
@@ -33,7 +35,7 @@ async def faults(crew, *arguments, **env):
     return lines(doctor, "FAIL")
 
 
-@everywhere
+@pytest.mark.parametrize(("platform", "database"), [("slack", "sqlite"), ("discord", "postgres")])
 async def test_a_sound_set_up_passes_beside_a_running_bot(crew, chat, model, tavily):
     server = f"mcp:\n  clock:\n    command: {sys.executable} -m mcp_server_time --local-timezone UTC"
     crew.soul(
@@ -51,9 +53,40 @@ async def test_a_sound_set_up_passes_beside_a_running_bot(crew, chat, model, tav
     assert "MB of memory" in passed["sandbox"]
     assert passed["tools.py of poet"] == "rhyme"
     assert "get_current_time" in passed["MCP server clock of poet"]
-    assert sorted(request.model for request in model.requests) == ["scripted", "spare"]
+    assert [request.model for request in model.requests] == ["scripted", "scripted", "spare", "spare"]
+    assert [request.results for request in model.requests] == [[], ["ready"]] * 2
+    assert all({"rhyme", "echo"} < set(request.tools) for request in model.requests)
+    assert all("get_current_time" in " ".join(request.tools) for request in model.requests)
     assert len(tavily.requests) == 1
     assert (await crew.ask("Still there?")).text == "OK"
+
+
+async def test_a_model_is_tried_with_every_tool_that_its_souls_offer_it(crew, model):
+    await crew.cli("doctor")
+    tried = model.requests[0].body["tools"]
+    model.requests.clear()
+    model.script = team(
+        orchestrator=[[call("researcher", task="Look"), call("coder", task="Run")], "OK"],
+        researcher="Seen.",
+        coder="Ran.",
+    )
+    await crew.start()
+
+    await crew.ask("Look and run")
+
+    assert len(model.requests) >= 4
+    assert [tool for request in model.requests for tool in request.body["tools"] if tool not in tried] == []
+
+
+async def test_a_warning_is_shown_and_is_no_fault(crew, model):
+    model.reasoning = "claude"
+    sound = model.script
+    model.script = lambda request: Fail(400) if "reasoning_details" in str(request.body) else sound(request)
+
+    doctor = await crew.cli("doctor")
+
+    assert doctor.code == 0
+    assert "refuses its own reasoning" in lines(doctor, "warn")["model openai:scripted"]
 
 
 async def test_having_no_chat_token_is_no_fault(crew):

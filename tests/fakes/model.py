@@ -1,20 +1,24 @@
-"""A scripted model behind the wire formats of OpenAI, OpenRouter and Ollama.
+"""A scripted model behind the wire formats of Chat Completions, OpenAI's Responses, Anthropic and Ollama.
 
 async with FakeModel(lambda request: "Done." if request.results else call("coder", task="Sort.")) as model:
-    ...  # point OPENAI_BASE_URL, OPENROUTER_API_BASE or OLLAMA_BASE_URL at model.url
+    ...  # point OPENAI_BASE_URL, OPENROUTER_API_BASE, ANTHROPIC_BASE_URL or OLLAMA_BASE_URL at model.url
+
+model_wires.py has what each service sends, and model_rules.py what it refuses.
 """
 
+import asyncio
 import inspect
 import json
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import count
 
 from aiohttp import web
 
+from agents.models.messages import SEPARATOR, TOOL_PICTURES_NOTE
+from tests.fakes import model_rules
+from tests.fakes.model_wires import WIRES, ChatCompletions, Exchange
 from tests.fakes.server import LoopbackServer
-
-PIECE = 40
-"""Characters in each piece of a streamed reply."""
 
 
 @dataclass
@@ -44,6 +48,8 @@ class Fail:
     status: int
     retry_after: float | str | None = None
     message: str = "The scripted model failed."
+    metadata: dict | None = None
+    """OpenRouter's `error.metadata`."""
 
     def response(self, body):
         headers = {} if self.retry_after is None else {"Retry-After": str(self.retry_after)}
@@ -55,6 +61,10 @@ class BreakOff:
     """The connection drops after this much of the reply."""
 
     text: str
+
+
+class Stall(BreakOff):
+    """This much of the reply comes, and then nothing until the client hangs up."""
 
 
 @dataclass
@@ -79,14 +89,16 @@ def text_of(message):
 class Request:
     body: dict
     headers: dict = field(default_factory=dict, repr=False)
+    wire: type = ChatCompletions
 
     @property
     def model(self):
         return self.body["model"]
 
-    @property
+    @cached_property
     def messages(self):
-        return self.body["messages"]
+        """The messages in OpenAI's form, as they were written: merged ones are apart again. `body` is as sent."""
+        return as_written(self.wire.messages(self.body))
 
     @property
     def system(self):
@@ -94,7 +106,7 @@ class Request:
 
     @property
     def tools(self):
-        return [tool["function"]["name"] for tool in self.body.get("tools") or ()]
+        return [tool["name"] for tool in self.wire.tools(self.body)]
 
     @property
     def last(self):
@@ -114,19 +126,28 @@ class Request:
         return [text_of(m) for m in self.messages[start:] if m["role"] == "tool"]
 
 
-def unpaired(messages):
-    """What a real API would object to in the order of tool calls and results."""
-    waiting = []
+def as_written(messages):
+    """Split user messages where they were merged, and give a tool's pictures back to the step's last result."""
+    written = []
     for message in messages:
-        if message["role"] == "tool":
-            if message.get("tool_call_id") not in waiting:
-                return "A message with role 'tool' must answer a preceding message with 'tool_calls'."
-            waiting.remove(message["tool_call_id"])
-        elif waiting:
-            break
-        else:
-            waiting = [made["id"] for made in message.get("tool_calls") or ()]
-    return f"These tool calls have no result: {waiting}" if waiting else None
+        if message["role"] != "user" or isinstance(message["content"], str):
+            written.append(message)
+            continue
+        parts = []
+        for number, block in enumerate(message["content"], 1):
+            is_last, text = number == len(message["content"]), block.get("text", "")
+            if not is_last and not text.endswith(SEPARATOR):
+                parts.append(block)
+                continue
+            text = text if is_last else text.removesuffix(SEPARATOR)
+            if text == TOOL_PICTURES_NOTE:
+                written[-1] = written[-1] | {"pictures": parts}
+            else:
+                written.append(
+                    {"role": "user", "content": [*parts, block | {"text": text}] if parts else text}
+                )
+            parts = []
+    return written
 
 
 class FakeModel(LoopbackServer):
@@ -136,15 +157,29 @@ class FakeModel(LoopbackServer):
     reports none. `cost` is reported when it is not None. With `streams` false, every reply is plain JSON.
     With `record` false, `requests` stays empty and only `count` grows. If the script raises, the model
     answers 400 and the error is raised again on leaving the `async with`.
+
+    A request that a real service would refuse gets a 400, and fails the test on leaving the `async with`
+    unless `take_refusals()` has taken it. With `reasoning` (a key of `model_wires.REASONING`, or True on
+    the other wires) each reply has reasoning, signed with all that came before it.
     """
 
-    def __init__(self, script=lambda _: "OK", *, tokens=None, cost=0.001, streams=True, record=True):
+    def __init__(
+        self, script=lambda _: "OK", *, tokens=None, cost=0.001, streams=True, record=True, reasoning=None
+    ):
         self.script = script
         self.tokens, self.cost, self.streams, self.record = tokens, cost, streams, record
+        self.reasoning = reasoning
         self.requests = []
         self.count = 0
+        self.stalled = 0
+        """How many `Stall` replies still have their client."""
         self._ids = count(1)
         self._errors = []
+        self._refusals = []
+
+    def take_refusals(self):
+        taken, self._refusals = self._refusals, []
+        return taken
 
     @property
     def url(self):
@@ -154,37 +189,49 @@ class FakeModel(LoopbackServer):
         await super().__aexit__(*error)
         if self._errors:
             raise self._errors[0]
+        assert not self._refusals, f"A real service would have refused: {self._refusals}"
 
     async def handle(self, http):
-        ollama = http.path == "/api/chat"
-        if not ollama and http.path != "/v1/chat/completions":
+        if not (wire := WIRES.get(http.path)):
             return web.json_response({"error": {"message": "No such path.", "code": 404}}, status=404)
         sent = await http.content.read()
-        request = Request(json.loads(sent), http.headers)
+        request = Request(json.loads(sent), http.headers, wire)
         self.count += 1
         if self.record:
             self.requests.append(request)
-        fault = None if ollama else unpaired(request.messages)
-        reply = Fail(400, message=fault) if fault else await self._play(request)
-
+        if refusal := model_rules.refusal(wire, request.body, self.reasoning):
+            self._refusals.append(refusal)
+        reply = Fail(400, message=refusal) if refusal else await self._play(request)
         if isinstance(reply, Raw):
             return reply.response()
         if isinstance(reply, Fail):
-            error = reply.message if ollama else {"message": reply.message, "code": reply.status}
-            return reply.response({"error": error})
+            return reply.response(wire.error(reply))
 
-        broken = isinstance(reply, BreakOff)
-        if broken:
+        unfinished = reply if isinstance(reply, BreakOff) else None
+        if unfinished:
             reply = Reply(reply.text)
         written = len(reply.text) + sum(len(str(made.arguments)) for made in reply.calls)
-        tokens = (len(sent) // 4, written // 4 + 1) if self.tokens is None else self.tokens
-        stream = self.streams and request.body.get("stream", ollama)
-        kind, parts, ending = (self._ollama if ollama else self._openai)(request, reply, tokens, stream)
-        if not broken:
+        exchange = Exchange(
+            request.body,
+            reply,
+            tokens=(len(sent) // 4, written // 4 + 1) if self.tokens is None else self.tokens,
+            cost=self.cost,
+            stream=self.streams and request.body.get("stream", wire.streams_by_default),
+            reasoning=self.reasoning,
+            id=f"{self.port}_{next(self._ids)}",
+        )
+        kind, parts, ending = wire.respond(exchange)
+        if not unfinished:
             return web.Response(text=parts + ending, content_type=kind)
         response = web.StreamResponse(headers={"Content-Type": kind})
         await response.prepare(http)
         await response.write((parts or ending[: len(ending) // 2]).encode())
+        if isinstance(unfinished, Stall):
+            self.stalled += 1
+            try:
+                await asyncio.Event().wait()
+            finally:
+                self.stalled -= 1
         http.transport.close()
         return response
 
@@ -201,59 +248,3 @@ class FakeModel(LoopbackServer):
         if isinstance(reply, Call):
             return Reply(calls=[reply])
         return Reply(calls=list(reply)) if isinstance(reply, list | tuple) else reply
-
-    def _openai(self, request, reply, tokens, stream):
-        calls = [
-            {
-                "id": f"call_{self.port}_{next(self._ids)}" if made.id is None else made.id,
-                "type": "function",
-                "function": {
-                    "name": made.name,
-                    "arguments": made.arguments
-                    if type(made.arguments) is str
-                    else json.dumps(made.arguments),
-                },
-            }
-            for made in reply.calls
-        ]
-        finish = reply.finish or ("tool_calls" if calls else "stop")
-        head = {"id": f"gen-{next(self._ids)}", "created": 1, "model": request.model}
-        usage = {}
-        if tokens:
-            counts = {"prompt_tokens": tokens[0], "completion_tokens": tokens[1], "total_tokens": sum(tokens)}
-            usage = {"usage": counts if self.cost is None else counts | {"cost": self.cost}}
-        if not stream:
-            message = {"role": "assistant", "content": reply.text or None, **reply.extra}
-            choice = {"index": 0, "finish_reason": finish, "message": message}
-            if calls:
-                message["tool_calls"] = calls
-            whole = {"object": "chat.completion", "system_fingerprint": None, "choices": [choice]}
-            return "application/json", "", json.dumps(head | whole | usage)
-
-        def event(delta, finish=None, **more):
-            choices = [{"index": 0, "delta": {"role": "assistant", **delta}, "finish_reason": finish}]
-            chunk = head | {"object": "chat.completion.chunk", "choices": choices} | more
-            return f"data: {json.dumps(chunk)}\n\n"
-
-        deltas = [reply.extra] if reply.extra else []
-        deltas += [{"content": piece} for piece in pieces(reply.text)]
-        deltas += [{"tool_calls": [made | {"index": n}]} for n, made in enumerate(calls)]
-        ending = event({}, finish) + (event({}, choices=[], **usage) if usage else "") + "data: [DONE]\n\n"
-        return "text/event-stream", "".join(map(event, deltas)), ending
-
-    def _ollama(self, request, reply, tokens, stream):
-        def line(message, **more):
-            head = {"model": request.model, "created_at": "2026-01-01T00:00:00Z", "done": False}
-            return json.dumps(head | {"message": {"role": "assistant", **message}} | more) + "\n"
-
-        calls = [{"function": {"name": made.name, "arguments": made.arguments}} for made in reply.calls]
-        counts = {"prompt_eval_count": tokens[0], "eval_count": tokens[1]} if tokens else {}
-        last = {"content": "" if stream else reply.text, "tool_calls": calls, **reply.extra}
-        ending = line(last, done=True, done_reason=reply.finish or "stop", **counts)
-        if not stream:
-            return "application/json", "", ending
-        return "application/x-ndjson", "".join(line({"content": p}) for p in pieces(reply.text)), ending
-
-
-def pieces(text):
-    return [text[start : start + PIECE] for start in range(0, len(text), PIECE)]

@@ -4,35 +4,32 @@ from langchain_core.messages import HumanMessage, SystemMessage
 from agents.context import Job, working_on
 from agents.models import backoff
 from agents.models.client import Models
-from agents.models.config import PROVIDERS, ModelConfig
+from agents.models.config import BUILT_IN_PROVIDERS, ModelConfig
 from agents.standalone import standalone_turn
 from tests.fakes.model import FakeModel
+from tests.models.samples import tool
 
 KEY = "sk-very-secret"
 
 
-def tool(name, *required, **properties):
-    fields = {field: {"type": "string"} for field in required} | properties
-    parameters = {"type": "object", "properties": fields, "required": list(required)}
-    return {"type": "function", "function": {"name": name, "description": name, "parameters": parameters}}
-
-
 class Soul:
-    """Asks the fake model through a real provider's client."""
+    """Asks the fake model through a real provider's client. "responses" is `openai:` on OpenAI's own host."""
 
     key = KEY
     tools = (tool("web_search", "query"), tool("write_file", "file_path", "content"), tool("clear_cache"))
 
-    def __init__(self, model, provider, stream):
-        self.model, self.provider, self.stream = model, provider, stream
+    def __init__(self, model, provider):
+        self.model, self.provider = model, provider.replace("responses", "openai")
+        self.opened = []
         self.turn = standalone_turn("thread")
         self.previews = []
         self.configure()
 
     def configure(self, **settings):
-        urls = {f"{name}_url": self.model.url for name in PROVIDERS}
-        keys = {f"{name}_key": KEY for name in PROVIDERS}
+        urls = {f"{name}_url": self.model.url for name in BUILT_IN_PROVIDERS}
+        keys = {f"{name}_key": KEY for name in BUILT_IN_PROVIDERS}
         self.models = Models(ModelConfig(f"{self.provider}:main", **urls | keys | settings))
+        self.opened.append(self.models)
 
     def hears(self, *replies):
         """The model gives these in order, and the last from then on."""
@@ -40,8 +37,7 @@ class Soul:
         self.model.script = lambda _: left.pop(0) if left[1:] else left[0]
 
     async def ask(self, *messages, **options):
-        on_text = self.previews.append if self.stream else None
-        options = {"names": [None], "tools": self.tools, "on_text": on_text} | options
+        options = {"names": [None], "tools": self.tools, "on_text": self.previews.append} | options
         with working_on(self.turn, Job("job", "researcher")):
             return await self.models.ask(
                 messages or [SystemMessage("Be brief."), HumanMessage("Hi")], **options
@@ -55,18 +51,21 @@ def provider():
 
 @pytest.fixture
 def stream():
-    return False
+    """Whether the server obeys `stream`."""
+    return True
 
 
 @pytest.fixture
-async def model():
-    async with FakeModel() as model:
+async def model(stream):
+    async with FakeModel(streams=stream) as model:
         yield model
 
 
 @pytest.fixture
-async def soul(model, provider, stream, monkeypatch):
+async def soul(model, provider, monkeypatch):
     monkeypatch.setattr(backoff, "FIRST_PAUSE", 0.002)
-    soul = Soul(model, provider, stream)
+    monkeypatch.setattr(ModelConfig, "on_openai_host", provider == "responses")
+    soul = Soul(model, provider)
     yield soul
-    await soul.models.close()
+    for models in soul.opened:
+        await models.close()

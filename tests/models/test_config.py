@@ -12,7 +12,10 @@ from agents.seam import SetupError
     ("settings", "name", "resolved"),
     [
         ({"openrouter_key": "k", "ollama_key": "k"}, None, "openrouter:anthropic/claude-sonnet-5"),
-        ({"ollama_key": "k"}, None, "ollama:gemma4:31b-cloud"),
+        ({"ollama_key": "k"}, None, "ollama:gemma4:31b"),
+        ({"ollama_url": "http://localhost:11434"}, None, "ollama:gemma4:31b"),
+        ({"anthropic_key": "k"}, None, "anthropic:claude-sonnet-5"),
+        ({"default": "Azure_OpenAI:ours"}, None, "azure_openai:ours"),
         ({"default": " Ollama: qwen3:8b "}, None, "ollama:qwen3:8b"),
         ({"default": "ollama:a", "openai_url": "http://localhost:8080/v1"}, "openai:b", "openai:b"),
     ],
@@ -29,6 +32,7 @@ def test_a_name_resolves(settings, name, resolved):
         ({"default": "ollama:"}, "provider:name"),
         ({"default": "openrouter:a/b"}, "needs OPENROUTER_API_KEY"),
         ({"default": "openai:a"}, "needs OPENAI_API_KEY"),
+        ({"default": "anthropic:a"}, "needs ANTHROPIC_API_KEY"),
         ({"openai_key": "k"}, "Set THREADCREW_MODEL"),
         ({"default": "openai:a", "openai_url": "localhost:8080"}, "OPENAI_BASE_URL must be a URL"),
         ({"ollama_url": "http://localhost:port"}, "OLLAMA_BASE_URL must be a URL"),
@@ -64,15 +68,29 @@ def test_ollama_is_found_where_it_runs(settings, container, url, monkeypatch):
 
 def test_keys_stay_out_of_the_repr():
     assert "secret" not in repr(
-        ModelConfig(openrouter_key="secret", ollama_key="secret", openai_key="secret")
+        ModelConfig(openrouter_key="secret", ollama_key="secret", openai_key="secret", anthropic_key="secret")
     )
 
 
-def test_only_the_provider_in_use_is_imported():
+@pytest.mark.parametrize(
+    ("url", "is_openai"),
+    [
+        (None, True),
+        ("https://api.openai.com/v1", True),
+        ("https://EU.api.openai.com:443/v1/", True),
+        ("https://api.openai.com.example.org/v1", False),
+        ("http://localhost:8080/v1", False),
+    ],
+)
+def test_openai_is_known_by_its_host(url, is_openai):
+    assert ModelConfig(openai_url=url).on_openai_host is is_openai
+
+
+def test_chat_completions_needs_no_providers_package():
     program = """
 import sys
 from agents.models.client import ModelConfig, Models
-Models(ModelConfig(openrouter_key="k")).prepare([None])
-print(*{"langchain_openrouter", "openrouter", "openai", "ollama"} & set(sys.modules))
+Models(ModelConfig(openrouter_key="k", openai_url="http://localhost:1/v1")).prepare([None, "openai:a"])
+print(*{"openrouter", "openai", "ollama", "anthropic", "genai_prices", "PIL"} & set(sys.modules))
 """
-    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "langchain_openrouter\n"
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "\n"

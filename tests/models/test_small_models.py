@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from langchain_core.messages import HumanMessage, ToolMessage
 
-from agents.models.calls import CUT_SHORT, UNREADABLE, Written, calls_in_block, mended
+from agents.models.calls import CUT_SHORT, UNREADABLE, RawToolCall, calls_in_block, repair_calls
 from agents.models.text import split_reply
 from tests.fakes.model import Call, Raw, Reply, call
 
@@ -31,6 +31,23 @@ def made(reply):
         ("Use `<think>` and `</think>`.", None),
         ("```xml\n<think>a</think>\n<tool_call>b</tool_call>\n```", None),
         ("Qwen opens with a <think> tag.", None),
+        ("They greet me.</think>Hello.", "Hello."),
+        ("They greet me. </think> Hello.", "Hello."),
+        ("so I greet them</think>\n\nHello.", "Hello."),
+        ("他们在问好。</think>你好。", "你好。"),
+        ("<think> they greet me\nso I greet</think>Hello.", "Hello."),
+        ("<think>Hmm.</think>\nIt ends with </think>, then answers.", "It ends with </think>, then answers."),
+        ("The model closes its reasoning with </think> and then answers.", None),
+        ("First point.\n\nSplit the reply at </think>. Keep the rest.", None),
+        ("The last token is </think>", None),
+        ("</think> marks the end.", None),
+        ('Look for "</think>" or (</think>) or **</think>** in the log.', None),
+        ("Qwen wraps it in <think> and </think> tags.", None),
+        ("<think> and </think> are its tags.", None),
+        ("It writes <think>...</think> first.", None),
+        ("It closes with:\n</think>\nThen it answers.", None),
+        ("模型用</think>结束思考。", None),
+        ("Calls stand between <tool_call> and </tool_call>, as JSON.", None),
     ],
 )
 def test_tags_go_and_code_stays(written, shown):
@@ -44,7 +61,6 @@ def test_fenced_code_is_never_touched(code):
     assert split_reply(f"<think>x</think>\n{fence}\n{code}\n{fence}") == (f"{fence}\n{code}\n{fence}", [])
 
 
-@pytest.mark.parametrize("stream", [True])
 async def test_thoughts_are_never_previewed(soul):
     soul.hears("<think>" + "Secret plans. " * 9 + "</think>" + "x" * 15 + "<think>More.</think>")
     await soul.ask()
@@ -113,7 +129,9 @@ async def test_a_cut_spoils_only_the_call_it_fell_in(soul):
 
 def test_a_name_with_no_single_match_is_not_guessed():
     tools = {"read_file": {}, "coder_a": {}, "coder_b": {}}
-    calls = mended([Written(name, {}) for name in ("coder_c", "edit_file", "no such tool!")], tools, ())
+    calls = repair_calls(
+        [RawToolCall(name, {}) for name in ("coder_c", "edit_file", "no such tool!")], tools, ()
+    )
     assert [each["name"] for each in calls] == ["coder_c", "edit_file", "no_such_tool_"]
 
 
@@ -128,6 +146,6 @@ async def test_ids_are_unique_in_the_whole_conversation(soul):
 @quick
 @given(st.lists(st.sampled_from([*"{}[]\"':,\\ \n\0", "name", "arguments", "1", "\\ud800"])).map("".join))
 def test_any_arguments_give_a_call_that_can_be_stored(text):
-    calls = mended([Written("tool", text), *calls_in_block(text)], {"tool": {}}, ())
+    calls = repair_calls([RawToolCall("tool", text), *calls_in_block(text)], {"tool": {}}, ())
     assert len(calls) >= 2 and all(each["name"] and isinstance(each["args"], dict) for each in calls)
     assert b"\\u0000" not in json.dumps(calls, ensure_ascii=False).encode()
