@@ -18,7 +18,7 @@ from agents.sandbox.sandbox import open_sandbox
 from agents.seam import Check, SetupError
 from agents.souls.functions import FILE
 from agents.souls.soul import Soul
-from agents.tools.mcp import Patience, Servers
+from agents.tools.mcp import Timeouts, Servers
 from agents.tools.own import own_tools
 from agents.web.tools import Web
 from bot.database.opening import open_database, open_storage
@@ -174,7 +174,7 @@ async def _own_tools(name: str, soul: Soul, survey: ToolSurvey) -> list[Check]:
 
 async def _servers(config: TeamConfig, soul: Soul, seconds: float, survey: ToolSurvey) -> list[Check]:
     # Part of the time is kept for closing, so that a silent server is named and its neighbours are reported.
-    servers = Servers(config.environ, Patience(start=seconds * 2 / 3))
+    servers = Servers(config.environ, Timeouts(start=seconds * 2 / 3))
     try:
         await servers.start({soul.name: soul})
         for tools in servers.tools(soul).values():
