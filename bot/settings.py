@@ -114,6 +114,9 @@ class Settings(BaseSettings):
     tavily_api_url: Url | None = Field(default=None, alias="TAVILY_API_URL")
     fetch_allow: Names = ()
     fetch_guard: bool = True
+    fetch_contact: Annotated[str, _matching(r"[ -~]+", "be an email address or a URL, in ASCII")] | None = (
+        None
+    )
 
     sandbox: Annotated[str, AfterValidator(str.lower)] | None = None
     sandbox_packages: Requirements = ()
@@ -201,7 +204,9 @@ class Settings(BaseSettings):
             disk_mb=self.sandbox_disk_mb,
             commands=self.sandbox_commands,
         )
-        web = WebConfig(self.tavily_api_key, self.tavily_api_url, self.fetch_allow, self.fetch_guard)
+        web = WebConfig(
+            self.tavily_api_key, self.tavily_api_url, self.fetch_allow, self.fetch_guard, self.fetch_contact
+        )
         return TeamConfig(self.souls, models, web, sandbox, redact, os.environ)
 
 

@@ -16,7 +16,7 @@ from agents.souls.roster import delegates
 from agents.souls.soul import Soul
 from agents.storage.memories import Memories
 from agents.tools.calculate import calculate
-from agents.tools.memory import memory_tools, schedule
+from agents.tools.memory import memory_tools
 from agents.tools.skills import skill_tool
 
 MOST_TOOLS = 127
@@ -28,7 +28,7 @@ Schema = dict[str, Any]
 class ToolSurvey:
     def __init__(self, souls: Mapping[str, Soul]) -> None:
         self._souls = souls
-        self._built_in = {tool.name: tool for tool in (ask_user, calculate, schedule)}
+        self._built_in = {tool.name: tool for tool in (ask_user, calculate)}
         self._custom: defaultdict[str, list[BaseTool]] = defaultdict(list)
 
     def add_built_in(self, tools: Iterable[BaseTool]) -> None:
