@@ -18,7 +18,7 @@ from agents.sandbox.sandbox import open_sandbox
 from agents.seam import Check, SetupError
 from agents.souls.functions import FILE
 from agents.souls.soul import Soul
-from agents.tools.mcp import Timeouts, Servers
+from agents.tools.mcp import Servers, Timeouts
 from agents.tools.own import own_tools
 from agents.web.tools import Web
 from bot.database.opening import open_database, open_storage
