@@ -9,7 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from langchain_core.tools import ToolException
 
-from agents.sandbox import forget_workspace, pool, tools, workspace
+from agents.sandbox import forget_workspace, pool, workspace
+from agents.sandbox.file_tools import relative_path
 from agents.sandbox.workspace import Workspace
 from agents.standalone import MemoryFiles
 
@@ -46,7 +47,7 @@ async def test_paths_outside_the_workspace_are_refused(writer, tmp_path):
 @given(st.lists(st.sampled_from(["..", ".", "/", "\\", "workspace", "a", "~", "\0"])).map("".join))
 def test_no_spelling_of_a_path_leaves_the_workspace(path):
     try:
-        relative = tools._relative(path)
+        relative = relative_path(path)
     except ToolException:
         return
     assert posixpath.normpath(posixpath.join("/root", relative, "x")).startswith("/root/")

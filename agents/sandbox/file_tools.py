@@ -1,0 +1,262 @@
+"""The six file tools. Each is its arguments, with a blocking `run` that works on a freshly scanned workspace.
+
+A class's docstring is the description that models see.
+"""
+
+import io
+import posixpath
+from abc import abstractmethod
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from typing import ClassVar
+
+from langchain_core.tools import ToolException
+from pydantic import BaseModel
+
+from agents.sandbox.config import MB
+from agents.sandbox.globs import filter_paths
+from agents.sandbox.workspace import Workspace, is_storable
+
+MAX_READ_MB = 32
+READ_CHARACTERS = 11_500
+MAX_MATCHES = 200
+MATCH_CHARACTERS = 300
+
+
+class FileTool(BaseModel):
+    writes: ClassVar[bool] = False
+
+    @abstractmethod
+    def run(self, workspace: Workspace) -> str:
+        """Return the text for the model, or raise `ToolException`."""
+
+
+class Ls(FileTool):
+    """List a folder."""
+
+    path: str = "."
+
+    def run(self, workspace: Workspace) -> str:
+        folder = _existing(workspace, self.path)
+        if not folder.is_dir():
+            raise ToolException(f"Error: {self.path} is a file. Use read_file.")
+        names = [f"{entry.name}/" if entry.is_dir() else entry.name for entry in folder.iterdir()]
+        return _listing([posixpath.join(relative_path(self.path), name) for name in names])
+
+
+class ReadFile(FileTool):
+    """Read `limit` lines of a text file, skipping `offset` lines."""
+
+    file_path: str
+    offset: int = 0
+    limit: int = 200
+
+    def run(self, workspace: Workspace) -> str:
+        content = _read_text(workspace, self.file_path)
+        if not content:
+            return "The file is empty."
+        total = content.removesuffix(b"\n").count(b"\n") + 1
+        first = max(self.offset, 0)
+        if first >= total or self.limit < 1:
+            raise ToolException(
+                f"Error: the file has {total} lines. Give a lower `offset` and a `limit` above 0."
+            )
+        shown: list[str] = []
+        room = READ_CHARACTERS
+        for line in islice(_lines(content), first, min(first + self.limit, total)):
+            if shown and len(line) > room:
+                break
+            shown.append(_shortened(line, READ_CHARACTERS))
+            room -= len(line) + 1
+        last = first + len(shown)
+        more = f" | next offset {last}" if last < total else ""
+        return "\n".join([f"@@ lines {first + 1}-{last} of {total}{more} @@", *shown])
+
+
+class WriteFile(FileTool):
+    """Create or overwrite a file in /workspace."""
+
+    writes: ClassVar[bool] = True
+    file_path: str
+    content: str
+
+    def run(self, workspace: Workspace) -> str:
+        path = relative_path(self.file_path)
+        target = workspace.root / path
+        try:
+            target.parent.mkdir(parents=True, exist_ok=True)
+            target.write_bytes(_encode(self.content))
+        except IsADirectoryError:
+            raise ToolException(f"Error: {self.file_path} is a folder. Name a file in it.") from None
+        except (FileExistsError, NotADirectoryError):
+            raise ToolException(f"Error: a part of {self.file_path} is a file, and not a folder.") from None
+        return f"Updated file /workspace/{path}"
+
+
+class EditFile(FileTool):
+    """Replace exact text in a file. `old_string` must occur once, unless `replace_all`."""
+
+    writes: ClassVar[bool] = True
+    file_path: str
+    old_string: str
+    new_string: str
+    replace_all: bool = False
+
+    def run(self, workspace: Workspace) -> str:
+        path, content = relative_path(self.file_path), _read_text(workspace, self.file_path)
+        old, new = _encode(self.old_string), _encode(self.new_string)
+        if not old:
+            raise ToolException("Error: `old_string` is empty. Give the exact text to replace.")
+        # `read_file` hides carriage returns, so the model cannot know that the file has them.
+        if b"\r\n" in content and _with_crlf(old) in content:
+            old, new = _with_crlf(old), _with_crlf(new)
+        count = content.count(old)
+        if not count:
+            raise ToolException(
+                "Error: `old_string` was not found in the file. Read it and copy the exact text."
+            )
+        if count > 1 and not self.replace_all:
+            raise ToolException(
+                f"Error: `old_string` occurs {count} times. Give more of it, or set `replace_all`."
+            )
+        if len(content) + count * (len(new) - len(old)) > MAX_READ_MB * MB:
+            raise ToolException(f"Error: the result would be over {MAX_READ_MB} MB. Edit it with a program.")
+        (workspace.root / path).write_bytes(content.replace(old, new))
+        return f"Replaced {count} occurrence(s) in /workspace/{path}"
+
+
+class Glob(FileTool):
+    """Find files by name, such as *.py."""
+
+    pattern: str
+    path: str = "."
+
+    def run(self, workspace: Workspace) -> str:
+        return _listing(_find_files(workspace, self.path, self.pattern))
+
+
+class Grep(FileTool):
+    """Find the lines that contain a literal text."""
+
+    pattern: str
+    path: str = "."
+    glob: str | None = None
+
+    def run(self, workspace: Workspace) -> str:
+        paths = _find_files(workspace, self.path, self.glob)
+        too_large = [path for path in paths if _is_too_large(workspace.root / path)]
+        matches = self._matches(workspace, [path for path in paths if path not in too_large])
+        lines = list(islice(matches, MAX_MATCHES))
+        if next(matches, None):
+            lines.append(f"[There are more than {MAX_MATCHES} matches.]")
+        lines = lines or ["No matches found. The pattern is literal text, and not a regular expression."]
+        lines += [f"[/workspace/{path} is over {MAX_READ_MB} MB and was not searched.]" for path in too_large]
+        return "\n".join(lines)
+
+    def _matches(self, workspace: Workspace, paths: list[str]) -> Iterator[str]:
+        for path in paths:
+            content = (workspace.root / path).read_bytes()
+            if _encode(self.pattern) in content and b"\0" not in content:
+                for number, line in enumerate(_lines(content), start=1):
+                    if self.pattern in line:
+                        yield f"/workspace/{path}:{number}: {_shortened(line, MATCH_CHARACTERS)}"
+
+
+FILE_TOOLS: dict[str, type[FileTool]] = {
+    "ls": Ls,
+    "read_file": ReadFile,
+    "write_file": WriteFile,
+    "edit_file": EditFile,
+    "glob": Glob,
+    "grep": Grep,
+}
+
+
+def relative_path(path: str) -> str:
+    """Return a path as a model spelled it, relative to the workspace. Refuse any that leads outside."""
+    absolute = posixpath.normpath(posixpath.join("/workspace", path.replace("\\", "/")))
+    if absolute in ("/", "/workspace"):
+        return ""
+    if not absolute.startswith("/workspace/"):
+        raise ToolException(
+            "Error: the file tools reach only /workspace. Use a relative path such as main.py."
+        )
+    relative = absolute.removeprefix("/workspace/")
+    if not is_storable(relative):
+        raise ToolException("Error: the path is too long or holds a control character. Use a plain name.")
+    return relative
+
+
+def _existing(workspace: Workspace, path: str) -> Path:
+    target = workspace.root / relative_path(path)
+    if not target.exists():
+        raise ToolException(f"Error: {path} was not found.")
+    return target
+
+
+def _is_too_large(file: Path) -> bool:
+    return file.stat().st_size > MAX_READ_MB * MB
+
+
+def _read_text(workspace: Workspace, path: str) -> bytes:
+    """Return a file's bytes, once they are known to be text."""
+    file = _existing(workspace, path)
+    if file.is_dir():
+        raise ToolException(f"Error: {path} is a folder. Use ls.")
+    if _is_too_large(file):
+        raise ToolException(f"Error: {path} is over {MAX_READ_MB} MB. Inspect it with a program.")
+    content = file.read_bytes()
+    if b"\0" in content or not _is_utf8(content):
+        raise ToolException(
+            f"Error: {path} is not text in UTF-8 ({len(content)} bytes). Inspect it with a program."
+        )
+    return content
+
+
+def _is_utf8(content: bytes) -> bool:
+    try:
+        content.decode()
+    except UnicodeDecodeError:
+        return False
+    return True
+
+
+def _encode(text: str) -> bytes:
+    """A model's JSON can hold half a surrogate pair, which UTF-8 cannot."""
+    return text.encode(errors="replace")
+
+
+def _lines(content: bytes) -> Iterator[str]:
+    for line in io.TextIOWrapper(io.BytesIO(content), "utf-8-sig", errors="replace", newline="\n"):
+        yield line.removesuffix("\n").removesuffix("\r")
+
+
+def _with_crlf(text: bytes) -> bytes:
+    return text.replace(b"\r\n", b"\n").replace(b"\n", b"\r\n")
+
+
+def _shortened(line: str, characters: int) -> str:
+    if len(line) <= characters:
+        return line
+    return f"{line[:characters]} [… {len(line) - characters} more characters in this line …]"
+
+
+def _find_files(workspace: Workspace, path: str, pattern: str | None) -> list[str]:
+    """List the files at or under a path that match a pattern."""
+    target, prefix = _existing(workspace, path), relative_path(path)
+    if target.is_file():
+        return [prefix]
+    if pattern and pattern.startswith("/workspace/"):
+        pattern, prefix = pattern.removeprefix("/workspace"), ""
+    if prefix:
+        prefix += "/"
+    inside = [one.removeprefix(prefix) for one in sorted(workspace.versions) if one.startswith(prefix)]
+    try:
+        return [prefix + one for one in filter_paths(inside, pattern or "*")]
+    except ValueError as error:
+        raise ToolException(f"Error: {error}.") from None
+
+
+def _listing(paths: list[str]) -> str:
+    return "\n".join(f"/workspace/{path}" for path in sorted(paths)) or "No files found."
