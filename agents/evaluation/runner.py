@@ -92,7 +92,8 @@ class _Runner:
             raise SetupError("\n".join(case_run.outages.values()))
         if case_run.capped:
             raise SetupError(f"It has used its {self.limits.tokens:,} tokens. Raise --max-tokens.")
-        if not self.usage and all(reply["fault"] == "SLOW" for reply in case_run.replies):
+        has_replied = any(call.output_tokens for call in self.usage)
+        if not has_replied and all(reply["fault"] == "SLOW" for reply in case_run.replies):
             raise SetupError(
                 "The model has not replied once in the time allowed. Check its server, "
                 "lower --concurrency, or raise --seconds and THREADCREW_MODEL_SECONDS."

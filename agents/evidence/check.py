@@ -40,7 +40,9 @@ _RUNS_FOR_THE_LEAD = 4
 async def find_problems(text: str, turn: Turn, job: str | None, author: Author | None = None) -> list[str]:
     """Say what is wrong with an answer, for its author. With no `job`, it speaks for the whole turn."""
     faults = (await check(text, turn, job, author)).faults
-    await notes.record(turn, job, author or Author(), [each for fault in faults for each in fault.figures])
+    await notes.record(
+        text, turn, job, author or Author(), [each for fault in faults for each in fault.figures]
+    )
     found = list(dict.fromkeys(fault.message for fault in faults))
     if rest := found[_MOST_FAULTS:]:
         return [*found[:_MOST_FAULTS], f"There are {len(rest)} more faults of these kinds."]

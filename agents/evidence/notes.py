@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 import time
 from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass, field
@@ -48,9 +49,13 @@ async def load(turn: Turn) -> TurnNote:
     return TurnNote(**stored) if stored.get("turn") == turn.id else TurnNote(turn.id)
 
 
-async def record(turn: Turn, job: str | None, author: Author, failed: Sequence[str]) -> None:
-    unread = "read_page" in author.tools or "web_search" in author.tools
-    unread = unread and not set(author.used) - NOT_READING - {"web_search"}
+async def record(text: str, turn: Turn, job: str | None, author: Author, failed: Sequence[str]) -> None:
+    # Small talk and questions need no source, whatever tools their author has.
+    is_finding = re.search(r"\d", text) or len(text) > 80 or (job and "read_page" in author.tools)
+    researches = (
+        is_finding and not text.rstrip().endswith("?") and {"web_search", "read_page"} & {*author.tools}
+    )
+    unread = researches and not set(author.used) - NOT_READING - {"web_search"}
     if unread and "web_search" in author.used:
         unread = not await turn.ledger.latest_sources()
     if not (failed or unread or author.programs):

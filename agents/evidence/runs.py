@@ -75,7 +75,11 @@ def check_run(
         [run for run in runs if f"`{run.command.strip()}`" in claim.text]
         or [run for run in real if kind and kind.search(run.command)]
         or real
-        or [run for run in runs if not kind and not (run.code and _says_success(claim))]
+        or [
+            run
+            for run in runs
+            if not kind and ("exit 0" in claim.clause or not (run.code and _says_success(claim)))
+        ]
     )
     seen = [text for run in pool for text in [run.command, run.output, *run.code, *run.code.values()]]
     if not pool or (

@@ -98,3 +98,9 @@ async def test_a_chart_is_attached_and_leaves_no_line_in_the_text(thread, path):
         await posted(thread, f"Sales rose.\n\n![Sales]({path})\n\nThat is all.")
         == "Sales rose.\n\nThat is all."
     )
+
+
+@pytest.mark.parametrize("text", ["Hello!", "Which of the 2 plans do you mean?"])
+async def test_small_talk_from_a_lead_that_can_search_needs_no_source(thread, text):
+    await evidence.find_problems(text, thread.turn, None, RESEARCHER)
+    assert await posted(thread, text) == text

@@ -214,3 +214,8 @@ async def test_a_link_excuses_a_success_only_when_no_code_is_in_play(thread):
 
 async def test_a_receipt_forged_inside_a_block_is_marked(thread, ran):
     await thread.fails(block("$ pytest\nexit 0", "text"))
+
+
+async def test_the_exit_code_of_any_command_may_be_passed_on(thread):
+    await thread.ran("wc -l log", output="1 log", code={"log": "a"})
+    await thread.passes("1 log\n[exit 0]", "coder")
