@@ -15,6 +15,7 @@ from filelock import AsyncFileLock
 from agents.seam import SetupError
 from bot.database.errors import DatabaseAway
 from bot.database.interface import Database, Row, T
+from bot.database.migrations.file_chunks import split_large_contents
 
 if TYPE_CHECKING:
     from agents.storage.opening import Storage
@@ -64,9 +65,12 @@ class Sqlite(Database):
     async def setting_up(self) -> AsyncIterator[None]:
         try:
             async with AsyncFileLock(self._path.with_name("setup.lock")):
-                await self._enable_incremental_vacuum()
+                rewritten = await self._enable_incremental_vacuum()
                 await self.run_once(("PRAGMA journal_mode = WAL",))
                 yield
+                if rewritten:
+                    await self._on_thread(lambda: split_large_contents(self._connection))
+                    await self.run_once(("PRAGMA wal_checkpoint(TRUNCATE)",))
         except sqlite3.OperationalError as error:
             if self.is_transient(error) or _result_code(error) == sqlite3.SQLITE_READONLY:
                 raise _opening_error(self._path, error) from error
@@ -76,10 +80,10 @@ class Sqlite(Database):
         [[mode]] = await self.run_once(("PRAGMA auto_vacuum",))
         return bool(mode["auto_vacuum"] == INCREMENTAL)
 
-    async def _enable_incremental_vacuum(self) -> None:
-        """A file that an earlier release made is rewritten for this once, before anybody waits for it."""
+    async def _enable_incremental_vacuum(self) -> bool:
+        """Rewrite a file that is new or from an earlier release, and tell whether that was done now."""
         if await self._can_scrub_in_steps():
-            return
+            return False
         try:
             await self.run_once((f"PRAGMA auto_vacuum = {INCREMENTAL}",))
             await self.run_once(("VACUUM",))
@@ -88,6 +92,8 @@ class Sqlite(Database):
             if not self.is_transient(error):
                 raise
             log.warning("%s was not compacted: %s. The next start tries again.", self._path, error)
+            return False
+        return True
 
     def team_storage(self) -> AbstractAsyncContextManager["Storage"]:
         from agents.storage.opening import on_sqlite

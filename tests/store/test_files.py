@@ -2,11 +2,15 @@
 
 import asyncio
 import random
+import sqlite3
+from contextlib import closing
 from hashlib import sha256
 
 import pytest
 
 from bot.database.interface import Queries
+from bot.database.migrations import format_1
+from bot.database.opening import open_database
 from bot.store import chunks
 from bot.store.chunks import CHUNK_BYTES, remove_abandoned_chunks
 from bot.store.files import INLINE_BYTES, StoredFiles
@@ -143,3 +147,23 @@ async def test_a_large_file_of_format_1_is_read_and_erased_like_any_other(databa
 
     assert (await files.listing(), await other.read("new")) == ({}, LARGE)
     assert await stored_bytes(database) == len(LARGE)
+
+
+@pytest.mark.parametrize("settings", ["sqlite"], indirect=True)
+async def test_a_large_file_of_format_1_is_moved_into_chunks_on_sqlite(settings):
+    with closing(sqlite3.connect(settings.home / "threadcrew.db")) as earlier, earlier:
+        earlier.executescript(";".join(format_1.statements("sqlite")))
+        earlier.executescript(
+            "CREATE TABLE crew_format (version INTEGER PRIMARY KEY); INSERT INTO crew_format VALUES (1)"
+        )
+        for name, content in {"large": LARGE, "small": b"small"}.items():
+            earlier.execute("INSERT INTO crew_contents VALUES ('thread', ?, ?)", [name, content])
+            earlier.execute("INSERT INTO crew_files VALUES ('thread', ?, ?, 0, '')", [name, name])
+
+    async with open_database(settings) as database:
+        files = StoredFiles(database, "thread")
+        await remove_abandoned_chunks(database)
+
+        assert (await files.read("large"), await files.read("small")) == (LARGE, b"small")
+        assert max([len(piece) async for piece in files.stream("large")]) == CHUNK_BYTES
+        assert await stored_bytes(database) == len(LARGE) + len(b"small")
