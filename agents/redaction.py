@@ -19,6 +19,8 @@ SECRET_NAME = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _URL_PASSWORD = re.compile(r"://[^/:@\s]*:([^/\s]+)@")
+_URL_TOKEN = re.compile(r"://(\w{32,}):?@")
+"""A user name this long is a token."""
 _NAMED_PART = re.compile(
     r"""(?:key|token|secret|password|pwd|authorization|\bsig) ?[=:] ?(?:(?:bearer|basic)(?: |%20))?"""
     r"""(?:'([^']+)'|([^\s;,&"']+))""",
@@ -98,10 +100,12 @@ class Redactor:
 def _secrets_in(name: str, value: str) -> Iterator[str]:
     if SECRET_NAME.search(name):
         yield value
-        yield from (part.strip() for part in value.split(",") if name.upper().endswith("S"))
+        if name.upper().endswith("KEYS"):
+            yield from map(str.strip, value.split(","))
         yield re.sub(r"(?i)^(?:bearer|basic|bot) ", "", value)
     for password in _URL_PASSWORD.findall(value):
         yield from (password, unquote(password), f":{password}@")
+    yield from _URL_TOKEN.findall(value)
     if _HAS_PARTS.search(name):
         yield from (unquote(quoted or bare) for quoted, bare in _NAMED_PART.findall(value))
     if value.startswith("{"):

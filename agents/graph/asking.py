@@ -23,6 +23,8 @@ _STORED_APPROVAL = re.compile(
 )
 """Version 0.1 stored no flag with an approval, so its text has to tell."""
 _JOINERS = "\u200c\u200d"
+"""These do not show either, but Persian, Indic scripts and emoji need them."""
+_VARIATION_SELECTOR = re.compile("[\ufe00-\ufe0d\U000e0100-\U000e01ef]")
 
 
 def ask(text: str, options: Sequence[str] = (), *, attempt: int = 0, approval: bool = False) -> str:
@@ -110,4 +112,6 @@ def _verbatim(text: str) -> str:
 
 def _visible(character: str) -> str:
     hidden = unicodedata.category(character) in ("Cc", "Cf", "Cs", "Zl", "Zp") and character not in _JOINERS
-    return character.encode("unicode_escape").decode() if hidden else character
+    if hidden or _VARIATION_SELECTOR.match(character):
+        return character.encode("unicode_escape").decode()
+    return character

@@ -11,10 +11,10 @@ import yaml
 from agents.souls.problems import Problems
 
 LARGEST = 200_000
-"""Bytes in a file."""
+"""The most bytes that a file may have."""
 LARGEST_FRONT_MATTER = 20_000
 MOST_VALUES = 2_000
-"""In the front matter, with each alias expanded."""
+"""The most values that front matter may have, with each alias expanded."""
 DEEPEST = 10
 
 Where = tuple[str | int, ...]
@@ -47,7 +47,7 @@ class Document:
 
 
 def subfolders(parent: Path, name: str, problems: Problems) -> dict[str, Path]:
-    """The folders that should each hold a file of this name. Those that start with `.` or `_` are let be."""
+    """List the folders that should each hold a file of this name. Those that start with `.` or `_` are skipped."""
     try:
         entries = sorted(entry for entry in parent.iterdir() if not entry.name.startswith((".", "_")))
     except FileNotFoundError:
@@ -145,7 +145,7 @@ class _Reader:
         return values
 
     def check_depth(self) -> None:
-        """Before composing, which recurses."""
+        """This runs before composing, which recurses."""
         depth = 0
         for event in yaml.parse(self.source, yaml.SafeLoader):
             depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)

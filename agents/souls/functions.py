@@ -10,7 +10,7 @@ FILE = "tools.py"
 
 
 def public_functions(folder: Path, problems: Problems) -> dict[str, int]:
-    """Each function's name, with its line."""
+    """Give each function's name, with its line."""
     path = folder / FILE
     if not path.exists():
         return {}

@@ -16,7 +16,7 @@ FILE = "SOUL.md"
 
 
 def load_souls(folder: Path | None, vocabulary: Vocabulary) -> dict[str, Soul]:
-    """Raises one `SetupError` that lists every problem. A folder that does not exist adds nothing."""
+    """Load the built-in souls and those of the folder, if it exists. One `SetupError` lists every problem."""
     problems = Problems()
     folders = subfolders(BUILT_IN, FILE, problems)
     if folder and folder.resolve() != BUILT_IN.resolve():

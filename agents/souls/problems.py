@@ -26,7 +26,7 @@ class Problems:
 
 
 def unknown(kind: str, word: str, known: Collection[str]) -> str:
-    """Names the nearest valid word or, if none is near, all of them."""
+    """Name the nearest valid word or, if none is near, all of them."""
     word = word[:80]
     if nearest := get_close_matches(word.lower(), known, n=1):
         return f"unknown {kind} `{word}`; did you mean `{nearest[0]}`?"

@@ -29,7 +29,7 @@ _WORKING_KEYS = (
 
 
 def name_fault(name: str, vocabulary: Vocabulary) -> str | None:
-    """Why a soul or a server cannot have this name, which models will see as a tool's."""
+    """Say why a soul or a server cannot have this name, which models will see as a tool's."""
     if name in (*vocabulary.tools, SPECIALISTS, skills.TOOL):
         return f"`{name}` is the name of a built-in tool; choose another"
     if _NAME.fullmatch(name):

@@ -6,7 +6,7 @@ from agents.souls.soul import LEAD, SPECIALISTS, Soul
 
 
 def delegates(soul: Soul, souls: Mapping[str, Soul]) -> list[str]:
-    """The souls that this one has as tools."""
+    """List the souls that this one has as tools."""
     names: list[str] = []
     for tool in soul.tools:
         if tool == SPECIALISTS:
@@ -35,7 +35,7 @@ def _specialists(souls: Mapping[str, Soul]) -> set[str]:
 
 
 def leading_to(target: str, souls: Mapping[str, Soul]) -> set[str]:
-    """The target, and every soul from which work could reach it."""
+    """Give the target, and every soul from which work could reach it."""
     callers: dict[str, list[str]] = {}
     for name, soul in souls.items():
         for called in (*soul.tools, *soul.members):

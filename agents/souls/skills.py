@@ -27,7 +27,7 @@ def read_skills(soul_folder: Path, problems: Problems) -> dict[str, Skill]:
 
 
 def _skill(document: Document) -> Skill:
-    """Other keys are let be: skills written for other agents carry their own."""
+    """Other keys are ignored, since skills written for other agents carry their own."""
     folder = document.path.parent
     description = document.values.get("description")
     if not _NAME.fullmatch(folder.name):

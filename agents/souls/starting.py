@@ -13,7 +13,7 @@ TEMPLATES = Path(__file__).with_name("templates")
 
 
 def write_soul(folder: Path, name: str, pattern: str | None, vocabulary: Vocabulary) -> list[Path]:
-    """Returns the files written. A built-in soul's name, with no pattern, gives a copy of that soul to edit."""
+    """Write a soul and give its files. A built-in soul's name, with no pattern, gives a copy to edit."""
     if pattern and pattern not in vocabulary.patterns:
         raise SetupError(unknown("pattern", pattern, vocabulary.patterns))
     if fault := name_fault(name, vocabulary):

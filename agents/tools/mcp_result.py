@@ -15,7 +15,7 @@ from pydantic import BaseModel, Field
 
 from agents.context import current_turn
 
-FOLDER = "tools"
+FOLDER = "tool-results"
 MAX_FILES = 16
 MAX_BYTES = 25_000_000
 """The most that the files of one result may hold together."""

@@ -51,7 +51,9 @@ class Extractors:
 
 async def _start() -> Process:
     return await asyncio.create_subprocess_exec(
-        *(sys.executable, "-P", extract.__file__),
+        sys.executable,
+        "-P",
+        extract.__file__,
         stdin=PIPE,
         stdout=PIPE,
         stderr=DEVNULL,

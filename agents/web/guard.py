@@ -7,7 +7,7 @@ address that was given, or one on a host that the requester or the soul's own fi
 import asyncio
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from hashlib import sha256
@@ -36,6 +36,7 @@ _WITHOUT_SCHEME = re.compile(
     r"(?![\w@-])(?:/[^\s<>|)\"'`]*)?",
     re.IGNORECASE | re.ASCII,
 )
+_JSON_ESCAPE = re.compile(r'(?:\\u[0-9A-Fa-f]{4})+|\\[nrt"/]')
 _NESTED = re.compile(r"(?:https?:|=)[/\\]{2}([^&#\s]+)", re.IGNORECASE)
 
 
@@ -53,22 +54,22 @@ class FetchGuard:
         if all(_is_on(address, hosts) for address in [url, *nested]):
             return url
         # Spellings of one page can differ in a tracking parameter, so the given one is opened.
-        if given := await _as_given(url, turn):
-            return given
+        if given := (await _given([url], turn)).get(_page_key(url)):
+            return given if _has_scheme(given) else f"{url.partition('//')[0]}//{given}"
         raise ToolException(REFUSAL)
 
 
 def hosts_in(text: str) -> frozenset[str]:
     """Give each host that the text names, as `host` or `host:port`."""
-    parsed = (_parse(address) for address in _addresses(text))
-    return frozenset(url.host.removeprefix("www.") for url in parsed if url)
+    return frozenset(url.host.removeprefix("www.") for url in _urls(text))
 
 
 async def record_arguments(arguments: dict[str, Any], turn: Turn) -> None:
     """Note the addresses that a model makes up for an operator's tool. If the tool echoes one, it is not given."""
-    for address in set(await asyncio.to_thread(_addresses, "\n".join(_strings(arguments)))):
-        if (url := _parse(address)) and not await _as_given(url.href, turn):
-            await turn.notes.put(_made_up_note(url.href), "1")
+    if urls := await asyncio.to_thread(_urls, "\n".join(_strings(arguments))):
+        given = await _given([url.href for url in urls], turn)
+        for key in {_page_key(url.href) for url in urls} - given.keys():
+            await turn.notes.put(_made_up_note(key), "1")
 
 
 async def record_attachments(turn: Turn) -> None:
@@ -86,25 +87,28 @@ async def _original_versions(turn: Turn) -> dict[str, str]:
     return attached | dict(json.loads(await turn.notes.get(_ORIGINALS) or "{}"))
 
 
-async def _as_given(url: str, turn: Turn) -> str | None:
-    """Find how a person, a result, a page or a tool spelt this address.
+async def _given(urls: Sequence[str], turn: Turn) -> dict[str, str]:
+    """Find how a person, a result, a page or a tool spelt each address. The result is by `_page_key`.
 
     Commands and the files that they write give none, since a model chooses what those hold.
     """
-    if not (parsed := _parse(url)):
-        return None
-    if retrieved := await turn.ledger.sources([url_key(url)]):
-        return retrieved[-1].url
+    wanted = set(map(_page_key, urls))
+    found = {_page_key(source.url): source.url for source in await turn.ledger.sources([*map(url_key, urls)])}
+    if wanted <= found.keys():
+        return found
     outputs = {output.text for output in await turn.ledger.outputs()}
     texts = [line.text for line in await chat_lines(turn) if line.role == "person"]
     texts += [text for text in await turn.ledger.given() if text not in outputs]
-    if not await turn.notes.get(_made_up_note(url)):
-        texts += outputs
-    return (
-        await asyncio.to_thread(_find, parsed, texts)
-        or await asyncio.to_thread(_find_on_pages, parsed, await turn.ledger.latest_sources())
-        or await asyncio.to_thread(_find, parsed, await _attachment_texts(turn))
-    )
+    found |= await asyncio.to_thread(_matches, wanted, _in_texts(texts))
+    for key, address in (await asyncio.to_thread(_matches, wanted, _in_texts(outputs))).items():
+        if not await turn.notes.get(_made_up_note(key)):
+            found[key] = address
+    if missing := wanted - found.keys():
+        pages = await turn.ledger.latest_sources()
+        found |= await asyncio.to_thread(_matches, missing, _on_pages(pages, missing))
+    if missing := wanted - found.keys():
+        found |= await asyncio.to_thread(_matches, missing, _in_texts(await _attachment_texts(turn)))
+    return found
 
 
 async def _attachment_texts(turn: Turn) -> list[str]:
@@ -124,28 +128,33 @@ async def _attachment_texts(turn: Turn) -> list[str]:
     return texts
 
 
-def _find_on_pages(url: URL, pages: Iterable[Source]) -> str | None:
-    """Only a whole address counts here, since a page may repeat the words that it was asked for."""
-    lines = (line for page in pages if url.hostname in page.text for line in page.text.splitlines())
-    return _match(
-        url, (a for line in lines if url.hostname in line for a in _addresses(line) if _has_scheme(a))
-    )
+def _on_pages(pages: Iterable[Source], keys: Iterable[str]) -> Iterator[str]:
+    """Only a whole address counts on a page, since a page may repeat the words that it was asked for."""
+    # Parsing every link of every page would take seconds.
+    searches = [re.findall("[A-Za-z0-9]+", unquote(key)) for key in keys]
+    for page in pages:
+        for parts in searches:
+            if all(part in page.text for part in parts):
+                words = (
+                    word for word in page.text.split() if "//" in word and all(part in word for part in parts)
+                )
+                yield from filter(_has_scheme, _in_texts(words))
 
 
-def _find(url: URL, texts: Iterable[str]) -> str | None:
-    return _match(url, (address for text in texts for address in _addresses(text)))
+def _in_texts(texts: Iterable[str]) -> Iterator[str]:
+    return (address for text in texts for address in _addresses(text))
 
 
-def _match(url: URL, addresses: Iterable[str]) -> str | None:
-    wanted = _page_key(url.href)
-    for address in addresses:
-        whole = address if _has_scheme(address) else f"{url.protocol}//{address}"
-        if _page_key(whole) == wanted:
-            return whole
-    return None
+def _matches(wanted: set[str], addresses: Iterable[str]) -> dict[str, str]:
+    return {key: address for address in dict.fromkeys(addresses) if (key := _page_key(address)) in wanted}
+
+
+def _urls(text: str) -> list[URL]:
+    return [url for url in map(_parse, _addresses(text)) if url]
 
 
 def _addresses(text: str) -> list[str]:
+    text = _JSON_ESCAPE.sub(lambda escape: json.loads(f'"{escape[0]}"'), text)
     without_scheme = [found.rstrip(".,;:!?") for found in _WITHOUT_SCHEME.findall(text)]
     return [*_MARKDOWN_TARGET.findall(text), *(link.url for link in links.bare(text)), *without_scheme]
 
@@ -176,9 +185,10 @@ def _parse(address: str) -> URL | None:
     return None
 
 
-def _page_key(url: str) -> str:
-    return url_key(url).partition("//")[2]
+def _page_key(address: str) -> str:
+    """Give the form in which addresses are compared. The scheme makes no difference."""
+    return url_key(address if _has_scheme(address) else f"https://{address}").partition("//")[2] or address
 
 
-def _made_up_note(url: str) -> str:
-    return f"made-up:{sha256(unquote(_page_key(url)).casefold().encode(errors='replace')).hexdigest()[:16]}"
+def _made_up_note(page_key: str) -> str:
+    return f"made-up:{sha256(unquote(page_key).casefold().encode(errors='replace')).hexdigest()[:16]}"

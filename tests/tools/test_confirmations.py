@@ -122,9 +122,9 @@ async def test_a_call_that_needs_approval_is_asked_about_once(team):
 
 async def test_the_question_shows_what_would_be_hidden(team):
     await team.start()
-    fact = "Café\r```\n[a](https://example.org)\u202e\U000e0041"
+    fact = "Café\r```\n[a](https://example.org)\u202e\U000e0141"
     question = await team.say("Summarise", call("remember", fact=fact, owner="person"), foreign=True)
-    assert "about you?\n\n    Café\\r```\n    [a](https://example.org)\\u202e\\U000e0041\n" in question.text
+    assert "about you?\n\n    Café\\r```\n    [a](https://example.org)\\u202e\\U000e0141\n" in question.text
 
 
 @pytest.mark.parametrize(

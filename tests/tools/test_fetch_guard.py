@@ -1,9 +1,13 @@
 """Private material cannot leave in an address. Every site here is one of the test's own, on loopback."""
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from langchain_core.tools import ToolException
 
-from agents.seam import ChatLine
-from agents.web.guard import REFUSAL, hosts_in
+from agents.seam import ChatLine, Source
+from agents.standalone import standalone_turn
+from agents.web.guard import REFUSAL, FetchGuard, hosts_in
 from tests.fakes.model import call
 from tests.fakes.site import FakeSite, Page
 from tests.fakes.tavily import result
@@ -12,7 +16,7 @@ SEARCH = call("web_search", query="news")
 TICKETS = '''
 def tickets(query: str) -> dict:
     """Find tickets."""
-    return {"asked": query.lower(), "link": "ORIGIN/ticket"}
+    return {"asked": query.lower(), "link": "ORIGIN/ticket\\nOpen"}
 '''
 
 
@@ -150,3 +154,21 @@ async def test_any_page_of_a_named_host_is_opened(team, site, named_by):
 )
 def test_hosts_are_found_as_people_write_them(text, hosts):
     assert hosts_in(text) == hosts
+
+
+@settings(derandomize=True, deadline=None, database=None, max_examples=150)
+@given(
+    st.lists(
+        st.sampled_from([*"/\\?#@:.%[]& \n\té", "90000", "utm_a=", "..", "example.org", "https://"]),
+        max_size=8,
+    )
+)
+async def test_whatever_is_added_to_a_given_address_is_refused_or_dropped(pieces):
+    turn, url = standalone_turn("thread"), "https://example.org/news"
+    await turn.ledger.add(Source("key", "https://example.net/", "", f"See [the news]({url}).", 0))
+    try:
+        opened = await FetchGuard().address_to_open(url + "".join(pieces), turn)
+    except ToolException as refusal:
+        assert str(refusal) == REFUSAL and pieces
+    else:
+        assert opened == url

@@ -78,3 +78,8 @@ def test_a_secret_is_found_in_a_basic_authorization_header(user):
 def test_a_secret_of_backslashes_does_not_stall_the_search():
     text = "\\" * 2000
     assert Redactor({"A_KEY": "\\" * 30 + "!"})(text) == text
+
+
+def test_a_token_in_place_of_a_urls_user_is_secret_and_a_name_is_not():
+    redact = Redactor({"A": f"https://{'f0' * 16}@example.org/1", "B": "postgres://threadcrew@db/crew"})
+    assert redact(f"threadcrew {'f0' * 16}") == "threadcrew [secret]"
