@@ -58,14 +58,15 @@ async def open_team(
         stack.push_async_callback(sandbox.close)
         await servers.start(souls)
 
-        def built_in(soul: Soul) -> dict[str, ToolSpec]:
-            tools = [ask_user, calculate, *web.tools.values(), *sandbox.tools.values()]
-            tools += memory_tools(storage.memories, soul.needs_approval)
-            if config.web.fetch_guard and "read_page" in soul.tools:
-                tools.append(web.read_page_tool(_fetch_guard(soul)))
-            specs = {tool.name: ToolSpec(tool, "built-in") for tool in tools}
-            specs["schedule"] = replace(specs["schedule"], available=lambda turn: turn.schedules is not None)
-            return specs
+        tools = [ask_user, calculate, *memory_tools(storage.memories, souls.values())]
+        tools += [*web.tools.values(), *sandbox.tools.values()]
+        shared = {tool.name: ToolSpec(tool, "built-in") for tool in tools}
+        shared["schedule"] = replace(shared["schedule"], available=lambda turn: turn.schedules is not None)
+
+        def built_in(name: str, soul: Soul) -> ToolSpec:
+            if name == "read_page" and config.web.fetch_guard:
+                return ToolSpec(web.read_page_tool(_fetch_guard(soul)), "built-in")
+            return shared[name]
 
         def served(soul: Soul) -> dict[str, list[BaseTool]]:
             return {name: [*map(services.custom_tool, up)] for name, up in servers.tools(soul).items()}
@@ -77,8 +78,7 @@ async def open_team(
             specs = [delegation(souls[name], graphs) for name in delegates(soul, souls)]
             functions = own_tools(soul)
             replaced = {*souls, *soul.mcp, *(tool.name for tool in functions)}
-            offered = built_in(soul)
-            specs += [offered[name] for name in soul.tools if name in offered and name not in replaced]
+            specs += [built_in(name, soul) for name in soul.tools if name in shared and name not in replaced]
             specs += [ToolSpec(services.custom_tool(tool), "custom") for tool in functions]
             if load_skill := skill_tool(soul):
                 specs.append(ToolSpec(load_skill, "built-in"))

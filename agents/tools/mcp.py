@@ -28,9 +28,6 @@ class Timeouts:
     longest_retry: float = 60
 
 
-Patience = Timeouts
-
-
 class Servers:
     def __init__(self, environ: Mapping[str, str], timeouts: Timeouts | None = None) -> None:
         self._environ = environ

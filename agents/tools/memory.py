@@ -15,17 +15,19 @@ from pydantic.json_schema import SkipJsonSchema
 from agents.context import current_job, current_turn
 from agents.graph.asking import confirm
 from agents.seam import Action
+from agents.souls.soul import Soul
 from agents.storage.memories import LONGEST, Memories, Owner
 from agents.tools.untrusted import has_read_untrusted, mark_untrusted, requesters_words
 
 LONGEST_REQUEST = 10_000
 
 
-def memory_tools(memories: Memories, needs_approval: Collection[str] = ()) -> list[BaseTool]:
+def memory_tools(memories: Memories, souls: Collection[Soul] = ()) -> list[BaseTool]:
     """Build `remember`, `forget` and `schedule`. One that needs approval anyway does not ask a second time."""
+    approved = {(soul.name, name) for soul in souls for name in soul.needs_approval}
 
     async def confirm_if_needed(name: str, question: str, text: str) -> None:
-        if name not in needs_approval and await _may_be_anothers_wish(text, memories):
+        if (current_job().soul, name) not in approved and await _may_be_anothers_wish(text, memories):
             confirm(question, text)
 
     @tool

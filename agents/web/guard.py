@@ -54,7 +54,7 @@ class FetchGuard:
         if all(_is_on(address, hosts) for address in [url, *nested]):
             return url
         # Spellings of one page can differ in a tracking parameter, so the given one is opened.
-        if given := (await _given([url], turn)).get(_page_key(url)):
+        if _parse(url) and (given := (await _given([url], turn)).get(_page_key(url))):
             return given if _has_scheme(given) else f"{url.partition('//')[0]}//{given}"
         raise ToolException(REFUSAL)
 

@@ -90,14 +90,18 @@ class Search:
         """Search once, with the service that is asked first."""
         ask = self._ask_tavily if self._config.tavily_key else self._ask_public_engines
         try:
-            reason = None if await ask("LangGraph") else "A search for a common word found nothing."
+            found = await ask("LangGraph")
         except SearchFailed as failure:
-            reason = failure.reason
-        if self._config.tavily_key:
-            return Check("search", reason is None, reason or "Tavily answers")
-        if reason:
+            if self._config.tavily_key:
+                return Check("search", False, failure.reason)
             # They turn servers away now and then, so one refusal does not show a broken set-up.
-            return Check("search", True, f"{reason} Check the network, or set TAVILY_API_KEY.", warning=True)
+            advice = "Check the network, or set TAVILY_API_KEY."
+            return Check("search", True, f"{failure.reason} {advice}", warning=True)
+        if not found:
+            advice = "Check TAVILY_API_URL, or set TAVILY_API_KEY if you have none."
+            return Check("search", True, f"A search for a common word found nothing. {advice}", warning=True)
+        if self._config.tavily_key:
+            return Check("search", True, "Tavily answers")
         return Check("search", True, "The public search engines answer. TAVILY_API_KEY switches to Tavily.")
 
     async def close(self) -> None:

@@ -113,4 +113,41 @@ async def test_a_model_calls_tools_with_awkward_schemas_and_gets_each_result(tea
     assert [json.loads(echo)["arguments"] for echo in echoes] == either
     assert "returned nothing" in empty and "no reason" in silent
     assert "hologram" in unknown and unknown.endswith("The rest.")
+    assert "anyOf" not in json.dumps(team.model.requests[0].body["tools"])
     assert refused == 'No stock.\n{"code": 7}'
+
+
+SERVER = """
+from mcp.server.fastmcp import FastMCP, Image
+from pydantic import BaseModel
+
+server = FastMCP()
+
+class Stock(BaseModel):
+    pears: int
+
+@server.tool()
+def stock(config: str) -> Stock:
+    return Stock(pears=len(config))
+
+@server.tool()
+def screenshot():
+    return ["The shelf.", Image("shelf.png")]
+
+server.run()
+"""
+
+
+async def test_the_model_sees_the_picture_and_the_data_of_a_server_built_on_the_sdk(team):
+    team.soul(
+        "orchestrator", f"mcp: {json.dumps({'shop': {'command': sys.executable, 'args': ['shop.py']}})}"
+    )
+    team.write("orchestrator/shop.py", SERVER)
+    (team.folder / "souls/orchestrator/shelf.png").write_bytes(PNG)
+    await team.start()
+
+    await team.say("Go", [call("shop__stock", config="abc"), call("shop__screenshot")])
+
+    assert json.loads(team.results[0]) == {"pears": 3}
+    assert team.results[1].startswith("The shelf.\n[A picture")
+    assert f"data:image/png;base64,{encoded(PNG)}" in json.dumps(team.model.requests[-1].messages)

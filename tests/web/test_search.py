@@ -99,8 +99,10 @@ async def test_a_result_cannot_close_its_wrapper(searcher, tavily):
     assert "\0" not in soul.ledger[0].text
 
 
-async def test_doctor_tries_the_key(searcher):
-    assert (await searcher().web.check()).ok
+async def test_doctor_tries_the_key(searcher, tavily):
+    for tavily.script, warning in ([RELEASE], False), ([], True):
+        check = await searcher().web.check()
+        assert check.ok and check.warning is warning
     check = await searcher("tvly-wrong").web.check()
     assert not check.ok and "TAVILY_API_KEY" in check.detail
 
