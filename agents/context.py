@@ -1,14 +1,11 @@
 """The turn and the job that the running code works for. Graphs and tools are shared by all turns."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 
-from langgraph.config import get_config
-
 from agents.seam import Progress, Turn
-from agents.standalone import studio_turn
 
 
 @dataclass(frozen=True)
@@ -23,14 +20,33 @@ class Job:
 
 _turn: ContextVar[Turn] = ContextVar("turn")
 _job: ContextVar[Job] = ContextVar("job")
+_studio_turns: Callable[[], Turn] | None = None
+
+
+class NoTurn(RuntimeError):
+    """Code that works for a person was called outside any turn."""
+
+
+def serve_studio(turns: Callable[[], Turn]) -> None:
+    """LangGraph's own server calls the graph itself, with no turn around it. In its process these stand in."""
+    global _studio_turns
+    _studio_turns = turns
 
 
 def current_turn() -> Turn:
-    return _turn.get(None) or studio_turn(str(get_config()["configurable"].get("thread_id")))
+    if turn := _turn.get(None):
+        return turn
+    if _studio_turns:
+        return _studio_turns()
+    raise NoTurn("There is no current turn. Run this inside `working_on`.")
 
 
 def current_job() -> Job:
-    return _job.get(None) or Job("lead", "orchestrator", lead=True)
+    if job := _job.get(None):
+        return job
+    if _studio_turns:
+        return Job("lead", "orchestrator", lead=True)
+    raise NoTurn("There is no current job. Run this inside `working_on`.")
 
 
 def report(text: str, *, done: bool = False) -> None:

@@ -160,6 +160,10 @@ ACTIVE_SOUL = "active"
 """The note that names the soul that takes the thread's follow-ups. Empty: the channel's lead."""
 
 
+UNTRUSTED = "untrusted"
+"""The note that is set once the thread has read text that its people did not write."""
+
+
 class Notes(Protocol):
     """Small texts that the team keeps for a thread from one turn to the next."""
 
@@ -304,6 +308,68 @@ class Turn:
     @property
     def audience(self) -> str:
         return self.corner or self.channel
+
+
+# The team, as the chat side uses it.
+
+
+class Member(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def description(self) -> str: ...
+
+    @property
+    def internal(self) -> bool:
+        """It is a stage of something larger, and people do not address it."""
+
+
+@dataclass(frozen=True)
+class Memory:
+    id: str
+    text: str
+    owner: Literal["person", "channel"]
+    soul: str
+    """The soul whose note it is. Empty when the whole team knows it."""
+    by: str
+    namespace: tuple[str, ...]
+
+
+class MemoryStore(Protocol):
+    async def visible(self, audience: str, person: str) -> Sequence[Memory]: ...
+
+    async def remove(self, memories: Sequence[Memory]) -> None: ...
+
+
+class Team(Protocol):
+    @property
+    def memories(self) -> MemoryStore: ...
+
+    async def run(self, turn: Turn) -> Outcome:
+        """Run a turn from its start or its last checkpoint. Raises `Drained` or `ModelUnavailable`."""
+
+    async def check_files(self, turn: Turn, paths: Sequence[str]) -> Sequence[str]:
+        """Mark what is unbacked in the files about to be attached, and give a note on each that cannot be marked."""
+
+    def roster(self, channel: str, person: Person) -> Sequence[Member]:
+        """The channel's lead, then every soul that it can reach for this person."""
+
+    async def checkpoint(self, thread_id: str) -> str | None:
+        """The id of the thread's latest checkpoint. It changes whenever a turn gets a step further."""
+
+    async def drop_checkpoints(self, thread_id: str, turn_id: str) -> None: ...
+
+    def drain(self) -> None:
+        """Have every running turn raise `Drained` once its current step is checkpointed."""
+
+
+class TeamStorage(Protocol):
+    """What the team has stored, for erasing. It needs no model."""
+
+    async def erase_thread(self, thread_id: str, *, memories: bool) -> None: ...
+
+    async def erase_person(self, person: str) -> None: ...
 
 
 # Earlier names.

@@ -6,6 +6,8 @@ from functools import lru_cache
 from hashlib import sha256
 from pathlib import Path
 
+from langgraph.config import get_config
+
 from agents.seam import Action, ChatLine, LedgerEntry, Person, Run, Source, ToolOutput, Turn, Usage
 
 
@@ -118,4 +120,9 @@ def standalone_turn(thread_id: str, *request: str) -> Turn:
     )
 
 
-studio_turn = lru_cache(maxsize=64)(standalone_turn)
+_kept_turn = lru_cache(maxsize=64)(standalone_turn)
+
+
+def studio_turn() -> Turn:
+    """Return the turn of the Studio thread that is running: an admin's, with no budget."""
+    return _kept_turn(str(get_config()["configurable"].get("thread_id")))

@@ -1,8 +1,7 @@
 """Runs one turn, from its start or from its last checkpoint, to an answer, a question or a failure."""
 
 import asyncio
-import json
-import logging
+from collections.abc import Sequence
 from typing import Any
 
 from langchain_core.messages import AIMessage
@@ -24,10 +23,10 @@ from agents.souls.roster import delegates
 from agents.souls.soul import LEAD, Soul
 from agents.storage.opening import Storage
 
-log = logging.getLogger(__name__)
-
 
 class Team:
+    """The seam's `Team`, on LangGraph."""
+
     def __init__(
         self, graphs: SoulGraphs, models: Models, storage: Storage, *, history_characters: int
     ) -> None:
@@ -44,11 +43,9 @@ class Team:
         self._control = RunControl()
 
     def drain(self) -> None:
-        """Have every running turn raise `Drained` once its current step is checkpointed."""
         self._control.request_drain()
 
     def roster(self, channel: str, person: Person) -> list[Soul]:
-        """The channel's lead, then every soul that it can reach for this person."""
         found = [self._lead_of(channel)]
         for soul in found:
             reached = (self._souls[name] for name in [*delegates(soul, self._souls), *soul.members])
@@ -56,12 +53,13 @@ class Team:
         return found
 
     async def checkpoint(self, thread_id: str) -> str | None:
-        """The id of the thread's latest checkpoint. It changes whenever a turn gets a step further."""
         return await self._checkpoints.latest(thread_id)
 
-    async def clear(self, thread_id: str) -> None:
-        """Drop the checkpoints of a thread whose turns have all ended."""
-        await self._checkpoints.adelete_thread(thread_id)
+    async def drop_checkpoints(self, thread_id: str, turn_id: str) -> None:
+        await self._checkpoints.delete_turn(thread_id, turn_id)
+
+    async def check_files(self, turn: Turn, paths: Sequence[str]) -> Sequence[str]:
+        return await evidence.check_files(turn, paths)
 
     async def run(self, turn: Turn) -> Outcome:
         try:
@@ -104,8 +102,6 @@ class Team:
         worked = bool(soul.pattern) or any(
             isinstance(m, AIMessage) and m.tool_calls for m in state["messages"]
         )
-        if worked:
-            await _vouch_for_articles(turn)
         answer = await evidence.render_checked(result.text, turn, receipts=worked)
         return Failure(answer.text) if gave_up(state["messages"][-1]) else answer
 
@@ -113,18 +109,3 @@ class Team:
         roster = self.roster(turn.channel, turn.person)
         wanted = turn.soul or await turn.notes.get(ACTIVE_SOUL)
         return next((soul for soul in roster if soul.name == wanted), None if turn.soul else roster[0])
-
-
-async def _vouch_for_articles(turn: Turn) -> None:
-    """A briefing is attached to the answer, so it passes the same check."""
-    articles = {p: v for p, v in (await turn.files.listing()).items() if p.startswith("article/")}
-    if not articles:
-        return
-    vouched = json.loads(await turn.notes.get("vouched") or "{}")
-    for path, version in articles.items():
-        if path.lower().endswith(".md") and vouched.get(path) != version:
-            text = (await turn.files.read(path)).decode(errors="replace")
-            checked = await evidence.render_checked(text, turn, receipts=False)
-            await turn.files.save({path: checked.text.encode()})
-    listing = await turn.files.listing()
-    await turn.notes.put("vouched", json.dumps({path: listing[path] for path in articles}))

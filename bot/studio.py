@@ -6,6 +6,8 @@ from typing import Any
 from async_lru import alru_cache
 
 from agents.assembly import open_team
+from agents.context import serve_studio
+from agents.standalone import studio_turn
 from agents.storage.opening import in_memory
 from bot.settings import load_settings
 
@@ -14,6 +16,7 @@ _lifetime = AsyncExitStack()
 
 @alru_cache
 async def _opened() -> Any:
+    serve_studio(studio_turn)
     team = await _lifetime.enter_async_context(open_team(load_settings().team, in_memory()))
     return team.graph
 

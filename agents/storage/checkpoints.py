@@ -39,8 +39,15 @@ def _scoped(config: RunnableConfig) -> RunnableConfig:
 
 
 class TurnCheckpoints(BaseCheckpointSaver[str]):
-    def __init__(self, saver: BaseCheckpointSaver[str], with_retries: Retrier) -> None:
+    def __init__(
+        self,
+        saver: BaseCheckpointSaver[str],
+        with_retries: Retrier,
+        delete_namespaces: Callable[[str, str], Awaitable[None]],
+    ) -> None:
+        """`delete_namespaces` deletes a thread's checkpoints by the start of their namespace, which no saver offers."""
         super().__init__(serde=saver.serde)
+        self._delete_namespaces = delete_namespaces
         self._saver = saver
         self._with_retries = with_retries
 
@@ -77,6 +84,9 @@ class TurnCheckpoints(BaseCheckpointSaver[str]):
 
     async def adelete_thread(self, thread_id: str) -> None:
         await self._with_retries(lambda: self._saver.adelete_thread(thread_id))
+
+    async def delete_turn(self, thread_id: str, turn_id: str) -> None:
+        await self._with_retries(lambda: self._delete_namespaces(thread_id, turn_id))
 
     async def latest(self, thread_id: str) -> str | None:
         async def look() -> list[CheckpointTuple]:

@@ -5,13 +5,13 @@ them around the workspace, unless it was told in a DM or a private channel: then
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from hashlib import sha256
 from typing import Literal
 
 from langgraph.store.base import BaseStore, Item, PutOp, SearchOp
 
 from agents.context import current_turn
+from agents.seam import Memory as Memory
 from agents.seam import Turn
 from agents.storage.checkpoints import Retrier
 
@@ -22,22 +22,11 @@ MOST = 50
 Owner = Literal["person", "channel"]
 
 
-@dataclass(frozen=True)
-class Memory:
-    id: str
-    text: str
-    owner: Owner
-    soul: str
-    """The soul whose note it is. Empty when the whole team knows it."""
-    by: str
-    shelf: tuple[str, ...]
-
-
 def _digest(*parts: str) -> str:
     return sha256("\n".join(parts).encode()).hexdigest()[:24]
 
 
-def _shelves(audience: str, person: str) -> tuple[tuple[str, ...], ...]:
+def _namespaces(audience: str, person: str) -> tuple[tuple[str, ...], ...]:
     """The channel's, the person's in this channel, and the person's in the workspace.
 
     The store matches namespaces by prefix, so they are all of one length.
@@ -53,7 +42,9 @@ class Memories:
         self._with_retries = with_retries
 
     async def visible(self, audience: str, person: str) -> list[Memory]:
-        found = await self._search(*(SearchOp(shelf, limit=MOST) for shelf in _shelves(audience, person)))
+        found = await self._search(
+            *(SearchOp(namespace, limit=MOST) for namespace in _namespaces(audience, person))
+        )
         return [
             Memory(i.key, i.value["text"], i.value["owner"], i.value["soul"], i.value["by"], i.namespace)
             for i in sorted(found, key=lambda item: (item.created_at, item.key))
@@ -66,15 +57,15 @@ class Memories:
     async def add(self, turn: Turn, text: str, owner: Owner, soul: str) -> None:
         if len(text) > LONGEST:
             raise ValueError(f"A memory holds at most {LONGEST} characters. Shorten it.")
-        of_channel, private, public = _shelves(turn.audience, turn.person.id)
-        shelf = of_channel if owner == "channel" else private if turn.private else public
-        if len(await self._search(SearchOp(shelf, limit=MOST))) >= MOST:
+        of_channel, private, public = _namespaces(turn.audience, turn.person.id)
+        namespace = of_channel if owner == "channel" else private if turn.private else public
+        if len(await self._search(SearchOp(namespace, limit=MOST))) >= MOST:
             raise ValueError(f'This {owner} has {MOST} memories, the limit. "memories" lists them.')
         value = {"text": text, "owner": owner, "soul": soul, "by": turn.person.id, "thread": turn.thread_id}
-        await self._apply([PutOp(shelf, _digest(*shelf, soul, text)[:6], value)])
+        await self._apply([PutOp(namespace, _digest(*namespace, soul, text)[:6], value)])
 
     async def remove(self, memories: Sequence[Memory]) -> None:
-        await self._apply([PutOp(memory.shelf, memory.id, None) for memory in memories])
+        await self._apply([PutOp(memory.namespace, memory.id, None) for memory in memories])
 
     async def erase(self, field: Literal["by", "thread"], value: str) -> None:
         """Remove all that a person told, or all that was told in a thread."""

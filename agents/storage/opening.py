@@ -18,6 +18,14 @@ class Storage:
     checkpoints: TurnCheckpoints
     memories: Memories
 
+    async def erase_thread(self, thread_id: str, *, memories: bool) -> None:
+        await self.checkpoints.adelete_thread(thread_id)
+        if memories:
+            await self.memories.erase("thread", thread_id)
+
+    async def erase_person(self, person: str) -> None:
+        await self.memories.erase("by", person)
+
 
 @asynccontextmanager
 async def on_sqlite(path: Path, thread: Executor, with_retries: Retrier) -> AsyncIterator[Storage]:
@@ -31,7 +39,8 @@ async def on_sqlite(path: Path, thread: Executor, with_retries: Retrier) -> Asyn
         saver, store = ThreadedSaver(connection, thread), ThreadedStore(connection, thread)
         for part in (saver, store):
             await asyncio.wrap_future(thread.submit(part.setup))
-        yield Storage(TurnCheckpoints(saver, with_retries), Memories(store, with_retries))
+        checkpoints = TurnCheckpoints(saver, with_retries, saver.delete_namespaces)
+        yield Storage(checkpoints, Memories(store, with_retries))
     finally:
         await asyncio.wrap_future(thread.submit(connection.close))
 
@@ -46,7 +55,17 @@ async def on_postgres(pool: Any, with_retries: Retrier) -> AsyncIterator[Storage
     saver.lock = nullcontext()  # type: ignore[assignment]
     await saver.setup()
     await store.setup()
-    yield Storage(TurnCheckpoints(saver, with_retries), Memories(store, with_retries))
+
+    async def delete_namespaces(thread_id: str, prefix: str) -> None:
+        where = "WHERE thread_id = %(thread)s AND starts_with(checkpoint_ns, %(prefix)s)"
+        async with pool.connection() as connection:
+            await connection.execute(
+                f"WITH blobs AS (DELETE FROM checkpoint_blobs {where}), "
+                f"writes AS (DELETE FROM checkpoint_writes {where}) DELETE FROM checkpoints {where}",
+                {"thread": thread_id, "prefix": prefix},
+            )
+
+    yield Storage(TurnCheckpoints(saver, with_retries, delete_namespaces), Memories(store, with_retries))
 
 
 def in_memory() -> Storage:
@@ -56,4 +75,7 @@ def in_memory() -> Storage:
     async def once(attempt: Callable[[], Awaitable[T]]) -> T:
         return await attempt()
 
-    return Storage(TurnCheckpoints(InMemorySaver(), once), Memories(InMemoryStore(), once))
+    async def keep(_thread_id: str, _prefix: str) -> None:
+        """Checkpoints in memory go with their process."""
+
+    return Storage(TurnCheckpoints(InMemorySaver(), once, keep), Memories(InMemoryStore(), once))

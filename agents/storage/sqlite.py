@@ -32,6 +32,15 @@ class ThreadedSaver(SqliteSaver):
     aput_writes = _on_thread(SqliteSaver.put_writes)
     adelete_thread = _on_thread(SqliteSaver.delete_thread)
 
+    async def delete_namespaces(self, thread_id: str, prefix: str) -> None:
+        def delete() -> None:
+            with self.cursor() as cursor:
+                for table in ("writes", "checkpoints"):
+                    sql = f"DELETE FROM {table} WHERE thread_id = ? AND substr(checkpoint_ns, 1, ?) = ?"
+                    cursor.execute(sql, (thread_id, len(prefix), prefix))
+
+        await asyncio.wrap_future(self.thread.submit(delete))
+
     async def alist(self, *arguments: Any, **options: Any) -> AsyncIterator[CheckpointTuple]:
         for saved in await asyncio.wrap_future(self.thread.submit(list, self.list(*arguments, **options))):
             yield saved

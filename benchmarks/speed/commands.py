@@ -17,20 +17,20 @@ HELP_SECONDS = 0.3
 
 async def sandbox(_bench: Bench) -> list[Line]:
     from agents.sandbox import SandboxConfig
-    from agents.sandbox.workshop import open_workshop
+    from agents.sandbox.sandbox import open_sandbox
     from agents.seam import SetupError
     from benchmarks.sandbox import measure
 
     title, target = "sandbox: `true` as a whole tool call, p50", f"{SANDBOX_MS} ms"
     with tempfile.TemporaryDirectory() as home:
         try:
-            workshop = await open_workshop(SandboxConfig(Path(home), None))
+            sandbox = await open_sandbox(SandboxConfig(Path(home), None))
         except SetupError:
             return [ours(title, "no sandbox works here", target)]
         try:
-            command, whole = await measure(workshop, files=0)
+            command, whole = await measure(sandbox, files=0)
         finally:
-            await workshop.close()
+            await sandbox.close()
     return [ours(title, f"{whole:.0f} ms ({command:.0f} in the command)", target, whole <= SANDBOX_MS)]
 
 

@@ -38,7 +38,7 @@ def evaluate(
     import asyncio
 
     from agents.evaluation.cases import chosen_cases
-    from agents.evaluation.scores import Limits, Mark, Scores
+    from agents.evaluation.scores import CaseResult, Limits, Scores
     from bot.logs import start_logging
     from bot.settings import load_settings
 
@@ -51,14 +51,14 @@ def evaluate(
     scores = Scores(limits, len(cases), left_out, path)
     scores.save()
 
-    def record(mark: Mark) -> None:
-        scores.add(mark)
-        click.echo(f"{len(scores.marks)}/{len(cases)} {mark.case.name}: {mark.verdict}", err=True)
+    def record(result: CaseResult) -> None:
+        scores.add(result)
+        click.echo(f"{len(scores.results)}/{len(cases)} {result.case.name}: {result.verdict}", err=True)
 
-    from agents.evaluation.exam import examine
+    from agents.evaluation.runner import run_cases
 
     try:
-        asyncio.run(examine(settings.team, cases, limits, scores.usage, record))
+        asyncio.run(run_cases(settings.team, cases, limits, scores.usage, record))
         click.echo(scores.report())
     finally:
         scores.save()

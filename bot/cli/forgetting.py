@@ -27,8 +27,8 @@ def forget(thread: str | None, person: str | None, yes: bool) -> None:
     async def forgetting(database: "Database", settings: "Settings") -> None:
         from bot.database.opening import open_storage
         from bot.store.erasing import Eraser, threads_of
-        from bot.store.halting import Halter
         from bot.store.reports import person_named, thread_named
+        from bot.store.stopping import ThreadStopper
 
         if person is None:
             threads = [await thread_named(database, thread or "")]
@@ -41,13 +41,13 @@ def forget(thread: str | None, person: str | None, yes: bool) -> None:
             click.confirm(f"Erase {what}? This cannot be undone.", abort=True, err=True)
 
         async with open_storage(database) as storage:
-            eraser, halter = Eraser(database, storage, settings.home), Halter(database, settings)
+            eraser, stopper = Eraser(database, storage, settings.home), ThreadStopper(database, settings)
             if person is None:
-                await halter.halt(threads[0])
+                await stopper.stop(threads[0])
                 # Read again, since "new" may have added a conversation while the question was open.
-                await eraser.thread(await thread_named(database, threads[0].key))
+                await eraser.erase_thread(await thread_named(database, threads[0].key))
             else:
-                await eraser.person(known, halter.halt)
+                await eraser.erase_person(known, stopper.stop)
         await database.scrub()
         click.echo(f"Erased {what}.")
 

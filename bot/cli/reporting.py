@@ -12,7 +12,8 @@ from bot.cli.storage import on_database
 if TYPE_CHECKING:
     from bot.database.interface import Database
     from bot.settings import Settings
-    from bot.store.reports import Grouping, Record, Spent
+    from bot.store.budget import Spend
+    from bot.store.reports import Grouping, Spent, TurnReport
 
 GROUPINGS: tuple["Grouping", ...] = ("soul", "model", "person", "channel", "turn")
 DAY = click.DateTime(["%Y-%m-%d"])
@@ -67,28 +68,31 @@ def show(name: str) -> None:
     on_database(showing)
 
 
-def _described(record: "Record", safe: Safe) -> Iterator[str]:
-    entry = record.entry
-    outcome = entry.outcome if entry.state in ("done", "waiting") else entry.state
-    took = (
-        f" in {entry.finished_at - entry.started_at:.1f} s" if entry.started_at and entry.finished_at else ""
-    )
-    who = safe(f"{record.name[:80]} ({entry.author})" if record.name else entry.author)
-    yield f"{moment(entry.message.sent_at)} UTC  {who}  {outcome or 'done'}{took}  turn {entry.key}"
-    for text in (entry.message.text, *record.added):
+def _described(record: "TurnReport", safe: Safe) -> Iterator[str]:
+    turn = record.turn
+    outcome = turn.ending if turn.state in ("done", "failed", "waiting") else turn.state
+    took = f" in {turn.finished_at - turn.started_at:.1f} s" if turn.started_at and turn.finished_at else ""
+    who = safe(f"{record.name[:80]} ({turn.author})" if record.name else turn.author)
+    yield f"{moment(turn.message.sent_at)} UTC  {who}  {outcome or 'done'}{took}  turn {turn.key}"
+    for text in (turn.message.text, *record.added):
         yield f"> {safe(text, 200)}"
     for step in record.steps:
         what = f"delegated to {step.soul}" if step.tool == "task" else f"{step.soul} used {step.tool}"
-        yield safe(f"{what}, {step.seconds:.1f} s{', failed' * (not step.ok)}")
+        yield safe(f"{what}, {step.seconds:.1f} s{'' if step.ok else ', failed'}")
     for spent in record.spent:
         yield f"{safe(spent.name)}: {_summed(spent)}"
 
 
+def _dollars(amount: float, estimated: bool) -> str:
+    return f"${amount:,.4f} (estimated)" if estimated else f"${amount:,.4f}"
+
+
 def _cost(spent: "Spent") -> str:
+    dollars = _dollars(spent.dollars, spent.estimated)
     if spent.priced == spent.calls:
-        return f"${spent.dollars:,.4f}"
+        return dollars
     unpriced = counted(spent.calls - spent.priced, "call")
-    return f"${spent.dollars:,.4f} and {unpriced} with no cost given" if spent.priced else "no cost given"
+    return f"{dollars} and {unpriced} with no cost given" if spent.priced else "no cost given"
 
 
 def _summed(spent: "Spent") -> str:
@@ -121,7 +125,9 @@ def usage(since: datetime | None, until: datetime | None, by: tuple["Grouping", 
         if not by:
             click.echo(f"\n{await _caps(database, settings)}")
         if total.priced < total.calls:
-            click.echo("\nA call whose provider gives no cost counts only towards the caps on tokens.")
+            click.echo(
+                "\nA call with no cost given and no known price counts only towards the caps on tokens."
+            )
 
     on_database(reporting)
 
@@ -132,8 +138,13 @@ def _ranking(grouping: str, found: list["Spent"], limit: int) -> str:
         [safe(s.name), f"{s.calls:,}", f"{s.input_tokens:,}", f"{s.output_tokens:,}", _cost(s)]
         for s in found[:limit]
     ]
-    more = f"\nand {len(found) - limit:,} more" * (len(found) > limit)
+    more = f"\nand {len(found) - limit:,} more" if len(found) > limit else ""
     return table([grouping.title(), ">Calls", ">Tokens in", ">Tokens out", "Cost"], rows) + more
+
+
+def _month_so_far(month: "Spend") -> str:
+    spent = f"{month.tokens:,} tokens, {_dollars(month.dollars, month.estimated)}"
+    return f"{spent}: used up" if month.reached else spent
 
 
 async def _caps(database: "Database", settings: "Settings") -> str:
@@ -145,8 +156,7 @@ async def _caps(database: "Database", settings: "Settings") -> str:
             f"THREADCREW_{cap.setting}_TOKENS, _DOLLARS",
             f"{cap.most_tokens:,}" if cap.most_tokens else "none",
             f"${cap.most_dollars:,.2f}" if cap.most_dollars else "none",
-            f"{cap.tokens:,} tokens, ${cap.dollars:,.4f}{': used up' * bool(cap.reached)}"
-            * (cap.setting == "MONTH"),
+            _month_so_far(cap) if cap.setting == "MONTH" else "",
         ]
         for cap in caps
     ]

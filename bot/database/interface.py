@@ -18,7 +18,7 @@ log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 Row = Mapping[str, Any]
-Statement = tuple[str, *tuple[Any, ...]]
+Statement = tuple[Any, ...]
 """SQL, then its parameters."""
 Dialect = Literal["sqlite", "postgres"]
 COLUMN_TYPES: Mapping[Dialect, Mapping[str, str]] = {
@@ -34,6 +34,15 @@ def digest(*parts: object) -> str:
 
 def marks(values: Sequence[object]) -> str:
     return ", ".join("?" * len(values))
+
+
+class Conflict(Exception):
+    """An `expect` found no row, so its whole transaction was undone."""
+
+
+def expect(query: str, *values: object) -> Statement:
+    """Return a statement that fails its transaction with `Conflict` unless this query finds a row."""
+    return f"INSERT INTO crew_expectations SELECT 0 WHERE NOT EXISTS ({query})", *values
 
 
 def _storable(value: object) -> object:
@@ -73,7 +82,12 @@ class Database(Queries):
         return await self.with_retries(lambda: self.run_once(*statements)) if statements else []
 
     async def run_once(self, *statements: Statement) -> list[list[Row]]:
-        return await self._execute([(sql, [*map(_storable, values)]) for sql, *values in statements])
+        try:
+            return await self._execute([(sql, [*map(_storable, values)]) for sql, *values in statements])
+        except Exception as error:
+            if "crew_expectation_failed" in str(error):
+                raise Conflict from None
+            raise
 
     async def with_retries(self, attempt: Callable[[], Awaitable[T]]) -> T:
         delay = 0.02

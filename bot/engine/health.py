@@ -4,19 +4,19 @@ import asyncio
 from collections.abc import Sequence
 
 from aiohttp import web
-from prometheus_client import CONTENT_TYPE_LATEST, Gauge, generate_latest
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from agents.seam import SetupError
 from bot.engine.lease import Lease
+from bot.engine.wiring import Core
+from bot.metrics import RUNNING, UP
 from bot.platforms.interface import Platform
-from bot.wiring import Core
 
 DATABASE_SECONDS = 2
 
 
 async def serve_health(core: Core, platforms: Sequence[Platform], lease: Lease) -> None:
-    Gauge("threadcrew_turns_running", "Turns in this process").set_function(lambda: core.gate.running)
-    connected = Gauge("threadcrew_up", "Whether a socket or the database is up", ["part"])
+    RUNNING.set_function(lambda: core.slots.used.total())
 
     async def parts() -> dict[str, bool]:
         try:
@@ -34,7 +34,7 @@ async def serve_health(core: Core, platforms: Sequence[Platform], lease: Lease) 
 
     async def metrics(_request: web.Request) -> web.Response:
         for part, up in (await parts()).items():
-            connected.labels(part).set(up)
+            UP.labels(part).set(up)
         return web.Response(body=generate_latest(), headers={"Content-Type": CONTENT_TYPE_LATEST})
 
     app = web.Application()

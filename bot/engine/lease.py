@@ -14,7 +14,8 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from bot.database.interface import Database, Row, StartAgain
-from bot.store.inbox import Inbox
+from bot.store import turns
+from bot.store.claim import free_threads
 
 log = logging.getLogger(__name__)
 
@@ -38,7 +39,7 @@ class Lease:
         """Both clocks are asked, since the monotonic one stands still while a machine is suspended."""
         return max(time.monotonic() - self._renewed[0], time.time() - self._renewed[1]) < self._seconds / 2
 
-    async def hold(self) -> None:
+    async def wait_until_held(self) -> None:
         while not self.held:
             self._beat.clear()
             await self._beat.wait()
@@ -48,17 +49,19 @@ class Lease:
         await self._database.rows(
             "INSERT INTO crew_workers VALUES (?, 0, 'alive') ON CONFLICT DO NOTHING", self.worker
         )
-        await self._renew()
-        self._database.fence = self.hold
+        await self._database.with_retries(self._renew)
+        self._database.fence = self.wait_until_held
 
     async def keep(self) -> None:
         while True:
             await asyncio.sleep(min(self._seconds / 10, 1))
             try:
                 await self._renew()
+            except StartAgain:
+                raise
             except Exception as error:
                 if not self._database.is_transient(error):
-                    raise
+                    log.exception("the heartbeat could not be stored")
                 self._seen.clear()
 
     async def _renew(self) -> None:
@@ -88,23 +91,24 @@ class Lease:
         try:
             await asyncio.wait_for(self._database.run_once(leaving), LEAVE_SECONDS)
         except Exception as error:
-            if not self._database.is_transient(error):
-                raise
-            log.warning("the database is away, so the others take over when the lease ends")
+            log.warning("cannot sign off, so the others take over when the lease ends", exc_info=error)
 
     async def watch(self) -> None:
         """Free the work of each worker that is gone."""
         while True:
             for worker in self._workers:
-                if state := await self._fate(worker):
+                if state := await self._how_it_ended(worker):
                     log.warning("taking over the work of worker %s, which %s", worker["id"], state)
-                    await Inbox(self._database).release(worker["id"], crashed=state == "died")
-                    await self._database.rows("DELETE FROM crew_workers WHERE id = ?", worker["id"])
+                    await self._database.run(
+                        free_threads(worker["id"]),
+                        turns.count_crash(worker["id"]) if state == "died" else turns.hand_over(worker["id"]),
+                        ("DELETE FROM crew_workers WHERE id = ?", worker["id"]),
+                    )
                     (self._folder / worker["id"]).unlink(missing_ok=True)
             self._beat.clear()
             await self._beat.wait()
 
-    async def _fate(self, worker: Row) -> str | None:
+    async def _how_it_ended(self, worker: Row) -> str | None:
         beats, since = self._seen.get(worker["id"], (-1, time.monotonic()))
         silent = self._renewed[0] - since > self._seconds
         if worker["state"] == "alive" and not silent and not self._process_is_gone(worker["id"]):
@@ -112,7 +116,8 @@ class Lease:
         rows = await self._database.rows(
             "UPDATE crew_workers SET state = CASE WHEN state = 'alive' THEN 'died' ELSE state END "
             "WHERE id = ? AND beats = ? RETURNING state",
-            *(worker["id"], beats),
+            worker["id"],
+            beats,
         )
         return rows[0]["state"] if rows else None
 

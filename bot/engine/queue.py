@@ -1,74 +1,108 @@
-"""Has each thread served by one worker at a time. The inbox is the queue; a worker claims a thread's row."""
+"""Has each thread served by one worker at a time. A worker claims a thread's row, works, and lets go."""
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable, Mapping
+import time
+from collections import Counter
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from contextvars import Context
 
 from agents.seam import Drained
 from bot.database.interface import Database, marks
-from bot.store.inbox import DUE
+from bot.store.claim import UNCLAIMED, ClaimLost, ThreadClaim
+from bot.turns.limits import Slots
+from bot.turns.runner import Due
 
 log = logging.getLogger(__name__)
 
-POLL_SECONDS = 0.5
+POLL_SECONDS = 0.4
 CLAIMS_A_POLL = 50
 """So that the threads of a worker that died spread over the others."""
-PAUSE_SECONDS = 10
-# A worker that froze can land a claim after the others have struck it off.
-FREE = "coalesce(worker, '') NOT IN (SELECT id FROM crew_workers)"
+FIRST_PAUSE_SECONDS = 1.0
+LONGEST_PAUSE_SECONDS = 600
 
 
 class Queue:
-    def __init__(
-        self, database: Database, worker: str, servers: Mapping[str, Callable[[str], Awaitable[None]]]
-    ) -> None:
-        """`servers` has, for each platform that this worker has the tokens for, what serves a thread."""
+    def __init__(self, database: Database, worker: str, slots: Slots) -> None:
         self._database = database
         self._worker = worker
-        self._servers = servers
-        self._again: set[str] = set()
-        self.serving: dict[str, asyncio.Task[None]] = {}
+        self._slots = slots
+        self._claims: dict[str, ThreadClaim] = {}
+        self.servers: dict[str, Callable[[ThreadClaim], Awaitable[Due]]] = {}
+        """What serves a thread, for each platform that this worker has the tokens for."""
+        self.tasks: set[asyncio.Task[None]] = set()
+        self.draining = False
 
     def wake(self, platform: str, thread: str) -> None:
         """The thread has new work. If another worker holds it, that one finds the work before it lets go."""
-        if thread in self.serving:
-            self._again.add(thread)
-        else:
-            self.serving[thread] = asyncio.create_task(self._serve(platform, thread), context=Context())
+        if claim := self._claims.get(thread):
+            claim.news.set()
+            return
+        if self.draining:
+            return
+        self._claims[thread] = claim = ThreadClaim(self._database, thread, self._worker)
+        task = asyncio.create_task(self._serve(platform, claim), context=Context())
+        self.tasks.add(task)
+        task.add_done_callback(self.tasks.discard)
 
-    async def _serve(self, platform: str, thread: str) -> None:
-        claim = f"UPDATE crew_threads SET worker = ? WHERE key = ? AND (worker = ? OR {FREE}) RETURNING key"
-        release = (
-            "UPDATE crew_threads SET worker = NULL WHERE key = ? AND worker = ? "
-            f"AND NOT EXISTS (SELECT 1 FROM crew_inbox WHERE thread = ? AND {DUE}) RETURNING key"
-        )
-        me = self._worker
+    async def _serve(self, platform: str, claim: ThreadClaim) -> None:
+        pause = FIRST_PAUSE_SECONDS
         try:
-            while await self._database.rows(claim, me, thread, me):
+            while True:
                 try:
-                    await self._servers[platform](thread)
+                    if not await claim.take():
+                        return
+                    due = await self.servers[platform](claim)
+                    claim.news.clear()
+                    if await claim.release(due.at, due.person) and not claim.news.is_set():
+                        return
                 except Drained:
                     return
-                except Exception:
-                    log.exception("a thread could not be served, and is tried again")
-                    await asyncio.sleep(PAUSE_SECONDS)
-                self._again.discard(thread)
-                if await self._database.rows(release, thread, me, thread) and thread not in self._again:
+                except ClaimLost:
+                    log.warning("a thread was taken over or erased while this worker served it")
                     return
+                except Exception:
+                    log.exception(
+                        "thread %s could not be served, and is tried again in %d s", claim.key, pause
+                    )
+                    await asyncio.sleep(pause)
+                    pause = min(pause * 2, LONGEST_PAUSE_SECONDS)
         finally:
-            self._again.discard(thread)
-            del self.serving[thread]
+            del self._claims[claim.key]
 
     async def poll(self) -> None:
-        """Find the work that nobody was woken for: a dead worker's, or what came just as a thread was let go."""
-        platforms = list(self._servers)
-        unclaimed = (
-            f"SELECT platform, key FROM crew_threads WHERE {FREE} "
-            f"AND key IN (SELECT thread FROM crew_inbox WHERE {DUE}) AND platform IN ({marks(platforms)}) "
-            f"ORDER BY active_at LIMIT {CLAIMS_A_POLL}"
-        )
+        """Find the work that nobody was woken for, and the events that other workers stored in our threads."""
         while True:
-            for row in await self._database.rows(unclaimed, *platforms):
-                self.wake(row["platform"], row["key"])
-            await asyncio.sleep(POLL_SECONDS)
+            self._slots.freed.clear()
+            await self._look()
+            with suppress(TimeoutError):
+                async with asyncio.timeout(POLL_SECONDS):
+                    await self._slots.freed.wait()
+
+    async def _look(self) -> None:
+        platforms = list(self.servers)
+        full = [person for person in self._slots.used if not self._slots.has_room(person)]
+        wanted = f"due_for NOT IN ({marks(full)})" if full else "TRUE"
+        if not self._slots.has_room(""):
+            wanted, full = "due_for = ''", []
+        ours, unclaimed = await self._database.run(
+            ("SELECT key, arrivals FROM crew_threads WHERE due_at IS NOT NULL AND worker = ?", self._worker),
+            (
+                f"SELECT platform, key, due_for FROM crew_threads WHERE due_at <= ? AND {UNCLAIMED} "
+                f"AND platform IN ({marks(platforms)}) AND {wanted} ORDER BY due_at LIMIT {CLAIMS_A_POLL}",
+                time.time(),
+                *platforms,
+                *full,
+            ),
+        )
+        for row in ours:
+            if (claim := self._claims.get(row["key"])) and claim.arrivals_seen != row["arrivals"]:
+                claim.news.set()
+        promised = Counter[str]()
+        for row in unclaimed:
+            if person := row["due_for"]:
+                if not self._slots.has_room(person, promised):
+                    continue
+                promised[person] += 1
+            self.wake(row["platform"], row["key"])

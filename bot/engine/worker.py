@@ -5,96 +5,105 @@ import gc
 import logging
 import resource
 import signal
-from collections.abc import Coroutine, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import AsyncExitStack, suppress
-from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 from filelock import FileLock, Timeout
 
 from agents.seam import SetupError
-from bot.engine.catch_up import Ear
-from bot.engine.clock import Clock, Scheduler
+from bot.engine.catch_up import CatchUp
+from bot.engine.clock import Clock
 from bot.engine.health import serve_health
+from bot.engine.intake import Intake
 from bot.engine.lease import Lease
 from bot.engine.queue import Queue
-from bot.engine.upkeep import keep_tidy
+from bot.engine.upkeep import clean_up_hourly
+from bot.engine.wiring import Core, open_core
 from bot.platforms.interface import PermanentError, Platform
 from bot.platforms.retrying import retry_for
+from bot.posting.composing import Composer
 from bot.posting.delivery import Delivery
-from bot.posting.status import Statuses
+from bot.posting.status import StatusDisplay
 from bot.settings import Settings
 from bot.store.erasing import Eraser
-from bot.turns.intake import Intake
-from bot.turns.runner import Runner
-from bot.wiring import Core, open_core
+from bot.turns.runner import TurnRunner
 
 log = logging.getLogger(__name__)
 
 DRAIN_SECONDS = 18
 """How long a step may take to finish after SIGTERM. A Procfile host kills after 30."""
 SIGN_IN_SECONDS = 60
+FIRST_PAUSE_SECONDS = 1.0
+LONGEST_PAUSE_SECONDS = 60
 
-
-@dataclass(frozen=True)
-class Desk:
-    """All that serves one platform."""
-
-    platform: Platform
-    intake: Intake
-    ear: Ear
-    runner: Runner
-    statuses: Statuses
-
-    async def serve(self, thread: str) -> None:
-        await self.runner.serve(thread, held_back=self.ear.head_start)
+Loop = Callable[[], Awaitable[None]]
 
 
 class Worker:
     def __init__(self, core: Core, platforms: Sequence[Platform]) -> None:
         settings, database = core.settings, core.database
-        self._core = core
+        self._team = core.team
+        self._names = " and ".join(platform.name for platform in platforms)
         self._lease = Lease(database, settings.home, settings.lease_seconds)
-        self._desks = [self._desk(platform) for platform in platforms]
-        self._queue = Queue(database, self._lease.worker, {d.platform.name: d.serve for d in self._desks})
-        self._clock = Clock(
-            database, {d.platform.name: d.intake for d in self._desks}, settings.catch_up_hours
-        )
+        self._queue = Queue(database, self._lease.worker, core.slots)
+        self._runners: list[TurnRunner] = []
+        self._displays: list[StatusDisplay] = []
+        self._finding_work: list[Loop] = [self._lease.watch]
+        """The loops that end as soon as the worker starts to hand over."""
+        self._standing: list[Loop] = [self._lease.keep, self._queue.poll]
 
-    def _desk(self, platform: Platform) -> Desk:
-        core, database = self._core, self._core.database
-        delivery = Delivery(database, platform)
-        statuses = Statuses(platform, delivery, core.redact)
-        runner = core.runner(delivery, statuses.showing, self._lease.worker, partial(Scheduler, database))
-        intake = Intake(database, runner.access, lambda thread: self._queue.wake(platform.name, thread))
-        ear = Ear(database, platform, intake, core.settings.catch_up_hours)
-        return Desk(platform, intake, ear, runner, statuses)
+        intakes = {platform.name: self._add(core, platform) for platform in platforms}
+        self._finding_work.append(Clock(database, intakes, settings.catch_up_hours).run)
+        eraser = Eraser(database, core.storage, settings.home)
+        self._standing.append(partial(clean_up_hourly, database, settings, eraser))
+        if settings.port:
+            self._standing.append(partial(serve_health, core, platforms, self._lease))
+
+    def _add(self, core: Core, platform: Platform) -> Intake:
+        delivery = Delivery(platform, core.redact)
+        display = StatusDisplay(
+            core.database, self._lease.worker, platform, Composer(platform, core.redact), delivery
+        )
+        runner = core.runner(delivery, display, unattended=True)
+        catch_up = CatchUp(core.database, platform, core.settings.catch_up_hours)
+        intake = Intake(
+            core.database,
+            runner.access,
+            partial(self._queue.wake, platform.name),
+            catch_up.request,
+            catch_up.retry_later,
+        )
+        self._queue.servers[platform.name] = partial(runner.serve, hold_back=catch_up.wait_briefly)
+        self._runners.append(runner)
+        self._displays.append(display)
+        self._finding_work += [
+            partial(platform.listen, intake),
+            partial(catch_up.run, intake.hear),
+            display.sweep,
+        ]
+        return intake
 
     async def work(self, stopping: asyncio.Event) -> None:
-        """Until `stopping` is set, or one of the standing tasks fails."""
-        core, desks = self._core, self._desks
+        """Work until `stopping` is set, or a loop meets something that only the operator can put right."""
         await self._lease.take()
-        taking = _started(*(d.platform.listen(d.ear) for d in desks), *(d.ear.keep_up() for d in desks))
-        taking += _started(self._lease.watch(), self._queue.poll(), self._clock.run())
-        eraser = Eraser(core.database, core.storage, core.settings.home)
-        standing = _started(self._lease.keep(), core.gate.watch(), keep_tidy(core.settings, eraser))
-        if core.settings.port:
-            standing += _started(serve_health(core, [desk.platform for desk in desks], self._lease))
-        log.info("worker %s serves %s", self._lease.worker, " and ".join(d.platform.name for d in desks))
+        finding_work = [asyncio.create_task(_supervise(loop)) for loop in self._finding_work]
+        standing = [asyncio.create_task(_supervise(loop)) for loop in self._standing]
+        log.info("worker %s serves %s", self._lease.worker, self._names)
 
-        ended, _ = await asyncio.wait(
-            [*taking, *standing, *_started(stopping.wait())], return_when="FIRST_COMPLETED"
-        )
-        core.gate.closed = True
-        for task in taking:
+        stopped = asyncio.create_task(stopping.wait())
+        ended, _ = await asyncio.wait([*finding_work, *standing, stopped], return_when="FIRST_COMPLETED")
+        self._queue.draining = True
+        for runner in self._runners:
+            runner.draining = True
+        for task in finding_work:
             task.cancel()
         try:
-            for task in ended:
-                task.result()
+            for done in ended:
+                done.result()
             await self._drain()
         finally:
-            unfinished = [*standing, *self._queue.serving.values()]
+            unfinished = [*standing, *self._queue.tasks]
             for task in unfinished:
                 task.cancel()
             await asyncio.wait(unfinished, timeout=2)
@@ -102,19 +111,29 @@ class Worker:
 
     async def _drain(self) -> None:
         log.info("handing over: running steps may finish, and no new one starts")
-        self._core.team.drain()
-        if serving := list(self._queue.serving.values()):
-            await asyncio.wait(serving, timeout=DRAIN_SECONDS)
-        await asyncio.gather(*(desk.statuses.flush(1) for desk in self._desks))
+        self._team.drain()
+        if self._queue.tasks:
+            await asyncio.wait(self._queue.tasks, timeout=DRAIN_SECONDS)
+        await asyncio.gather(*(display.flush(1) for display in self._displays))
 
 
-def _started(*jobs: Coroutine[Any, Any, Any]) -> list[asyncio.Task[Any]]:
-    return [asyncio.create_task(job) for job in jobs]
+async def _supervise(loop: Loop) -> None:
+    """Start a loop again after any fault, unless it is one for the operator."""
+    pause = FIRST_PAUSE_SECONDS
+    while True:
+        try:
+            return await loop()
+        except SetupError:
+            raise
+        except Exception:
+            log.exception("a background task failed, and starts again in %d s", pause)
+        await asyncio.sleep(pause)
+        pause = min(pause * 2, LONGEST_PAUSE_SECONDS)
 
 
 async def run_worker(settings: Settings, platforms: Sequence[Platform]) -> None:
     async with AsyncExitStack() as stack:
-        core = await stack.enter_async_context(open_core(settings))
+        core = await stack.enter_async_context(open_core(settings, wait=True))
         if not settings.postgres_uri:
             try:
                 stack.enter_context(FileLock(settings.home / "run.lock", timeout=2))
@@ -125,8 +144,8 @@ async def run_worker(settings: Settings, platforms: Sequence[Platform]) -> None:
             stack.push_async_callback(platform.close)
             try:
                 await retry_for(platform.open, SIGN_IN_SECONDS)
-            except PermanentError as fault:
-                raise SetupError(f"Cannot sign in to {platform.name}: {fault}") from fault
+            except PermanentError as error:
+                raise SetupError(f"Cannot sign in to {platform.name}: {error}") from error
         stopping = asyncio.Event()
         for number in (signal.SIGTERM, signal.SIGINT):
             asyncio.get_running_loop().add_signal_handler(number, stopping.set)

@@ -13,7 +13,18 @@ def chosen_platforms(settings: Settings) -> list[Platform]:
     if settings.discord_bot_token:
         from bot.platforms.discord.adapter import Discord
 
-        platforms.append(
-            Discord(settings.discord_bot_token, settings.discord_api_url, settings.discord_gateway_url)
+        allow_lists = (
+            settings.allow_servers,
+            settings.allow_channels,
+            settings.allow_people,
+            settings.allow_groups,
         )
+        discord = Discord(
+            settings.discord_bot_token,
+            settings.discord_api_url,
+            settings.discord_gateway_url,
+            allowed_servers=settings.allow_servers,
+            has_allow_list=any(allow_lists),
+        )
+        platforms.append(discord)
     return platforms

@@ -1,46 +1,27 @@
-"""An outcome as the posts that show it."""
+"""Turns what a turn has to say into the posts that show it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 
-from agents.seam import Files, Question
+from agents.redaction import Redactor
+from agents.seam import Action, Question
 from bot.database.interface import digest
-from bot.platforms.interface import Button, Part, Surface
+from bot.platforms.interface import Button, CaptionsFiles, Part, Surface
+from bot.posting import buttons
 from bot.render.plain import literal
 from bot.render.preview import opening
-from bot.turns.attachments import MB
-from bot.turns.words import choice_value
+from bot.store.outbox import Outgoing
 
 LONGEST_ANSWER = 12_000
 SUMMARY_CHARACTERS = 1_500
+FULL_ANSWER = "full-answer.md"
 MOST_FILES = 10
 MOST_BUTTONS = 10
 LABEL_CHARACTERS = 75
 
 
-async def attachable(
-    sizes: Mapping[str, int], files: Files, surface: Surface
-) -> tuple[dict[str, bytes], list[str]]:
-    """The files to attach, by name, and a note on each that is left out."""
-    attached: dict[str, bytes] = {}
-    fitting = [path for path, size in sizes.items() if 0 < size <= surface.file_limit]
-    for path in fitting[:MOST_FILES]:
-        name = PurePosixPath(path).name
-        attached[path.replace("/", "-") if name in attached else name] = await files.read(path)
-    notes = [
-        f"{literal(path)} is not attached: it is over the limit of {surface.file_limit // MB} MB."
-        for path, size in sizes.items()
-        if size > surface.file_limit
-    ]
-    if more := len(fitting[MOST_FILES:]):
-        notes.append(
-            f"{more} more files are not attached: the limit is {MOST_FILES}. Ask for them as a zip file."
-        )
-    return attached, notes
-
-
-def with_options(question: Question) -> str:
+def question_text(question: Question) -> str:
     """Options that do not fit on buttons are listed, to be typed."""
     options = question.options
     if len(options) <= MOST_BUTTONS and all(len(option) <= LABEL_CHARACTERS for option in options):
@@ -48,29 +29,67 @@ def with_options(question: Question) -> str:
     return question.text + "\n\n" + "\n".join(f"- {literal(option)}" for option in options)
 
 
-def buttons(turn: str, round: int, options: Sequence[str]) -> tuple[Button, ...]:
-    return tuple(
-        Button(option.strip()[:LABEL_CHARACTERS], choice_value(turn, round, index))
-        for index, option in enumerate(options[:MOST_BUTTONS])
-        if option.strip()
-    )
+def actions_text(actions: Sequence[Action]) -> str:
+    return "  \n".join(f"✓ {action.kind.capitalize()}: {literal(action.text)}" for action in actions)
 
 
-def parts(
-    surface: Surface,
-    turn: str,
-    round: int,
-    text: str,
-    files: Mapping[str, bytes],
-    choices: tuple[Button, ...],
-) -> list[Part]:
-    if len(text) > LONGEST_ANSWER and surface.name != "terminal":
-        files = {"full-answer.md": text.encode()} | {
-            f"out-{n}" if n == "full-answer.md" else n: c for n, c in files.items()
-        }
-        text = f"{opening(text, SUMMARY_CHARACTERS)}\n\n*The whole text is in the attached full-answer.md.*"
-    posts = [Part("", piece) for piece in surface.render(text)]
-    if choices:
-        posts[-1] = replace(posts[-1], buttons=choices)
-    posts += [Part("", file_name=name, file=content) for name, content in files.items()]
-    return [replace(post, key=digest(turn, round, number)) for number, post in enumerate(posts)]
+@dataclass(frozen=True)
+class Composer:
+    surface: Surface
+    redact: Redactor
+
+    def choose_files(self, sizes: Mapping[str, int]) -> tuple[list[str], list[str]]:
+        """Return the paths to attach, and a note on each file that is left out."""
+        limit = self.surface.file_limit
+        fitting = [path for path, size in sizes.items() if 0 < size <= limit]
+        notes = [
+            f"{literal(path)} is not attached: it is over the limit of {limit // 2**20} MB."
+            for path, size in sizes.items()
+            if size > limit
+        ]
+        if more := len(fitting[MOST_FILES:]):
+            notes.append(
+                f"{more} more files are not attached: the limit is {MOST_FILES}. Ask for them as a zip file."
+            )
+        return fitting[:MOST_FILES], notes
+
+    def option_buttons(self, turn: str, round: int, question: Question) -> tuple[Button, ...]:
+        return tuple(
+            buttons.option(self.redact(option).strip()[:LABEL_CHARACTERS], turn, round, index)
+            for index, option in enumerate(question.options[:MOST_BUTTONS])
+            if option.strip()
+        )
+
+    def render(self, markdown: str) -> list[str]:
+        """Secrets are removed twice, since rendering undoes the escapes that could have hidden one."""
+        return [self.redact(text) for text in self.surface.render(self.redact(markdown))]
+
+    def posts(
+        self, turn: str, round: int, text: str, paths: Sequence[str], choices: tuple[Button, ...]
+    ) -> list[Outgoing]:
+        files: dict[str, Outgoing] = {}
+        if len(text) > LONGEST_ANSWER and self.surface.name != "terminal":
+            text = self.redact(text)
+            files[FULL_ANSWER] = Outgoing(Part("", file_name=FULL_ANSWER, file=text.encode(errors="replace")))
+            text = (
+                f"{opening(text, SUMMARY_CHARACTERS)}\n\n*The whole text is in the attached {FULL_ANSWER}.*"
+            )
+        for path in paths:
+            name = PurePosixPath(path).name
+            if name in files:
+                name = path.replace("/", "-")
+            files[name] = Outgoing(Part("", file_name=self.redact(name)), path)
+
+        parts = [Part("", piece) for piece in self.render(text)]
+        uploads = list(files.values())
+        if choices:
+            parts[-1:] = [replace(parts[-1] if parts else Part(""), buttons=choices)]
+        elif parts and uploads and self._can_caption(parts[-1].text):
+            uploads[0] = replace(uploads[0], part=replace(uploads[0].part, text=parts.pop().text))
+        return [
+            replace(post, part=replace(post.part, key=digest(turn, round, number)))
+            for number, post in enumerate([*map(Outgoing, parts), *uploads])
+        ]
+
+    def _can_caption(self, text: str) -> bool:
+        return isinstance(self.surface, CaptionsFiles) and self.surface.can_caption(text)

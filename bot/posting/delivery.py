@@ -1,89 +1,133 @@
 """Posts what is in the outbox, each part once."""
 
+import asyncio
 import logging
 import time
-from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 
+from agents.redaction import Redactor
 from bot import metrics
-from bot.database.interface import Database
-from bot.platforms.interface import Part, PermanentError, Place, RateLimited, Surface, TransientError
+from bot.database.interface import digest
+from bot.platforms.interface import DatesPosts, Part, PermanentError, RateLimited, Surface, TransientError
 from bot.platforms.retrying import retry_for
 from bot.render.plain import literal
-from bot.store import inbox, outbox
-from bot.store.threads import Thread
+from bot.store import outbox
+from bot.store.claim import ThreadClaim
+from bot.store.files import StoredFiles
+from bot.store.outbox import Outgoing
+from bot.store.turns import TurnRecord
 
 log = logging.getLogger(__name__)
 
 PATIENCE_SECONDS = 24 * 3600
+EDIT_SECONDS = 10
+LONGEST_WITH_NOTE = 1700
+"""A longer post gets no note, since the shortest of the platforms' limits is 2,000 characters."""
 
 
 @dataclass
 class Delivery:
-    database: Database
     surface: Surface
-    held_until: float = 0
-    """Until then an answer is waiting out a fault, and progress updates give way."""
+    redact: Redactor
+    _held_until: dict[str, float] = field(default_factory=dict)
 
-    async def deliver(
-        self, thread: Thread, turn: str, parts: Sequence[Part], tried_since: float | None
-    ) -> None:
-        """`tried_since` is set when an earlier process may have posted the first of these parts."""
-        place = thread.place
-        for number, part in enumerate(parts, 1):
-            try:
-                post = await self._post(place, part, tried_since if number == 1 else None)
-            except PermanentError as fault:
-                log.error("an answer cannot be posted: %s", fault)
-                metrics.UNDELIVERED.labels(self.surface.name).inc()
-                if not part.file_name:
-                    await self.database.run(*map(outbox.removing, parts), inbox.sent(turn))
-                    return
-                post = await self._excuse(place, part, fault)
-            await self.database.run(
-                outbox.delivered(part, post), *[inbox.sent(turn)] * (number == len(parts))
+    def is_held(self, channel: str) -> bool:
+        """Whether an answer in this channel is waiting out a fault. Progress there gives way to it."""
+        return time.monotonic() < self._held_until.get(channel, 0)
+
+    async def deliver(self, claim: ThreadClaim, turn: TurnRecord, *, resumed: bool) -> float | None:
+        """Post a turn's outbox. Return when its last post appeared, or None if the platform refused it.
+
+        If it is `resumed`, an earlier process may have posted the first of the parts that are left.
+        """
+        shown_at = time.time()
+        tried_since = turn.finished_at if resumed else None
+        for outgoing in await outbox.of_turn(claim, claim.key, turn.key):
+            part, post = outgoing.part, outgoing.post
+            if not post:
+                try:
+                    post = await self._post_or_excuse(claim, turn, outgoing, tried_since)
+                except PermanentError as error:
+                    self._log_refusal(error)
+                    await claim.run(outbox.remove_unposted(claim.key, turn.key))
+                    return None
+                await claim.run(outbox.mark_posted(part, post))
+                tried_since = None
+            if not part.file_name:
+                shown_at = (
+                    self.surface.posted_at(post) if isinstance(self.surface, DatesPosts) else time.time()
+                )
+        return shown_at
+
+    async def _post_or_excuse(
+        self, claim: ThreadClaim, turn: TurnRecord, outgoing: Outgoing, tried_since: float | None
+    ) -> str:
+        """A file that is refused is named in the thread, and the text that came with it is posted alone."""
+        part = outgoing.part
+        if not part.file_name:
+            return await self._post(claim, part, tried_since)
+        try:
+            if outgoing.path:
+                content = await StoredFiles(claim, turn.conversation or "").read(outgoing.path)
+                part = replace(part, file=await asyncio.to_thread(self._redacted, content))
+            return await self._post(claim, part, tried_since)
+        except PermanentError as error:
+            self._log_refusal(error)
+            [excuse, *_] = self.surface.render(
+                f"I could not attach {literal(part.file_name)}: {literal(str(error))}"
             )
-        if not parts:
-            await self.database.run(inbox.sent(turn))
+        if part.text:
+            await self._post(claim, Part(digest(part.key, "text"), part.text), tried_since)
+        return await self._post(claim, Part(digest(part.key, "excuse"), excuse), tried_since)
 
-    async def _post(self, place: Place, part: Part, tried_since: float | None) -> str:
+    def _redacted(self, content: bytes) -> bytes:
+        return self.redact(content.decode(errors="surrogateescape")).encode(errors="surrogateescape")
+
+    def _log_refusal(self, error: PermanentError) -> None:
+        log.error("an answer cannot be posted: %s", error)
+        metrics.UNDELIVERED.labels(self.surface.name).inc()
+
+    async def _post(self, claim: ThreadClaim, part: Part, tried_since: float | None) -> str:
+        place = claim.thread.place
+
         async def attempt() -> str:
             nonlocal tried_since
             started = time.time()
             try:
-                if tried_since and (post := await self._find(place, part, tried_since)):
+                if tried_since and (post := await self._find(claim, part, tried_since)):
                     return post
-                await self.database.fence()
-                return await self.surface.post(place, part)
-            except TransientError as fault:
-                self.held_until = max(self.held_until, time.monotonic() + (fault.retry_after or 0) + 5)
-                if not isinstance(fault, RateLimited):
+                await claim.confirm()
+                return await self.surface.post(place, replace(part, before_send=claim.confirm))
+            except TransientError as error:
+                self._held_until[place.channel] = time.monotonic() + (error.retry_after or 0) + 5
+                if not isinstance(error, RateLimited):
                     tried_since = tried_since or started
                 raise
 
         return await retry_for(attempt, PATIENCE_SECONDS)
 
-    async def _find(self, place: Place, part: Part, since: float) -> str | None:
+    async def _find(self, claim: ThreadClaim, part: Part, since: float) -> str | None:
         try:
-            return await self.surface.find(place, part, since)
-        except PermanentError as fault:
-            log.warning("cannot tell whether a post landed, so it is sent: %s", fault)
+            return await self.surface.find(claim.thread.place, part, since)
+        except PermanentError as error:
+            log.warning("cannot tell whether a post landed, so it is sent: %s", error)
             return None
 
-    async def _excuse(self, place: Place, part: Part, fault: PermanentError) -> str:
-        text = self.surface.render(f"I could not attach {literal(part.file_name)}: {literal(str(fault))}")[0]
-        with suppress(PermanentError):
-            return await self._post(place, Part(part.key, text), time.time())
-        return ""
+    async def close_buttons(self, claim: ThreadClaim, turn: str, note: str) -> None:
+        """Take the buttons off a turn's post, and say there what became of them."""
 
-    async def settle(self, thread: Thread, turn: str, note: str) -> None:
-        """Take the buttons off a turn's question, and say what became of it."""
-        for post, part in await outbox.with_buttons(self.database, thread.key, turn):
-            # A post may already be at the platform's limit; the shortest limit is 2,000.
-            text = f"{part.text}\n{self.surface.render(note)[0]}" if len(part.text) < 1700 else part.text
-            settled = replace(part, text=text, buttons=())
+        async def edit(post: str, part: Part) -> None:
+            await claim.confirm()
+            await self.surface.edit(claim.thread.place, post, part)
+
+        for outgoing in await outbox.of_turn(claim, claim.key, turn):
+            if not outgoing.post:
+                continue
+            part = replace(outgoing.part, buttons=())
+            if len(part.text) < LONGEST_WITH_NOTE:
+                part = replace(part, text=f"{part.text}\n{self.surface.render(self.redact(note))[0]}")
             with suppress(PermanentError):
-                await retry_for(partial(self.surface.edit, thread.place, post, settled), 10)
-            await self.database.run(outbox.removing(part))
+                await retry_for(partial(edit, outgoing.post, part), EDIT_SECONDS)
+            await claim.run(outbox.remove(part))

@@ -1,49 +1,60 @@
 """What a running turn is doing, gathered from the team's events."""
 
 import asyncio
+import re
 import time
-from collections.abc import Callable
-from contextlib import AbstractAsyncContextManager
-from dataclasses import dataclass, field
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field, replace
+from typing import Protocol
 
+from agents.redaction import Redactor
 from agents.seam import Event, Preview, Progress, Step
-from bot.store.inbox import Entry
-from bot.store.threads import Thread
+from bot.store.turns import Ending, TurnRecord
 
 MOST_JOBS = 10
 LINE_CHARACTERS = 100
+UNFINISHED_TOKEN = re.compile(r"(?<![!-~])[!-~]{8,}$")
+"""The end of a text that is still being written could be the start of a secret."""
 
 
 @dataclass
-class Board:
-    jobs: dict[str, Progress] = field(default_factory=dict)
+class TurnProgress:
+    redact: Redactor
+    waiting: bool = False
+    """The model is away, and has not been heard from since."""
+    ending: Ending | None = None
+    """Unset while the turn works, and if it goes on later or elsewhere."""
     preview: str = ""
     steps: list[Step] = field(default_factory=list)
-    ending: str = ""
-    """One word for how the turn ended. Empty if it goes on elsewhere."""
-    started: float = field(default_factory=time.monotonic)
     changed: asyncio.Event = field(default_factory=asyncio.Event)
+    _jobs: dict[str, Progress] = field(default_factory=dict)
+    _started: float = field(default_factory=time.monotonic)
 
     def report(self, event: Event) -> None:
         match event:
             case Progress():
-                self.jobs[event.job], self.preview = event, ""
+                text = " ".join(self.redact(event.text)[:LINE_CHARACTERS].split())
+                self._jobs[event.job] = replace(event, text=text)
+                self.preview = ""
             case Preview():
-                self.preview = event.text
+                self.preview = UNFINISHED_TOKEN.sub("", self.redact(event.text))
+                self.waiting = False
             case Step():
                 self.steps.append(event)
+                self.waiting = False
         self.changed.set()
 
-    def lines(self) -> list[tuple[str, str, bool]]:
-        """Soul, activity and whether it is finished, for the latest jobs."""
-        jobs = list(self.jobs.values())
-        shown = jobs[:1] + jobs[1:][1 - MOST_JOBS :]
-        return [(job.soul, " ".join(job.text[:LINE_CHARACTERS].split()), job.done) for job in shown]
+    def jobs(self) -> list[Progress]:
+        """Return the lead's job and the latest of the others."""
+        jobs = list(self._jobs.values())
+        del jobs[1 : 1 - MOST_JOBS]
+        return jobs
 
     def last_line(self) -> str:
-        souls = ", ".join(dict.fromkeys(job.soul for job in self.jobs.values()))
-        return " · ".join(filter(None, [self.ending, f"{time.monotonic() - self.started:.0f} s", souls]))
+        souls = ", ".join(dict.fromkeys(job.soul for job in self._jobs.values()))
+        return " · ".join(filter(None, [self.ending, f"{time.monotonic() - self._started:.0f} s", souls]))
 
 
-Display = Callable[[Thread, Entry, Board], AbstractAsyncContextManager[None]]
-"""Shows a board for as long as it is entered."""
+class Display(Protocol):
+    def show(self, turn: TurnRecord, progress: TurnProgress) -> AbstractContextManager[None]:
+        """Show a turn's progress for as long as the context is entered."""

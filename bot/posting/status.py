@@ -2,133 +2,236 @@
 
 import asyncio
 import logging
-import time
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
-from dataclasses import dataclass, field, replace
+from collections import defaultdict
+from collections.abc import Coroutine, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from typing import Any
 
-from agents.redaction import Redactor
-from bot.database.interface import digest
-from bot.platforms.interface import Button, Part, PermanentError, Platform, RateLimited, TransientError
+from aiolimiter import AsyncLimiter
+
+from bot.database.interface import Queries, digest
+from bot.platforms.interface import Message, Part, PermanentError, Platform, RateLimited, TransientError
 from bot.platforms.retrying import retry_for
+from bot.posting import buttons
+from bot.posting.composing import Composer
 from bot.posting.delivery import Delivery
-from bot.posting.progress import Board
+from bot.posting.progress import TurnProgress
 from bot.render.plain import literal
-from bot.store.inbox import Entry
-from bot.store.threads import Thread
-from bot.turns.words import stop_value
+from bot.store import statuses
+from bot.store.claim import ClaimLost
+from bot.store.statuses import StatusRecord
+from bot.store.turns import TurnRecord
 
 log = logging.getLogger(__name__)
 
 SIGN_SECONDS = 0.3
 MESSAGE_SECONDS = 1.0
 """A turn that ends sooner gets no status message."""
-CALL_SECONDS = 1.5
-BURST = 5
-"""Slack allows about 50 edits a minute for a whole workspace, so all turns share one allowance."""
-SIGNS_AT_ONCE = 20
+UPDATE_SECONDS = 1.5
+"""Slack allows a post a second in a channel, and about 50 edits a minute in a whole workspace."""
+EDIT_BURST = 5
+SWEEP_SECONDS = 1
+OWED_SECONDS = 900
+"""For how long a call that must be made, such as the edit that takes Stop away, is retried."""
+WAITING = "⏳ The model is not answering, so I am waiting for it. I will reply here when it is back."
 
 
 @dataclass
-class Statuses:
-    platform: Platform
-    delivery: Delivery
-    redact: Redactor
-    _spent_until: float = 0
-    _signs: int = 0
-    _tasks: set[asyncio.Task[None]] = field(default_factory=set)
+class _Status:
+    """The sign and the message of one turn."""
 
-    @asynccontextmanager
-    async def showing(self, thread: Thread, entry: Entry, board: Board) -> AsyncIterator[None]:
-        """The status has a task of its own, so that a slow platform never holds up an answer."""
+    platform: Platform
+    record: StatusRecord
+    request: Message
+    unsure: bool
+    """A message may have landed whose id is not known."""
+    text: str = ""
+
+    def _part(self, text: str) -> Part:
+        key = digest(self.record.turn, self.record.round, "status")
+        return Part(key, text, (buttons.stop(self.record.turn),), before_send=self.record.confirm)
+
+    async def set_sign(self, *, on: bool) -> None:
+        await self.record.confirm()
+        with suppress(PermanentError):
+            await self.platform.busy(self.request.place, self.request, on)
+
+    async def _find(self) -> None:
+        if self.unsure and not self.record.post:
+            with suppress(PermanentError):
+                if post := await self.platform.find(self.request.place, self._part(""), self.record.since):
+                    await self.record.set_post(post)
+        self.unsure = False
+
+    async def write(self, text: str) -> None:
+        await self._find()
+        if self.record.post:
+            await self.record.confirm()
+            await self.platform.edit(self.request.place, self.record.post, self._part(text))
+        else:
+            try:
+                await self.record.set_post(await self.platform.post(self.request.place, self._part(text)))
+            except TransientError as error:
+                self.unsure = not isinstance(error, RateLimited)
+                raise
+        self.text = text
+
+    async def collapse(self, text: str) -> None:
+        await self._find()
+        if self.record.post:
+            await self.record.confirm()
+            await self.platform.edit(self.request.place, self.record.post, Part(self._part("").key, text))
+
+
+@dataclass
+class StatusDisplay:
+    """Each status has a task of its own, so that a slow platform never holds up an answer."""
+
+    database: Queries
+    worker: str
+    platform: Platform
+    composer: Composer
+    delivery: Delivery
+    _edits: AsyncLimiter = field(
+        default_factory=lambda: AsyncLimiter(EDIT_BURST, EDIT_BURST * UPDATE_SECONDS)
+    )
+    _posts: defaultdict[str, AsyncLimiter] = field(
+        default_factory=lambda: defaultdict(lambda: AsyncLimiter(1, UPDATE_SECONDS))
+    )
+    _collapsing: int = 0
+    _tasks: dict[tuple[str, int], asyncio.Task[None]] = field(default_factory=dict)
+
+    @contextmanager
+    def show(self, turn: TurnRecord, progress: TurnProgress) -> Iterator[None]:
         over = asyncio.Event()
-        task = asyncio.create_task(self._show(thread, entry, board, over))
-        self._tasks.add(task)
-        task.add_done_callback(self._tasks.discard)
+        self._start((turn.key, turn.round), self._follow(turn, progress, over))
         try:
             yield
         finally:
             over.set()
 
+    async def sweep(self) -> None:
+        """Collapse the statuses that a crash, or a turn that ended while it was delayed, left on show."""
+        while True:
+            for record, turn in await statuses.claim_abandoned(
+                self.database, self.worker, self.platform.name
+            ):
+                status = _Status(self.platform, record, turn.message, unsure=True)
+                seconds = max((turn.finished_at or 0) - record.since, 0)
+                self._start((turn.key, record.round), self._close(status, f"{turn.ending} · {seconds:.0f} s"))
+            await asyncio.sleep(SWEEP_SECONDS)
+
     async def flush(self, seconds: float) -> None:
         if self._tasks:
-            await asyncio.wait(self._tasks, timeout=seconds)
+            await asyncio.wait(self._tasks.values(), timeout=seconds)
 
-    async def _show(self, thread: Thread, entry: Entry, board: Board, over: asyncio.Event) -> None:
-        place, post, shown = thread.place, None, ""
-        status = Part(
-            digest(entry.key, entry.round, "status"), buttons=(Button("Stop", stop_value(entry.key)),)
-        )
-        signed = entry.state == "running" and entry.reply is None
+    def _start(self, key: tuple[str, int], work: Coroutine[Any, Any, None]) -> None:
+        earlier = self._tasks.get(key)
+
+        async def run() -> None:
+            try:
+                if earlier:
+                    await earlier
+                await work
+            except ClaimLost:
+                log.info("another worker shows the status now")
+            except Exception:
+                log.exception("a status could not be shown")
+            finally:
+                work.close()
+                if self._tasks[key] is asyncio.current_task():
+                    del self._tasks[key]
+
+        self._tasks[key] = asyncio.create_task(run())
+
+    async def _follow(self, turn: TurnRecord, progress: TurnProgress, over: asyncio.Event) -> None:
+        if await _is_set_within(SIGN_SECONDS, over) and not progress.waiting:
+            return
+        record, shown_before = await statuses.claim(self.database, self.worker, turn)
+        status = _Status(self.platform, record, turn.message, unsure=shown_before)
+        if record.post and progress.waiting:
+            status.text = self._text(progress)
         try:
-            if since := entry.started_at:
+            async with asyncio.TaskGroup() as group:
+                if not status.text:
+                    group.create_task(self._keep_signing(status, over))
+                group.create_task(self._keep_writing(status, progress, over))
+        except* PermanentError as errors:
+            log.warning("progress cannot be shown: %s", errors.exceptions[0])
+        except* ClaimLost:
+            log.info("another worker shows the status now")
+        await over.wait()
+        if progress.ending:
+            await self._close(status, progress.last_line())
+            return
+        if progress.waiting and (text := self._text(progress)) != status.text:
+            with suppress(PermanentError):
+                await retry_for(lambda: status.write(text), OWED_SECONDS)
+        await record.release()
+
+    async def _keep_signing(self, status: _Status, over: asyncio.Event) -> None:
+        """Try for the sign until it shows, or the status message does."""
+        while not status.text:
+            try:
+                return await status.set_sign(on=True)
+            except TransientError as error:
+                if await _is_set_within(error.retry_after or UPDATE_SECONDS, over):
+                    break
+        return None
+
+    async def _keep_writing(self, status: _Status, progress: TurnProgress, over: asyncio.Event) -> None:
+        channel = status.request.place.channel
+        pause = MESSAGE_SECONDS - SIGN_SECONDS
+        while not await _is_set_within(pause, over) and not progress.ending:
+            pause = UPDATE_SECONDS if status.record.post else UPDATE_SECONDS / 4
+            limiter = self._edits if status.record.post else self._posts[channel]
+            gives_way = self.delivery.is_held(channel) or (status.record.post and self._collapsing)
+            if gives_way or not limiter.has_capacity() or (text := self._text(progress)) == status.text:
+                continue
+            await limiter.acquire()
+            try:
+                await status.write(text)
+                pause = UPDATE_SECONDS
+            except TransientError as error:
+                pause = UPDATE_SECONDS + (error.retry_after or 0)
+
+    async def _close(self, status: _Status, last_line: str) -> None:
+        [text, *_] = self.composer.render(f"*{literal(last_line)}*")
+
+        async def collapse() -> None:
+            self._collapsing += 1
+            try:
                 with suppress(PermanentError):
-                    post = await retry_for(lambda: self.platform.find(place, status, since), 30)
-            if not await _within(SIGN_SECONDS, over) and self._signs < SIGNS_AT_ONCE:
-                signed = True
-                await self._sign(thread, entry, on=True)
-            pause = MESSAGE_SECONDS - SIGN_SECONDS
-            while not await _within(pause, over):
-                pause = CALL_SECONDS
-                if self._may_call() and (text := self._text(board)) != shown:
-                    self._charge()
-                    post, shown = await self._update(thread, post, replace(status, text=text))
-            if post and board.ending:
-                last = Part(status.key, self.platform.render(f"*{literal(board.last_line())}*")[0])
-                # This edit is owed, since it takes the Stop button away. Later updates pay for it.
-                self._charge()
-                await retry_for(lambda: self.platform.edit(place, post, last), 600)
-        except PermanentError as fault:
-            log.warning("progress cannot be shown: %s", fault)
-            await over.wait()
-        if signed and board.ending:
-            await self._sign(thread, entry, on=False)
+                    await retry_for(lambda: status.collapse(text), OWED_SECONDS)
+            finally:
+                self._collapsing -= 1
 
-    async def _sign(self, thread: Thread, entry: Entry, *, on: bool) -> None:
-        self._signs += 1
-        with suppress(PermanentError):
-            await retry_for(lambda: self.platform.busy(thread.place, entry.message, on), 0 if on else 60)
-        self._signs -= 1
+        async def clear_sign() -> None:
+            with suppress(PermanentError):
+                await retry_for(lambda: status.set_sign(on=False), OWED_SECONDS)
 
-    async def _update(self, thread: Thread, post: str | None, part: Part) -> tuple[str | None, str]:
-        """The status post and the text that it now has."""
-        started = time.time()
-        try:
-            await self.delivery.database.fence()
-            if not post:
-                return await self.platform.post(thread.place, part), part.text
-            await self.platform.edit(thread.place, post, part)
-        except TransientError as fault:
-            self._spent_until = time.monotonic() + BURST * CALL_SECONDS + (fault.retry_after or 0)
-            if not post and not isinstance(fault, RateLimited):
-                post = await retry_for(lambda: self.platform.find(thread.place, part, started), 30)
-            return post, ""
-        return post, part.text
+        await asyncio.gather(collapse(), clear_sign())
+        await status.record.remove()
 
-    def _may_call(self) -> bool:
-        now = time.monotonic()
-        return now >= self.delivery.held_until and self._spent_until - now <= (BURST - 1) * CALL_SECONDS
-
-    def _charge(self) -> None:
-        self._spent_until = max(self._spent_until, time.monotonic()) + CALL_SECONDS
-
-    def _text(self, board: Board) -> str:
-        if board.preview:
-            markdown = board.preview + " …"
+    def _text(self, progress: TurnProgress) -> str:
+        if progress.waiting:
+            markdown = WAITING
+        elif progress.preview:
+            markdown = progress.preview + " …"
         else:
-            lines = [
-                f"{'✓' if done else '⏳'} **{soul}** {_code(doing)}" for soul, doing, done in board.lines()
-            ]
+            lines = [f"{'✓' if j.done else '⏳'} **{j.soul}** {_as_code(j.text)}" for j in progress.jobs()]
             markdown = "  \n".join(lines) or "⏳ Working on it"
-        return self.platform.render(self.redact(markdown))[0]
+        return self.composer.render(markdown)[0]
 
 
-async def _within(seconds: float, event: asyncio.Event) -> bool:
+async def _is_set_within(seconds: float, event: asyncio.Event) -> bool:
     with suppress(TimeoutError):
-        await asyncio.wait_for(event.wait(), seconds)
+        async with asyncio.timeout(seconds):
+            await event.wait()
     return event.is_set()
 
 
-def _code(text: str) -> str:
+def _as_code(text: str) -> str:
     """A model wrote the queries and addresses in it, so none of them may become a link."""
     return "`" + text.replace("`", "'") + "`"

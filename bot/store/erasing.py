@@ -1,97 +1,104 @@
 """Erases threads and people: messages, checkpoints, ledger, files, memories and schedules."""
 
 import asyncio
+import logging
 import shutil
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from agents.sandbox import forget_workspace
+from agents.seam import TeamStorage
 from bot.database.interface import Database, Statement
-from bot.store.inbox import DUE
+from bot.store.files import StoredFiles
 from bot.store.threads import Thread
+from bot.store.turns import ACTIVE
 
-if TYPE_CHECKING:
-    from agents.storage.opening import Storage
+log = logging.getLogger(__name__)
 
-BY_CONVERSATION = ("lines", "summaries", "notes", "ledger", "files", "contents")
-BY_THREAD = ("outbox", "steps", "schedules")
-JUST_ASKED = "state IN ('pending', 'running') AND stopped = 0"
-"""A message that came during the erasure is not part of it."""
+BY_CONVERSATION = ("lines", "summaries", "notes", "ledger", "files", "contents", "chunks")
+BY_THREAD = ("outbox", "questions", "steps", "schedules")
 FORGOTTEN = "(forgotten)"
 
 
 def downloads(home: Path, thread: str) -> Path:
-    """Where the terminal puts a thread's attached files."""
+    """Return the folder where the terminal puts a thread's attached files."""
     return home / "files" / thread[:12]
 
 
 async def threads_of(database: Database, person: str) -> list[Thread]:
-    sql = "SELECT * FROM crew_threads WHERE key IN (SELECT thread FROM crew_inbox WHERE author = ?)"
-    return [*map(Thread.of, await database.rows(sql, person))]
+    sql = "SELECT * FROM crew_threads WHERE key IN (SELECT thread FROM crew_messages WHERE author = ?)"
+    return [Thread.from_row(row) for row in await database.rows(sql, person)]
 
 
 @dataclass(frozen=True)
 class Eraser:
     database: Database
-    storage: "Storage"
+    storage: TeamStorage
     home: Path
 
-    async def thread(self, thread: Thread, *, memories: bool = True) -> None:
+    async def erase_thread(self, thread: Thread, *, memories: bool = True) -> None:
         """The thread's own row goes last, so that an interrupted erasure can be run again."""
-        statements: list[Statement] = [
-            (f"DELETE FROM crew_{t} WHERE thread = ?", thread.key) for t in BY_THREAD
-        ]
+        key = thread.key
+        statements: list[Statement] = [(f"DELETE FROM crew_{t} WHERE thread = ?", key) for t in BY_THREAD]
         for conversation in thread.conversations:
-            await self.storage.checkpoints.adelete_thread(conversation)
+            await self.storage.erase_thread(conversation, memories=memories)
             await asyncio.to_thread(forget_workspace, self.home, conversation)
-            if memories:
-                await self.storage.memories.erase("thread", conversation)
+            await StoredFiles(self.database, conversation).erase()
             statements += [
                 (f"DELETE FROM crew_{t} WHERE conversation = ?", conversation) for t in BY_CONVERSATION
             ]
-        still_asked = "SELECT 1 FROM crew_inbox WHERE thread = ?"
-        shutil.rmtree(downloads(self.home, thread.key), ignore_errors=True)
+        shutil.rmtree(downloads(self.home, key), ignore_errors=True)
+        just_asked = "SELECT 1 FROM crew_messages WHERE thread = ?"
         await self.database.run(
             *statements,
-            _blanking("thread", thread.key),
-            (
-                f"DELETE FROM crew_threads WHERE key = ? AND NOT EXISTS ({still_asked})",
-                thread.key,
-                thread.key,
-            ),
+            *_erase_messages("thread", key),
+            (f"DELETE FROM crew_threads WHERE key = ? AND NOT EXISTS ({just_asked})", key, key),
         )
 
-    async def person(self, person: str, halt: Callable[[Thread], Awaitable[None]]) -> None:
+    async def erase_person(self, person: str, stop: Callable[[Thread], Awaitable[None]]) -> None:
         """Their words are woven into answers, summaries and files, so each thread they spoke in goes whole."""
         for thread in await threads_of(self.database, person):
-            await halt(thread)
-            await self.thread(thread, memories=False)
-        await self.storage.memories.erase("by", person)
+            await stop(thread)
+            await self.erase_thread(thread, memories=False)
+        await self.storage.erase_person(person)
         await self.database.run(
-            _blanking("author", person),
+            *_erase_messages("author", person),
             ("UPDATE crew_usage SET person = ? WHERE person = ?", FORGOTTEN, person),
         )
 
-    async def expired(self, before: float) -> int:
-        """Threads idle since then, unless they have a schedule or work in hand. Memories stay."""
+    async def erase_idle_threads(self, before: float) -> int:
+        """Erase the threads idle since then, unless they have a schedule or work in hand. Memories stay."""
         idle = (
-            "SELECT * FROM crew_threads WHERE active_at < ? AND key NOT IN (SELECT thread FROM crew_schedules) "
-            f"AND key NOT IN (SELECT thread FROM crew_inbox WHERE {DUE}) LIMIT 1"
+            "SELECT * FROM crew_threads WHERE active_at < ? AND due_at IS NULL AND key > ? "
+            "AND key NOT IN (SELECT thread FROM crew_schedules WHERE paused IS NULL) ORDER BY key LIMIT 1"
         )
-        count = 0
+        count, last_key = 0, ""
         # One at a time, since someone may write in a thread while the ones before it are erased.
-        while rows := await self.database.rows(idle, before):
-            await self.thread(Thread.of(rows[0]), memories=False)
-            count += 1
+        while rows := await self.database.rows(idle, before, last_key):
+            last_key = rows[0]["key"]
+            try:
+                await self.erase_thread(Thread.from_row(rows[0]), memories=False)
+                count += 1
+            except Exception:
+                log.exception("thread %s is past its retention, but could not be erased", last_key)
         return count
 
 
-def _blanking(column: str, value: str) -> Statement:
-    """A message's key, which is a hash, stays for a while, so that catching up does not answer it again."""
-    return (
-        "UPDATE crew_inbox SET thread = '', author = '', message = '', state = 'erased', question = NULL, "
-        f"reply = NULL, worker = NULL WHERE {column} = ? AND NOT ({JUST_ASKED})",
-        value,
-    )
+def _erase_messages(column: str, value: str) -> list[Statement]:
+    """Erase messages and their turns, but not a message that came during the erasure.
+
+    A message's key, which is a hash, stays for a while, so that catching up does not answer it again.
+    """
+    return [
+        (f"DELETE FROM crew_turns WHERE {column} = ? AND NOT ({ACTIVE} AND stop IS NULL)", value),
+        (
+            "UPDATE crew_messages SET thread = '', author = '', message = '', state = 'erased' "
+            f"WHERE {column} = ? AND state != 'new' "
+            f"AND key NOT IN (SELECT request FROM crew_turns WHERE {column} = ?) "
+            f"AND coalesce(turn, '') NOT IN (SELECT key FROM crew_turns WHERE {column} = ?)",
+            value,
+            value,
+            value,
+        ),
+    ]

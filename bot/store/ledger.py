@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass
 from typing import TypeVar
 
 from agents.seam import Action, LedgerEntry, Run, Source, ToolOutput
-from bot.database.interface import Database, Statement, digest, marks
+from bot.database.interface import Queries, Statement, digest, marks
 
 Entry = TypeVar("Entry", Source, Run, ToolOutput, Action)
 KINDS = {Source: "Source", Run: "Run", ToolOutput: "Output", Action: "Action"}
@@ -17,13 +17,13 @@ LATEST = 200
 
 @dataclass(frozen=True)
 class StoredLedger:
-    database: Database
+    database: Queries
     conversation: str
 
     async def add(self, *entries: LedgerEntry) -> None:
-        await self.database.run(*map(self._adding, entries))
+        await self.database.run(*map(self._insert, entries))
 
-    def _adding(self, entry: LedgerEntry) -> Statement:
+    def _insert(self, entry: LedgerEntry) -> Statement:
         fields = asdict(entry)
         subject = digest(entry.key) if isinstance(entry, Source) else ""
         # A page that is read again with the same text is stored once.

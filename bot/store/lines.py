@@ -2,72 +2,113 @@
 
 import json
 from dataclasses import dataclass
+from typing import Literal
 
 from agents.seam import ChatLine
-from bot.database.interface import Database, Row, Statement
+from bot.database.interface import Queries, Row, Statement
 
 
 @dataclass(frozen=True)
 class Line:
-    said: ChatLine
-    turn: str
+    id: str
+    role: Literal["person", "team", "summary"]
+    text: str
+    turn: str = ""
     """The turn that it is part of. Empty for context."""
+    name: str = ""
+    author: str = ""
+    """For a summary, the one person whose own words are all that it covers, if there is one."""
+    own_text: str | None = None
+    """What the author typed, where the line also holds a quotation or a file."""
+    steers: bool = False
+    """The requester added it while the turn was at work."""
+    images: tuple[str, ...] = ()
+    files: tuple[str, ...] = ()
     refusal: str = ""
     """Why a file that came with it was not read."""
 
     @classmethod
-    def of(cls, row: Row) -> "Line":
-        said = ChatLine(row["id"], row["role"], row["name"], row["text"], tuple(json.loads(row["images"])))
-        return cls(said, row["turn"], row["refusal"])
+    def from_row(cls, row: Row) -> "Line":
+        values = {name: row[name] for name in cls.__dataclass_fields__}
+        values["steers"] = bool(row["steers"])
+        values["images"] = tuple(json.loads(row["images"]))
+        values["files"] = tuple(json.loads(row["files"]))
+        return cls(**values)
+
+    def seen_by(self, requester: str) -> ChatLine:
+        theirs = self.author == requester
+        foreign = self.role != "team" and (not theirs or self.own_text is not None)
+        own_text = (self.own_text or "") if theirs else ""
+        return ChatLine(self.id, self.role, self.name, self.text, self.images, foreign, self.files, own_text)
 
 
-def adding(conversation: str, line: Line) -> Statement:
-    said = line.said
+def add(conversation: str, line: Line) -> Statement:
     return (
-        "INSERT INTO crew_lines (conversation, id, turn, role, name, text, images, refusal) "
-        "VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
-        *(
-            conversation,
-            said.id,
-            line.turn,
-            said.role,
-            said.name,
-            said.text,
-            json.dumps(said.images),
-            line.refusal,
-        ),
+        "INSERT INTO crew_lines (conversation, id, role, text, turn, name, author, own_text, steers, images, "
+        "files, refusal) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
+        conversation,
+        line.id,
+        line.role,
+        line.text,
+        line.turn,
+        line.name,
+        line.author,
+        line.own_text,
+        int(line.steers),
+        json.dumps(line.images),
+        json.dumps(line.files),
+        line.refusal,
     )
 
 
-def removing(turn: str) -> Statement:
+def remove(turn: str) -> Statement:
     return "DELETE FROM crew_lines WHERE turn = ?", turn
 
 
-def reading(conversation: str, turn: str) -> tuple[Statement, Statement]:
-    """The summary, the lines after it, and the lines of a turn, which may have waited for long."""
+def select(conversation: str, turn: str) -> list[Statement]:
+    """Select the summary, then the lines after it and those of a turn, which may have waited for long."""
     through = "SELECT coalesce(max(through), 0) FROM crew_summaries WHERE conversation = ?"
-    return (
-        ("SELECT text FROM crew_summaries WHERE conversation = ?", conversation),
+    return [
+        ("SELECT * FROM crew_summaries WHERE conversation = ?", conversation),
         (
             f"SELECT * FROM crew_lines WHERE conversation = ? AND number > ({through}) "
             "UNION SELECT * FROM crew_lines WHERE turn = ? ORDER BY number",
-            *(conversation, conversation, turn),
+            conversation,
+            conversation,
+            turn,
         ),
+    ]
+
+
+def summary_from_row(row: Row) -> Line:
+    return Line(
+        "summary", "summary", row["text"], author=row["author"], files=tuple(json.loads(row["files"]))
     )
 
 
-def summarising(conversation: str, through: str, summary: str) -> Statement:
+def set_summary(conversation: str, through: str, summary: Line) -> Statement:
     return (
-        "INSERT INTO crew_summaries SELECT conversation, number, ? FROM crew_lines "
-        "WHERE conversation = ? AND id = ? "
-        "ON CONFLICT (conversation) DO UPDATE SET through = excluded.through, text = excluded.text",
-        *(summary, conversation, through),
+        "INSERT INTO crew_summaries (conversation, through, text, author, files) "
+        "SELECT conversation, number, ?, ?, ? FROM crew_lines WHERE conversation = ? AND id = ? "
+        "ON CONFLICT (conversation) DO UPDATE SET through = excluded.through, text = excluded.text, "
+        "author = excluded.author, files = excluded.files",
+        summary.text,
+        summary.author,
+        json.dumps(summary.files),
+        conversation,
+        through,
     )
+
+
+PASSAGES = "passages"
+"""The note that holds the passages behind the latest cited answer."""
+RECEIPTS = "receipts"
+"""The note that holds every run of the latest answer that had any."""
 
 
 @dataclass(frozen=True)
 class StoredNotes:
-    database: Database
+    database: Queries
     conversation: str
 
     async def get(self, key: str) -> str | None:
@@ -75,8 +116,9 @@ class StoredNotes:
         return next((row["text"] for row in await self.database.rows(sql, self.conversation, key)), None)
 
     async def put(self, key: str, text: str) -> None:
-        await self.database.run(self.putting(key, text))
+        await self.database.run(set_note(self.conversation, key, text))
 
-    def putting(self, key: str, text: str) -> Statement:
-        update = "ON CONFLICT (conversation, key) DO UPDATE SET text = excluded.text"
-        return f"INSERT INTO crew_notes VALUES (?, ?, ?) {update}", self.conversation, key, text
+
+def set_note(conversation: str, key: str, text: str) -> Statement:
+    update = "ON CONFLICT (conversation, key) DO UPDATE SET text = excluded.text"
+    return f"INSERT INTO crew_notes VALUES (?, ?, ?) {update}", conversation, key, text

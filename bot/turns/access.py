@@ -3,12 +3,15 @@
 from dataclasses import dataclass
 
 from agents.seam import Person
-from bot.platforms.interface import Message, Profile, Surface
+from bot.platforms.interface import Message, PermanentError, Profile, Surface
 from bot.platforms.retrying import retry_for
 from bot.settings import Settings
-from bot.store.inbox import author_of
+from bot.store.messages import author_of
+from bot.turns.decide import Rights
 
 PROFILE_SECONDS = 600
+RIGHTS_SECONDS = 2
+"""A "stop" must not wait for a platform that is slow to say who sent it."""
 
 
 @dataclass(frozen=True)
@@ -16,11 +19,9 @@ class Access:
     settings: Settings
     surface: Surface
 
-    async def judge(self, message: Message) -> tuple[Person, str | None]:
-        """The author, and the line that refuses them, if they are refused."""
-        profile = await retry_for(
-            lambda: self.surface.profile(message.place, message.author), PROFILE_SECONDS
-        )
+    async def check(self, message: Message, seconds: float = PROFILE_SECONDS) -> tuple[Person, str | None]:
+        """Return the author, and the line that refuses them if they are refused."""
+        profile = await retry_for(lambda: self.surface.profile(message.place, message.author), seconds)
         names = {message.author, author_of(message), *profile.groups}
         # Whoever is at the terminal can read the settings and the database anyway.
         operator = message.place.platform == "terminal"
@@ -33,6 +34,13 @@ class Access:
         )
         return person, None if operator else self._refusal(message, profile, names)
 
+    async def rights(self, message: Message) -> Rights:
+        try:
+            person, refusal = await self.check(message, RIGHTS_SECONDS)
+        except PermanentError:
+            return Rights(admin=not {message.author, author_of(message)}.isdisjoint(self.settings.admins))
+        return Rights(allowed=not refusal, admin=person.admin)
+
     def _refusal(self, message: Message, profile: Profile, names: set[str]) -> str | None:
         settings, place = self.settings, message.place
         homes = profile.workspaces
@@ -42,6 +50,8 @@ class Access:
                 return "Sorry, I have not been set up to work in this server."
         if settings.allow_channels and not place.direct and place.channel not in settings.allow_channels:
             return "Sorry, I have not been set up to work in this channel."
+        if profile.deactivated:
+            return "The account that asked for this is no longer active here."
         if not names.isdisjoint([*settings.admins, *settings.allow_people, *settings.allow_groups]):
             return None
         if settings.allow_people or settings.allow_groups:

@@ -2,151 +2,191 @@
 
 import asyncio
 import logging
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, field, replace
 
 from agents.redaction import Redactor
 from agents.seam import ChatLine
-from bot.database.interface import Database, Statement
+from bot.database.interface import Statement
 from bot.platforms.interface import Message, PermanentError, Surface
 from bot.platforms.retrying import retry_for
-from bot.store import inbox, lines
+from bot.store import lines, messages
+from bot.store.claim import ThreadClaim
 from bot.store.files import StoredFiles
-from bot.store.inbox import Entry
 from bot.store.lines import Line
-from bot.store.threads import Thread
+from bot.store.messages import Event, MessageState, author_of
+from bot.store.turns import TurnRecord
 from bot.turns.attachments import receive
-from bot.turns.words import command_in
 
 log = logging.getLogger(__name__)
 
 CONTEXT_MESSAGES = 100
 """Of what others said since the last turn, this much is read: the first message and the latest."""
+CONTEXT_FILE_CHARACTERS = 64_000
+"""How much of the text files in those messages goes into the prompt. The others are named."""
 LOOKUP_SECONDS = 60
+FILES_IN_A_SUMMARY = 20
 
 
-@dataclass
-class StoredConversation:
-    database: Database
+@dataclass(frozen=True)
+class MessageReader:
     surface: Surface
     redact: Redactor
     file_mb: int
-    thread: Thread
-    turn: Entry
 
-    _earlier: list[ChatLine] = field(default_factory=list)
-    _own: list[Line] = field(default_factory=list)
-    _claiming: asyncio.Lock = field(default_factory=asyncio.Lock)
-
-    async def open(self, *also: Statement) -> ChatLine:
-        """Read the thread, and give the turn's request. `also` is stored first."""
-        key, conversation = self.turn.key, self.thread.conversation
-        *_, summary, rows, context = await self.database.run(
-            *also,
-            *await self._unheard(),
-            *lines.reading(conversation, key),
-            inbox.with_state(self.thread.key, "context"),
-        )
-        known = [*map(Line.of, rows)]
-        if not any(line.said.id == key for line in known):
-            others = [*map(Entry.of, context)]
-            read = others[:1] + others[1:][1 - CONTEXT_MESSAGES :]
-            new = [*[await self.line(entry, "") for entry in read], await self.line(self.turn, key)]
-            await self.database.run(
-                *(lines.adding(conversation, line) for line in new),
-                *(inbox.moving(e.key, "read") for e in others),
-            )
-            known += new
-        self._own = [line for line in known if line.turn == key]
-        self._earlier = [ChatLine("summary", "summary", "", row["text"]) for row in summary]
-        self._earlier += [line.said for line in known if line.turn != key]
-        return self._own[0].said
-
-    async def _unheard(self) -> list[Statement]:
-        """A mention inside a thread may follow talk that the bot was never sent, or did not keep."""
-        message, place = self.turn.message, self.thread.place
-        inside = place.thread and message.id != place.thread
-        if (
-            self.turn.state != "pending"
-            or not inside
-            or (self.thread.read_until and not message.mentions_bot)
-        ):
-            return []
-        try:
-            said = await retry_for(
-                lambda: self.surface.history(place, message, self.thread.read_until), LOOKUP_SECONDS
-            )
-        except PermanentError as fault:
-            log.warning("the thread's earlier messages could not be read: %s", fault)
-            return []
-        return [inbox.storing(earlier, "talk", "context") for earlier in said]
-
-    async def line(self, entry: Entry, turn: str) -> Line:
-        """A message as a model reads it. Its files go into the workspace."""
-        message = entry.message
-        files = StoredFiles(self.database, self.thread.conversation)
+    async def read(
+        self,
+        claim: ThreadClaim,
+        conversation: str,
+        line_id: str,
+        message: Message,
+        turn: str = "",
+        *,
+        file_texts: bool = True,
+    ) -> Line:
+        """Return a message as a model reads it. Its files go into the workspace."""
+        if message.own:
+            return Line(line_id, "team", self.redact(message.text), turn)
+        files = StoredFiles(claim, conversation)
         received = await receive(message.attachments, self.surface, files, self.file_mb)
         parts = [message.text or "(no text)"]
-        parts += [f"[in reply to {message.quoted}]"] * bool(message.quoted)
-        parts += [f"[attached: /workspace/{path}]" for path in received.paths]
+        if message.quoted:
+            parts.append(f"[quoted: {message.quoted}]")
+        for path in received.paths:
+            parts.append(f"[attached: /workspace/{path}]")
+            if file_texts and path in received.texts:
+                parts += [received.texts[path], f"[end of /workspace/{path}]"]
         parts += [f"[{refusal}]" for refusal in received.refusals]
-        # A message that was read as context can still become a request, when an edit adds a mention.
-        line_id = entry.key if turn else f"context-{entry.key}"
-        text, name = self.redact("\n".join(parts)), await self._name(message)
         return Line(
-            ChatLine(line_id, "person", name, text, tuple(received.images)),
+            line_id,
+            "person",
+            self.redact("\n".join(parts)),
             turn,
-            "\n\n".join(received.refusals),
+            name=await self._name(message),
+            author=author_of(message),
+            own_text=self.redact(message.text) if len(parts) > 1 else None,
+            images=tuple(received.images),
+            files=tuple(received.paths),
+            refusal="\n\n".join(received.refusals),
         )
 
     async def _name(self, message: Message) -> str:
+        given = message.author_name or message.author
         if message.place.platform == "terminal":
             return ""
         if message.from_bot:
-            return f"{message.author_name or message.author} (a bot)"
+            return f"{given} (a bot)"
         try:
             profile = await retry_for(
                 lambda: self.surface.profile(message.place, message.author), LOOKUP_SECONDS
             )
         except PermanentError:
-            return message.author_name or message.author
-        return profile.name or message.author_name or message.author
+            return given
+        return profile.name or given
+
+    async def earlier_messages(self, before: Message, since: float) -> Sequence[Message]:
+        try:
+            return await retry_for(lambda: self.surface.history(before.place, before, since), LOOKUP_SECONDS)
+        except PermanentError as error:
+            log.warning("the thread's earlier messages could not be read: %s", error)
+            return []
+
+
+@dataclass
+class StoredConversation:
+    claim: ThreadClaim
+    reader: MessageReader
+    triage: Callable[[ThreadClaim], Awaitable[None]]
+    turn: TurnRecord
+    name: str
+    """LangGraph's `thread_id`."""
+
+    _earlier: list[Line] = field(default_factory=list)
+    _own: list[Line] = field(default_factory=list)
+
+    async def open(self) -> ChatLine:
+        """Read the thread, and return the turn's request."""
+        key = self.turn.key
+        select_context = messages.select(self.claim.key, MessageState.CONTEXT)
+        summaries, rows, context = await self.claim.run(*lines.select(self.name, key), select_context)
+        known = [Line.from_row(row) for row in rows]
+        if not any(line.id == key for line in known):
+            if unheard := await self._unheard():
+                *_, context = await self.claim.run(*unheard, select_context)
+            asides = [Event.from_row(row) for row in context]
+            new = await self._read_context(asides)
+            new.append(await self.reader.read(self.claim, self.name, key, self.turn.message, key))
+            await self.claim.run(
+                *(lines.add(self.name, line) for line in new),
+                *(messages.mark_read(aside.key) for aside in asides),
+            )
+            known += new
+        self._own = [line for line in known if line.turn == key]
+        self._earlier = [lines.summary_from_row(row) for row in summaries]
+        self._earlier += [line for line in known if line.turn != key]
+        return self._own[0].seen_by(self.turn.author)
+
+    async def _unheard(self) -> list[Statement]:
+        """A mention inside a thread may follow talk that the bot was never sent, or did not keep."""
+        message, read_until = self.turn.message, self.claim.thread.read_until
+        inside_thread = message.place.thread not in ("", message.id)
+        if not inside_thread or (read_until and not message.mentions_bot):
+            return []
+        earlier = await self.reader.earlier_messages(message, read_until)
+        return [statement for said in earlier for statement in messages.add_history(said)]
+
+    async def _read_context(self, asides: Sequence[Event]) -> list[Line]:
+        chosen = list(asides)
+        del chosen[1 : 1 - CONTEXT_MESSAGES]
+        read, room = [], CONTEXT_FILE_CHARACTERS
+        for aside in chosen:
+            # The id is not the message's key, since an edit that adds a mention can still make it a request.
+            line_id = f"context-{aside.key}"
+            read.append(
+                await self.reader.read(self.claim, self.name, line_id, aside.message, file_texts=room > 0)
+            )
+            room -= len(read[-1].text) - len(aside.message.text)
+        return read
 
     async def history(self) -> Sequence[ChatLine]:
-        return self._earlier
+        return [line.seen_by(self.turn.author) for line in self._earlier]
 
     async def condense(self, through: str, summary: str) -> None:
-        await self.database.run(lines.summarising(self.thread.conversation, through, summary))
         cut = [line.id for line in self._earlier].index(through) + 1
-        self._earlier = [ChatLine("summary", "summary", "", summary), *self._earlier[cut:]]
+        covered = [line.seen_by(self.turn.author) for line in self._earlier[:cut]]
+        author = "" if any(line.foreign for line in covered) else self.turn.author
+        files = tuple(path for line in covered for path in line.files)[-FILES_IN_A_SUMMARY:]
+        condensed = Line("summary", "summary", summary, author=author, files=files)
+        await self.claim.run(lines.set_summary(self.name, through, condensed))
+        self._earlier[:cut] = [condensed]
 
     async def steering(self) -> Sequence[ChatLine]:
-        async with self._claiming:
-            if self.turn.kind != "schedule":
-                await self._claim()
-        return [line.said for line in self._own[1:] if line.said.role == "person" and not is_reply(line)]
+        # A specialist that is cancelled must not leave a message joined, but unread by the others.
+        return await asyncio.shield(self._steering())
 
-    async def _claim(self) -> None:
-        [rows] = await self.database.run(inbox.with_state(self.thread.key, "pending"))
-        for entry in map(Entry.of, rows):
-            if entry.kind == "command" and command_in(entry.message.text) == ("new", ""):
-                return
-            if entry.author != self.turn.author or entry.kind != "talk" or entry.stopped:
-                continue
-            line = await self.line(entry, self.turn.key)
-            joining = inbox.moving(entry.key, "joined", self.turn.key)
-            await self.database.run(lines.adding(self.thread.conversation, line), joining)
+    async def _steering(self) -> Sequence[ChatLine]:
+        claim = self.claim
+        async with claim.deciding:
+            await claim.refresh()
+            await self.triage(claim)
+            if (turn := claim.state.turn(self.turn.key)) and turn.stop:
+                claim.news.set()
+            elif self.turn.key in claim.state.steered:
+                await self._read_steering()
+        return [line.seen_by(self.turn.author) for line in self._own if line.steers]
+
+    async def _read_steering(self) -> None:
+        claim, key = self.claim, self.turn.key
+        [rows] = await claim.run(messages.select(claim.key, MessageState.STEERING))
+        for event in [Event.from_row(row) for row in rows if row["turn"] == key]:
+            line = replace(
+                await self.reader.read(claim, self.name, event.key, event.message, key), steers=True
+            )
+            joining = messages.move(event.key, MessageState.STEERING, MessageState.JOINED, key)
+            await claim.change(*joining, lines.add(self.name, line))
             self._own.append(line)
 
-    def refusals(self) -> list[str]:
-        """The files that were not read since the turn last spoke."""
-        spoke = max((n for n, line in enumerate(self._own) if line.said.role == "team"), default=-1)
-        return [line.refusal for line in self._own[spoke + 1 :] if line.refusal]
-
-
-REPLY = "reply-"
-"""Starts the id of a line that answers the turn's question. The team gets it as that, not as steering."""
-
-
-def is_reply(line: Line) -> bool:
-    return line.said.id.startswith(REPLY)
+    def unread_files(self) -> list[str]:
+        """Say which files were not read, of those that came since the turn last spoke."""
+        last_spoke = max((n for n, line in enumerate(self._own) if line.role == "team"), default=-1)
+        return [line.refusal for line in self._own[last_spoke + 1 :] if line.refusal]

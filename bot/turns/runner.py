@@ -1,132 +1,281 @@
-"""Works through a thread's inbox, one message at a time. Any step may be repeated after a crash."""
+"""Owns the turns of one thread, from the queue to their exit. Any step may be repeated after a crash."""
 
+import asyncio
 import logging
-from collections.abc import Awaitable, Callable, Sequence
-from contextlib import nullcontext
-from dataclasses import dataclass, replace
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import ExitStack
+from dataclasses import dataclass
 
-from agents.seam import ChatLine, Drained, Person
-from bot.database.interface import Database
+from agents.redaction import Redactor
+from agents.seam import Answer, Drained, ModelUnavailable, Outcome, Person, Question, Team, Turn
+from bot.database.interface import Queries
 from bot.logs import working_in
-from bot.posting.closing import Closing
-from bot.posting.progress import Board
-from bot.render.plain import literal
-from bot.store import inbox, lines, outbox, schedules, threads
-from bot.store.inbox import Entry, Inbox, Stop
-from bot.store.lines import Line
-from bot.store.threads import Thread
+from bot.posting.composing import question_text
+from bot.posting.progress import Display, TurnProgress
+from bot.settings import Settings
+from bot.store import lines, schedules, turns
+from bot.store.budget import StoredBudget
+from bot.store.claim import ClaimLost, ThreadClaim
+from bot.store.files import StoredFiles
+from bot.store.ledger import StoredLedger
+from bot.store.lines import PASSAGES, RECEIPTS, StoredNotes
+from bot.store.schedules import StoredSchedules
+from bot.store.turns import Ending, Stop, TurnKind, TurnRecord, TurnState
+from bot.turns import limits, scheduled
 from bot.turns.access import Access
 from bot.turns.commands import Command
-from bot.turns.conversation import REPLY
-from bot.turns.sitting import Sittings
-from bot.turns.words import command_in, question_value
+from bot.turns.conversation import MessageReader, StoredConversation
+from bot.turns.decide import next_due, next_turn
+from bot.turns.exit import Result, TurnExit
+from bot.turns.limits import Slots
+from bot.turns.triage import Triage
+from bot.turns.words import command_of
 
 log = logging.getLogger(__name__)
 
+SET_ASIDE = "I set this request aside: it kept crashing me. Try it in a different form, or tell an admin."
+EXPIRED = "Nobody answered within a day, so I did not go on with this."
+
 
 @dataclass(frozen=True)
-class Runner:
-    database: Database
+class Due:
+    """When a thread next needs a worker, and the person whose turn then wants a slot."""
+
+    at: float | None
+    person: str = ""
+
+
+@dataclass
+class TurnRunner:
+    database: Queries
+    """For the cost of a model call, which counts whoever owns the thread."""
+    settings: Settings
+    team: Team
+    slots: Slots
     access: Access
-    closing: Closing
-    sittings: Sittings
+    reader: MessageReader
+    triage: Triage
+    exit: TurnExit
+    display: Display
+    redact: Redactor
+    unattended: bool
+    """Nobody sits at a terminal, so turns can be scheduled and can wait out a model's outage."""
+    draining: bool = False
 
-    async def serve(self, key: str, held_back: Callable[[], Awaitable[bool]] | None = None) -> None:
-        """Returns when the thread has nothing left to do. Only one caller at a time may serve a thread.
+    async def serve(self, claim: ThreadClaim, hold_back: Callable[[], Awaitable[bool]] | None = None) -> Due:
+        """Work until the thread has nothing that can be done now.
 
-        `held_back` may wait before a new message is taken up, and says whether it did.
+        `hold_back` may wait before a new message is taken up, and says whether it did.
         """
-        while True:
-            if self.sittings.gate.closed:
-                raise Drained
-            thread, work = await Inbox(self.database).open_work(key)
-            due = [entry for entry in work if entry.state != "waiting" or entry.stopped]
-            if not thread or not due:
-                return
-            entry = min(due, key=lambda e: (e.state != "sending", e.state != "running", not e.stopped))
-            if entry.state == "pending" and held_back and await held_back():
-                continue
-            working_in.set((thread.conversation, entry.key))
+        while not self.draining:
+            turn = next_turn(claim.state, time.time())
+            if not turn or turn.state is not TurnState.SENDING:
+                takes_up_news = claim.state.events or (turn and turn.state is TurnState.QUEUED)
+                if takes_up_news and hold_back and await hold_back():
+                    await claim.refresh()
+                await self.triage.run(claim)
+                turn = next_turn(claim.state, time.time())
+            if not turn:
+                return Due(next_due(claim.state))
+            if turn.needs_team and not self.slots.has_room(turn.author):
+                return Due(min(turn.sent_at, time.time()), turn.author)
+            await self._take(claim, turn)
+        raise Drained
+
+    async def _take(self, claim: ThreadClaim, turn: TurnRecord) -> None:
+        """Take a turn as far as it goes now. Whatever goes wrong in it, its author is told."""
+        working_in.set((claim.thread.conversation, turn.key))
+        progress = TurnProgress(self.redact, waiting=turn.outage_since is not None)
+
+        async def finish(result: Result) -> None:
+            progress.ending = result.ending
+            result.remembered = self.redact(result.remembered)
+            async with claim.deciding:
+                if latest := claim.state.turn(turn.key):
+                    await self.exit.finish(claim, latest, result, progress.steps)
+            log.info("the turn ended: %s", progress.last_line())
+
+        # The slot is free again before the posting, which a rate limit can drag out.
+        with ExitStack() as shown, ExitStack() as slot:
+            if turn.needs_team:
+                slot.enter_context(self.slots.hold(turn.author))
+                shown.enter_context(self.display.show(turn, progress))
             try:
-                await self._handle(thread, entry, work)
-            except Drained:
+                if turn.state is TurnState.SENDING:
+                    await self.exit.send(claim, turn, resumed=True)
+                elif result := await self._result(claim, turn, progress):
+                    slot.close()
+                    await finish(result)
+            except (Drained, ClaimLost):
                 raise
             except Exception as error:
                 log.exception("the turn failed")
-                await self._apologise(key, entry.key, error)
+                slot.close()
+                await claim.refresh()
+                await finish(_apology(claim.state.turn(turn.key) or turn, error))
 
-    async def _apologise(self, key: str, turn: str, error: Exception) -> None:
-        thread, work = await Inbox(self.database).open_work(key)
-        if thread and (entry := next((entry for entry in work if entry.key == turn), None)):
-            unsent = await outbox.undelivered(self.database, key, turn)
-            cause = type(error).__name__
-            text = (
-                f"Something went wrong on my side ({cause}). Please ask again. The log has it under `{turn}`."
-            )
-            # If even the apology could not be posted, the thread moves on without one.
-            text *= entry.outcome != "broke"
-            entry = replace(entry, round=entry.round + 1)
-            await self.closing.with_text(thread, entry, "broke", text, *map(outbox.removing, unsent))
+    async def _result(self, claim: ThreadClaim, turn: TurnRecord, progress: TurnProgress) -> Result | None:
+        """Return None if the turn is delayed."""
+        if turn.stop:
+            return _stopped(turn.stop)
+        if turn.state is TurnState.WAITING:
+            return Result(Ending.EXPIRED, EXPIRED, EXPIRED)
+        if turn.state is TurnState.RUNNING and turn.crashes:
+            return await self._recover(claim, turn)
 
-    async def _handle(self, thread: Thread, entry: Entry, work: Sequence[Entry]) -> None:
-        if entry.state == "sending":
-            parts = await outbox.undelivered(self.database, thread.key, entry.key)
-            async with self.sittings.display(thread, entry, Board(ending=entry.outcome or "")):
-                return await self.closing.delivery.deliver(thread, entry.key, parts, entry.finished_at)
-        if entry.stopped:
-            return await self._stopped(thread, entry)
-
-        person, refusal = await self.access.judge(entry.message)
-        if refusal and entry.kind == "schedule":
-            ending = schedules.removing(schedules.id_of(entry.message))
-            return await self.closing.with_text(
-                thread, entry, "refused", f"{refusal} I ended your schedule.", ending
-            )
-        if refusal:
-            return await self.closing.with_text(thread, entry, "refused", refusal)
-        if entry.kind == "command" and (words := command_in(entry.message.text)):
-            command = Command(self.database, self.access.settings, self.sittings.team, thread, person)
-            text = await command.reply(*words)
-            talking = threads.answered(thread.key, entry.author, None)
-            return await self.closing.with_text(thread, entry, "command", text, talking, *command.changes)
-        if asking := _question_for(entry, work):
-            return await self._reply(thread, asking, entry, person)
-        if entry.kind == "press":
-            return await self.closing.with_text(thread, entry, "late", "")
-        if thread.read_until and all(other.state == "pending" for other in work):
-            await self.sittings.team.clear(thread.conversation)
-        return await self.sittings.hold(thread, entry, person)
-
-    async def _stopped(self, thread: Thread, entry: Entry) -> None:
-        changes = [threads.answered(thread.key, entry.author, None)]
-        if entry.stopped == Stop.DELETED:
-            changes += [lines.removing(entry.key), inbox.reopening(thread.key, entry.key)]
-        elif entry.started_at:
-            # Or the next turn would take the request for one that is still to be done.
-            said = ChatLine(f"{entry.key}-stopped", "team", "", "Stopped, as you asked.")
-            changes.append(lines.adding(thread.conversation, Line(said, entry.key)))
-        orphan = entry.state == "running" and entry.worker != self.sittings.worker
-        async with self.sittings.display(thread, entry, Board(ending="stopped")) if orphan else nullcontext():
-            await self.closing.delivery.settle(thread, entry.key, "*Stopped.*")
-            text = "Stopped." if entry.stopped == Stop.ASKED else ""
-            await self.closing.with_text(thread, entry, "stopped", text, *changes)
-
-    async def _reply(self, thread: Thread, asking: Entry, reply: Entry, person: Person) -> None:
-        reply = replace(reply, message=replace(reply.message, quoted=""))
-        line = await self.sittings.conversation(thread, asking).line(reply, asking.key)
-        line = replace(line, said=replace(line.said, id=REPLY + reply.key))
-        chose = f"chose **{literal(reply.message.text[:100])}**" if reply.kind == "press" else "replied"
-        await self.closing.delivery.settle(thread, asking.key, f"✓ {literal(person.name[:80])} {chose}")
-        await self.database.run(
-            lines.adding(thread.conversation, line),
-            inbox.replied(reply.key, asking.key),
-            inbox.replying(asking, line.said.text),
+        person, refusal = await self.access.check(turn.message)
+        budget = StoredBudget(
+            self.database, self.settings, turn.key, person.id, claim.thread.place.channel_key
         )
+        schedule = None
+        if turn.kind is TurnKind.SCHEDULE:
+            schedule = await schedules.find(claim, schedules.id_of(turn.message))
+        if refusal:
+            return scheduled.end(schedule, refusal) if schedule else Result(Ending.REFUSED, refusal)
+        if turn.kind is TurnKind.COMMAND:
+            command = Command(claim, self.team, budget, person)
+            return Result(
+                Ending.COMMAND, await command.reply(*command_of(turn.message)), changes=command.changes
+            )
+        if schedule and not turn.started_at and (used_up := await budget.used_up()):
+            return scheduled.skip(schedule, used_up)
+        result = await self._run(claim, turn, person, budget, progress)
+        if schedule and result:
+            scheduled.record(schedule, result, await budget.used_up())
+        return result
+
+    async def _recover(self, claim: ThreadClaim, turn: TurnRecord) -> Result | None:
+        """Delay a turn whose process died, or set it aside. Only the crashes at its present step count."""
+        checkpoint = await self.team.checkpoint(turn.conversation or "")
+        crashes, lone_crashes = turn.crashes, turn.lone_crashes
+        if checkpoint != turn.checkpoint:
+            crashes, lone_crashes = 1, min(lone_crashes, 1)
+        if limits.is_poison(crashes, lone_crashes):
+            log.error("the turn is set aside after %d crashes", crashes)
+            return Result(Ending.FAILED, SET_ASIDE, SET_ASIDE)
+        counts = {"checkpoint": checkpoint, "crashes": crashes, "lone_crashes": lone_crashes}
+        not_before = time.time() + limits.crash_delay(crashes)
+        await claim.change(*turns.move(turn, TurnState.DELAYED, not_before=not_before, **counts))
+        return None
+
+    async def _run(
+        self,
+        claim: ThreadClaim,
+        turn: TurnRecord,
+        person: Person,
+        budget: StoredBudget,
+        progress: TurnProgress,
+    ) -> Result | None:
+        name = turn.conversation or claim.thread.conversation
+        start = {"worker": claim.worker, "conversation": name, "started_at": turn.started_at or time.time()}
+        await claim.change(*turns.move(turn, TurnState.RUNNING, **start))
+        conversation = StoredConversation(claim, self.reader, self.triage.run, turn, name)
+        place, asked = claim.thread.place, turn.question
+        may_schedule = self.unattended and turn.kind is not TurnKind.SCHEDULE
+        run = Turn(
+            thread_id=name,
+            id=turn.key,
+            person=person,
+            channel=place.channel_key,
+            corner=place.audience if place.closed else None,
+            private=place.private,
+            request=[await conversation.open()],
+            soul=turn.message.soul,
+            resumed=turn.started_at is not None,
+            replies={asked.question.id: asked.reply} if asked and asked.reply is not None else {},
+            conversation=conversation,
+            ledger=StoredLedger(claim, name),
+            files=StoredFiles(claim, name),
+            notes=StoredNotes(claim, name),
+            budget=budget,
+            schedules=StoredSchedules(claim, turn.message) if may_schedule else None,
+            report=progress.report,
+            may_wait=self.unattended,
+        )
+        try:
+            outcome = await self._run_until_stopped(claim, run)
+        except ModelUnavailable as outage:
+            if await self._wait_out(claim, turn.key, outage, progress):
+                return None
+            return Result(Ending.FAILED, str(outage), str(outage), run=run)
+        if isinstance(outcome, Stop):
+            return _stopped(outcome)
+        result = _result_of(outcome, name)
+        result.text = "\n\n".join([*conversation.unread_files(), result.text])
+        if progress.steps or run.resumed or result.ending is Ending.FAILED:
+            result.run = run
+        return result
+
+    async def _run_until_stopped(self, claim: ThreadClaim, run: Turn) -> Outcome | Stop:
+        """Run the team, and decide the events that arrive meanwhile. A stop ends all that the turn started."""
+        work = asyncio.create_task(self.team.run(run))
+        work.add_done_callback(lambda _: claim.news.set())
+        try:
+            while True:
+                if (turn := claim.state.turn(run.id)) and turn.stop:
+                    return turn.stop
+                if work.done():
+                    break
+                await claim.news.wait()
+                claim.news.clear()
+                if not work.done():
+                    async with claim.deciding:
+                        await claim.refresh()
+                        await self.triage.run(claim)
+        finally:
+            if work.cancel():
+                await asyncio.gather(work, return_exceptions=True)
+        if work.cancelled():
+            raise RuntimeError("Something inside the turn was cancelled.")
+        return work.result()
+
+    async def _wait_out(
+        self, claim: ThreadClaim, key: str, outage: ModelUnavailable, progress: TurnProgress
+    ) -> bool:
+        """Delay a turn until its model may be back. False if it has waited for long enough."""
+        await claim.refresh()
+        turn, now = claim.state.turn(key), time.time()
+        if not turn:
+            raise ClaimLost
+        checkpoint = await self.team.checkpoint(turn.conversation or "")
+        since = turn.outage_since if turn.outage_since and checkpoint == turn.checkpoint else now
+        deadline = since + self.settings.retry_seconds
+        if now + (outage.retry_after or 0) >= deadline:
+            return False
+        log.warning("the model is away, so the turn waits")
+        progress.waiting = True
+        not_before = min(now + limits.outage_delay(now - since, outage.retry_after), deadline)
+        waiting = {"not_before": not_before, "outage_since": since, "checkpoint": checkpoint}
+        await claim.change(
+            *turns.move(turn, TurnState.DELAYED, worker=None, crashes=0, lone_crashes=0, **waiting),
+            *(turns.record_step(claim.key, key, step) for step in progress.steps),
+        )
+        return True
 
 
-def _question_for(entry: Entry, work: Sequence[Entry]) -> Entry | None:
-    """The waiting turn that a message answers: the one whose button it is, or its author's latest."""
-    waiting = [e for e in work if e.state == "waiting" and e.author == entry.author]
-    if entry.kind == "press":
-        waiting = [e for e in waiting if entry.message.button == question_value(e.key, e.round)]
-    return waiting[-1] if waiting and entry.state == "pending" and entry.kind in ("talk", "press") else None
+def _result_of(outcome: Outcome, conversation: str) -> Result:
+    if isinstance(outcome, Question):
+        text = question_text(outcome)
+        return Result(Ending.ASKED, text, text, question=outcome)
+    if not isinstance(outcome, Answer):
+        return Result(Ending.FAILED, outcome.text, outcome.text)
+    notes = {PASSAGES: outcome.passages, RECEIPTS: outcome.receipts}
+    changes = [lines.set_note(conversation, key, text) for key, text in notes.items() if text]
+    return Result(Ending.ANSWERED, outcome.text, outcome.said or "(files only)", changes=changes)
+
+
+def _stopped(how: Stop) -> Result:
+    # Without a line, the next turn would take the request for one that is still to be done.
+    remembered = "" if how is Stop.DELETED else "Stopped, as you asked."
+    return Result(Ending.STOPPED, "Stopped." if how is Stop.ASKED else "", remembered)
+
+
+def _apology(turn: TurnRecord, error: Exception) -> Result:
+    """If even the apology could not be posted, the thread moves on without one."""
+    if turn.state is TurnState.SENDING and turn.ending is Ending.BROKE:
+        return Result(Ending.BROKE)
+    cause = type(error).__name__
+    return Result(
+        Ending.BROKE, f"Something went wrong on my side ({cause}). The log has it under `{turn.key}`."
+    )

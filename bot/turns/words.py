@@ -1,29 +1,34 @@
-"""The words that the bot acts on itself, with no model, and the values of its buttons."""
+"""The words that the bot acts on itself, with no model."""
 
 import re
 
+from bot.platforms.interface import Message
+
 COMMAND = re.compile(
-    r"(?P<word>stop|mute|help|new|sources|usage|memories|schedules)"
+    r"(?P<word>stop|mute|retry|help|new|sources|receipts|usage|memories|schedules)"
     r"|(?P<verb>forget|cancel) (?:memory |schedule )?`?(?P<which>[0-9a-f]{6}|all)`?"
 )
+LONGEST_COMMAND = 60
 
 
 def command_in(text: str) -> tuple[str, str] | None:
-    """The command and its argument, if the message is a command and nothing else."""
-    if len(text) > 60 or not (
-        match := COMMAND.fullmatch(" ".join(text.casefold().split()).strip('/.!?"“” '))
-    ):
+    """Return the command and its argument, if the text is a command and nothing else."""
+    if len(text) > LONGEST_COMMAND:
         return None
-    return match["word"] or match["verb"], match["which"] or ""
+    match = COMMAND.fullmatch(" ".join(text.casefold().split()).strip('/.!?"“” '))
+    return (match["word"] or match["verb"], match["which"] or "") if match else None
 
 
-def stop_value(turn: str) -> str:
-    return f"stop:{turn}"
-
-
-def choice_value(turn: str, round: int, index: int) -> str:
-    return f"{question_value(turn, round)}:{index}"
-
-
-def question_value(turn: str, round: int) -> str:
-    return f"pick:{turn}:{round}"
+def command_of(message: Message) -> tuple[str, str]:
+    """Return a message's command and its argument, or empty texts. A bare mention asks for help."""
+    if any(not attachment.quoted for attachment in message.attachments):
+        return "", ""
+    if (
+        not message.text.strip()
+        and not (message.quoted or message.attachments)
+        and message.id == message.place.thread
+    ):
+        return "help", ""
+    if message.soul:
+        return "", ""
+    return command_in(message.text) or ("", "")

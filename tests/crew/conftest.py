@@ -3,11 +3,12 @@
 import pytest
 
 from tests.fakes.discord import FakeDiscord
-from tests.fakes.model import FakeModel
+from tests.fakes.model import FakeModel, call
 from tests.fakes.slack import FakeSlack
 from tests.fakes.tavily import FakeTavily
 from tests.rig.deployment import Deployment
 from tests.rig.postgres import new_database
+from tests.rig.scripts import relay, team
 
 
 @pytest.fixture
@@ -45,3 +46,14 @@ async def tavily(crew):
     async with FakeTavily() as tavily:
         crew.env |= {"TAVILY_API_KEY": "tvly-the-search-key", "TAVILY_API_URL": tavily.url}
         yield tavily
+
+
+@pytest.fixture
+def deploys(crew, model):
+    """Has the `ops` soul deploy v2, and gives what was deployed."""
+    model.script = team(
+        orchestrator=call("ops", task="Deploy", handoff=True), other=[call("deploy", version="v2"), relay]
+    )
+    log = crew.folder / "deploys"
+    log.touch()
+    return lambda: log.read_text().split()

@@ -74,7 +74,7 @@ async def test_three_quick_messages_get_one_answer(crew, chat, model):
     await chat.until(lambda: held.calls)
     await chat.say("Two", thread=first.thread)
     await chat.say("Three", thread=first.thread)
-    await chat.until(lambda: len(crew.sql("SELECT 1 FROM crew_inbox")) == 3)
+    await crew.stored(3)
 
     held.release()
     await crew.idle()
@@ -94,7 +94,7 @@ async def test_a_message_steers_the_specialist_without_restarting_its_work(crew,
     first = await chat.say("Prices?", mention=True)
     await chat.until(lambda: held.calls)
     await chat.say("EU only, please", thread=first.thread)
-    await chat.until(lambda: len(crew.sql("SELECT 1 FROM crew_inbox")) == 2)
+    await crew.stored(2)
 
     held.release()
     await crew.idle()

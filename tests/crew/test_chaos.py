@@ -2,7 +2,7 @@ import pytest
 
 from benchmarks.chaos.judge import Asked, answer_to, judge
 from benchmarks.chaos.storm import Plan, run
-from bot.turns.sitting import SET_ASIDE
+from bot.turns.runner import SET_ASIDE
 from tests.platforms.driver import Post, Thread
 from tests.rig.postgres import programs
 

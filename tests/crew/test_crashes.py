@@ -4,6 +4,7 @@ import signal
 
 import pytest
 
+from bot.turns.limits import MOST_CRASHES
 from tests.fakes.model import call
 from tests.fakes.tavily import result
 from tests.rig.deployment import eventually
@@ -134,6 +135,7 @@ async def test_sigterm_lets_the_step_finish_and_a_deploy_with_new_souls_goes_on(
 
 
 async def test_sigterm_does_not_wait_for_a_model_that_hangs(crew, chat, model):
+    crew.constants["bot.engine.worker.DRAIN_SECONDS"] = 0.3
     model.script = held = Held("OK")
     process = await crew.start()
     message = await chat.say("Hello", mention=True)
@@ -161,8 +163,9 @@ async def test_a_waiting_turn_survives_the_removal_of_the_soul_that_asked(crew, 
 
 
 @on_both_databases
-async def test_a_turn_that_crashes_three_times_is_set_aside_and_its_neighbour_is_not(crew, chat, model):
+async def test_a_turn_that_keeps_crashing_is_set_aside_and_its_neighbour_is_not(crew, chat, model):
     crew.soul("orchestrator", "---\ndescription: Leads.\n---\nTalk.", tools_py=CRASHER)
+    crew.constants["bot.turns.limits.LONGEST_CRASH_DELAY"] = 0.5
     innocent = Held("Fine.")
     model.script = lambda request: call("crash") if "Poison" in request.asked else innocent(request)
     process = await crew.start()
@@ -172,9 +175,12 @@ async def test_a_turn_that_crashes_three_times_is_set_aside_and_its_neighbour_is
     await process.ended()
     await crew.spawn("run").ended()
     innocent.release()
-    await crew.spawn("run").ended()
 
-    await crew.start()
+    for _ in range(MOST_CRASHES):
+        process = crew.spawn("run")
+        await chat.until(lambda process=process: process.code is not None or crew.answers(poison.thread))
+        if process.code is None:
+            break
 
     assert "set this request aside" in (await crew.answer(poison)).text
     assert (await crew.answer(neighbour)).text == "Fine."
@@ -182,6 +188,7 @@ async def test_a_turn_that_crashes_three_times_is_set_aside_and_its_neighbour_is
 
 
 async def test_a_suspect_holds_up_nobody_and_is_not_blamed_for_a_crash_in_company(crew, chat, model):
+    crew.constants["bot.turns.limits.LONGEST_CRASH_DELAY"] = 0.2
     held = Held("Fine.")
     model.script = lambda request: held(request) if "Slow" in request.asked else "Quick."
     await crew.start()
@@ -210,21 +217,6 @@ async def test_an_answer_is_not_mistaken_for_an_equal_one_before_it(crew, chat):
     assert (await crew.ask("Again", thread=first.thread)).text == first.text
 
 
-async def test_a_suspect_that_was_not_running_at_a_crash_is_cleared(crew, chat, model):
-    model.script = held = Held("Fine.")
-    process = await crew.start()
-    message = await chat.say("Hello", mention=True)
-    await chat.until(lambda: held.calls)
-    await process.kill()
-    crew.sql("UPDATE crew_inbox SET worker = NULL, crashes = 9, crashed_alone = 9")
-    crew.sql("UPDATE crew_inbox SET checkpoint = (SELECT max(checkpoint_id) FROM checkpoints)")
-    held.release()
-
-    await crew.start()
-
-    assert (await crew.answer(message)).text == "Fine."
-
-
 async def test_kills_at_different_steps_do_not_add_up(crew, chat, model):
     steps = [Held(call("remember", fact=f"Fact {n}")) for n in range(3)]
     model.script = team(orchestrator=[*steps, "Done."])
@@ -236,7 +228,11 @@ async def test_kills_at_different_steps_do_not_add_up(crew, chat, model):
         await crew.restart(kill=True)
         step.release()
 
-    assert (await crew.answer(message)).text == "Done."
+    assert (await crew.answer(message)).text.splitlines() == [
+        "Done.",
+        "",
+        *(f"✓ Remembered: Fact {n}" for n in range(3)),
+    ]
 
 
 @on_both_platforms
@@ -281,10 +277,50 @@ async def test_a_message_that_was_stored_but_never_taken_up_is_answered(crew):
     await crew.idle()
     await process.kill()
     crew.sql(
-        "INSERT INTO crew_inbox (key, thread, author, message, sent_at, kind, state) "
-        "SELECT 'unqueued', thread, author, message, sent_at + 1, kind, 'pending' FROM crew_inbox"
+        "INSERT INTO crew_messages (key, thread, author, message, sent_at, kind, state) "
+        "SELECT 'unqueued', thread, author, message, sent_at + 1, kind, 'new' FROM crew_messages"
     )
+    crew.sql("UPDATE crew_threads SET due_at = 0")
 
     await crew.start()
 
     assert (await crew.answer(answer, 2)).text == "OK"
+
+
+@on_both_platforms
+async def test_a_kill_just_after_the_answer_leaves_no_stop_button_and_no_sign(crew, chat, model):
+    model.script = held = Held("OK")
+    process = await crew.start()
+    message = await chat.say("Hello", mention=True)
+    [status] = await chat.until(lambda: chat.busy and chat.posts(message.thread))
+    limits = [chat.rate_limit(kind) for kind in ("edit", "busy")]
+    held.release()
+    await crew.answer(message)
+    await crew.idle()
+    await process.kill()
+    for limit in limits:
+        limit.lift()
+
+    await crew.start()
+
+    await chat.until(lambda: not status.buttons and not chat.busy)
+    assert "answered" in status.text
+
+
+@on_both_databases
+async def test_a_turns_checkpoints_go_when_it_ends_and_an_open_questions_stay(crew, model):
+    asking = team(orchestrator=[call("ask_user", question="Which?"), relay])
+    model.script = lambda request: "For Bob." if request.asked.startswith("bob") else asking(request)
+    await crew.start()
+    thread = (await crew.ask("Fix it")).thread
+    await crew.idle()
+    kept = crew.sql("SELECT checkpoint_id FROM checkpoints ORDER BY 1")
+
+    await crew.ask("Hello", by="bob", thread=thread, mention=True)
+    await crew.idle()
+    assert crew.sql("SELECT checkpoint_id FROM checkpoints ORDER BY 1") == kept != []
+
+    await crew.ask("The first", thread=thread)
+    await crew.idle()
+    tables = ["checkpoint_blobs", "checkpoint_writes"] if "POSTGRES_URI" in crew.env else ["writes"]
+    assert not any(crew.sql(f"SELECT 1 FROM {table}") for table in ["checkpoints", *tables])

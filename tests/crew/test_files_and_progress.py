@@ -1,6 +1,7 @@
 import pytest
 
 from tests.fakes.model import call
+from tests.platforms.driver import screenshot
 from tests.rig.scripts import Held, requests_of, team
 
 PLOT = "import pandas; pandas.read_csv('in/sales.csv').plot(kind='{}').figure.savefig('out/chart.png')"
@@ -54,10 +55,10 @@ async def test_a_picture_goes_to_the_models(crew, model):
     model.script = team(orchestrator=call("coder", task="Look", handoff=True), coder="A cat.")
     await crew.start()
 
-    await crew.ask("What is this?", files={"cat.PNG": PNG})
+    await crew.ask("What is this?", files={"cat.PNG": screenshot("red")})
 
     for soul in ("orchestrator", "coder"):
-        assert "data:image/png;base64,iVBORw0KGgo=" in str(requests_of(model, soul)[0].messages)
+        assert "data:image/png;base64,iVBORw0KGgo" in str(requests_of(model, soul)[0].messages)
 
 
 async def test_a_very_long_answer_becomes_a_summary_and_a_file(crew, model):

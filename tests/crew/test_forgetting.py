@@ -50,6 +50,7 @@ async def test_nothing_is_left_and_other_threads_are_whole(crew, chat, model, si
     await crew.start()
     model.script = team(orchestrator=[call("remember", fact="We deploy on Fridays"), "Noted."])
     other = await crew.ask("I like tea", by="grace", files={"tea.txt": b"Oolong"})
+    await crew.ask("yes", by="grace", thread=other.thread)
     model.script = team(
         orchestrator=[
             call("remember", fact=f"{MARKER}memory"),
@@ -61,9 +62,10 @@ async def test_nothing_is_left_and_other_threads_are_whole(crew, chat, model, si
         coder=[call("execute", command=f"echo {MARKER}command | tee /tmp/note note.txt"), "Status: done"],
     )
     first = await crew.ask(f"Secret {MARKER}message", files={"plan.bin": f"\0{MARKER}file".encode()})
+    await crew.ask("yes", thread=first.thread)
     await crew.idle()
     await chat.say(f"Indeed, {MARKER}", thread=first.thread, by="linus")
-    await eventually(lambda: crew.sql("SELECT 1 FROM crew_inbox WHERE state = 'context'"))
+    await eventually(lambda: crew.sql("SELECT 1 FROM crew_messages WHERE state = 'context'"))
     assert set().union(*traces(crew).values()) >= KINDS
     posts = len(chat.posts(first.thread))
 
@@ -104,7 +106,7 @@ async def test_a_running_turn_is_stopped_first(crew, chat, model):
 
 async def test_a_turn_whose_worker_died_is_not_waited_for_or_resumed(crew, chat, model):
     model.script = held = Held("Late.")
-    crew.env["THREADCREW_LEASE_SECONDS"] = "6"
+    crew.env["THREADCREW_LEASE_SECONDS"] = "2"
     worker = await crew.start()
     await chat.say(f"Slow {MARKER}", mention=True)
     await chat.until(lambda: held.calls)

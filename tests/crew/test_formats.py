@@ -1,12 +1,14 @@
 """What each released format holds must still open.
 
-The dumps in `formats/` never change. For a new format, `DUMP_FORMAT=N pytest tests/crew/test_formats.py -k today`
-writes the next pair.
+The dumps in `formats/` never change. Before adding format N + 1, write the pair for format N with
+`DUMP_FORMAT=N pytest tests/crew/test_formats.py -k today`.
 """
 
+import json
 import os
 import sqlite3
 import subprocess
+import time
 from contextlib import closing
 from pathlib import Path
 
@@ -14,6 +16,7 @@ import psycopg
 import pytest
 
 from bot.database.migrations import MIGRATIONS
+from tests.crew.formats import scene
 from tests.fakes.model import call
 from tests.rig.postgres import programs
 from tests.rig.scripts import on_both_databases, relay, requests_of, team
@@ -65,18 +68,58 @@ async def test_what_is_stored_today_goes_on(crew, model, database):
 
 
 @on_both_databases
-@pytest.mark.parametrize("version", range(1, len(MIGRATIONS) + 1))
+@pytest.mark.parametrize("version", range(1, len(MIGRATIONS)))
 async def test_what_a_released_format_stored_goes_on(crew, model, database, version):
-    stored = (FORMATS / f"{version}.{database}.sql").read_text()
-    if database == "postgres":
-        with psycopg.connect(crew.env["POSTGRES_URI"]) as connection:
+    load(crew, f"{version}.{database}.sql")
+
+    await goes_on(crew, model)
+
+
+@on_both_databases
+async def test_work_that_format_1_had_in_hand_goes_on(crew, chat, model, tavily, database):
+    """The dump is of `scene.play`, run by the release that wrote format 1."""
+    load(crew, f"1.busy.{database}.sql")
+    for wire in json.loads((FORMATS / f"1.busy.{database}.json").read_text()):
+        chat._ts = lambda wire=wire: wire["ts"]
+        chat._add(chat.channel("general"), wire.get("thread_ts"), wire)
+    del chat._ts
+    for name in ("ada", "bob"):
+        chat.person(name)
+    drink, deploy, leap, owls, write = chat.roots[chat.channel_id()]
+    scene.cast(crew, model, tavily, lambda _: f"It turns [270 degrees]({scene.OWLS}).")
+
+    await crew.start()
+
+    await crew.idle()
+    found, for_bob = crew.texts(owls.thread)[:2]
+    assert "270 degrees" in found and "unverified" not in found and not tavily.queries
+    assert "In degrees" in requests_of(model, "researcher")[0].text
+    assert len(crew.texts(owls.thread)) == 2 and for_bob
+    assert [post.text[:5] for post in crew.answers(write.thread) if post.text] == ["Part0", "Part1", "Part2"]
+    assert [post.files for post in crew.answers(write.thread) if post.files] == [{"a.csv": b"a,b"}]
+    await chat.until(lambda: not any(post.buttons for post in chat.posts(owls.thread)))
+
+    assert (await crew.ask("Coffee", thread=drink.thread)).text == "Coffee"
+    [approval] = crew.answers(deploy.thread)
+    assert crew.sql(f"SELECT 1 FROM crew_questions WHERE expires_at > {time.time()}") == [(1,)]
+    await chat.press(approval, "Approve")
+    assert (await crew.answer(deploy, 2)).text == "Deployed v2."
+    assert not approval.buttons
+    assert "Leap" in (await crew.ask("schedules", thread=leap.thread)).text
+    assert "Every leap day" in (await crew.cli("threads")).out
+    await crew.idle()
+    assert not crew.sql("SELECT 1 FROM checkpoints")
+
+
+def load(crew, name):
+    stored = (FORMATS / name).read_text()
+    if uri := crew.env.get("POSTGRES_URI"):
+        with psycopg.connect(uri) as connection:
             connection.execute(stored)
     else:
         crew.home.mkdir()
         with closing(sqlite3.connect(crew.home / "threadcrew.db")) as connection:
             connection.executescript(stored)
-
-    await goes_on(crew, model)
 
 
 def dump(crew):

@@ -25,7 +25,7 @@ async def test_each_command_in_a_shell_example_runs(crew, model, command):
     if arguments[0] == "forget":
         await crew.start()
         await crew.ask("Hello")
-        [(thread, person)] = crew.sql("SELECT thread, author FROM crew_inbox")
+        [(thread, person)] = crew.sql("SELECT thread, author FROM crew_messages")
         arguments[-1] = thread[:12] if "--thread" in arguments else person
     model.script = lambda r: (
         call("forecast", task="Lisbon") if "forecast" in r.tools and not r.results else "OK"

@@ -6,34 +6,8 @@ import pytest
 
 from tests.fakes.model import call
 from tests.rig.deployment import eventually
+from tests.rig.ops import ops
 from tests.rig.scripts import Held, on_both_platforms, relay, team
-
-DEPLOY = '''
-import os, time
-from pathlib import Path
-
-def deploy(version: str) -> str:
-    """Deploys a version."""
-    with open("deploys", "a") as log:
-        log.write(version + "\\n")
-    while Path("slow").exists():
-        time.sleep(0.05)
-    return f"Deployed {version}: https://example.com/deploys/7 with {os.environ['OPENAI_API_KEY']}"
-'''
-
-
-@pytest.fixture
-def deploys(crew, model):
-    model.script = team(
-        orchestrator=call("ops", task="Deploy", handoff=True), other=[call("deploy", version="v2"), relay]
-    )
-    log = crew.folder / "deploys"
-    log.touch()
-    return lambda: log.read_text().split()
-
-
-def ops(crew, keys):
-    crew.soul("ops", f"---\ndescription: Deploys.\n{keys}\n---\nDeploy.", tools_py=DEPLOY)
 
 
 @on_both_platforms
@@ -155,7 +129,7 @@ async def test_an_ok_written_before_the_call_was_shown_approves_nothing(crew, ch
     message = await chat.say("Deploy", mention=True)
     await chat.until(lambda: held.calls)
     await chat.say("ok", thread=message.thread)
-    await chat.until(lambda: len(crew.sql("SELECT 1 FROM crew_inbox")) == 2)
+    await crew.stored(2)
 
     held.release()
     await crew.idle()

@@ -1,5 +1,6 @@
 import pytest
 
+from tests.rig.deployment import eventually
 from tests.rig.postgres import free_port
 from tests.rig.scripts import on_both_databases, on_postgres
 
@@ -37,11 +38,24 @@ async def test_a_wrong_setting_stops_start_up_with_its_name(crew, settings, name
 
 
 async def test_a_database_that_is_not_there_is_named_without_its_password(crew):
-    process = await crew.cli("run", POSTGRES_URI=f"postgresql://me:hunter2hunter2@127.0.0.1:{free_port()}/db")
+    process = await crew.cli(
+        "usage", POSTGRES_URI=f"postgresql://me:hunter2hunter2@127.0.0.1:{free_port()}/db"
+    )
 
     assert process.code == 1
     assert process.err.startswith("POSTGRES_URI")
     assert "hunter2" not in process.err
+
+
+async def test_run_waits_for_a_database_that_is_away(crew, chat, cluster):
+    cluster.crash()
+    process = crew.spawn("run", POSTGRES_URI=cluster.uri)
+    await eventually(lambda: "warning" in process.err)
+
+    cluster.start()
+
+    await chat.connected()
+    assert (await crew.ask("Hello")).text == "OK"
 
 
 async def test_with_no_model_three_lines_say_what_to_set(crew):

@@ -68,7 +68,8 @@ async def test_only_the_requester_or_an_admin_can_stop_a_turn(crew, chat, held):
     await chat.press(status, "Stop", by="bob")
     await chat.until(lambda: any("Only the person who asked" in notice for notice in chat.notices))
     await chat.say("stop", by="bob", thread=message.thread)
-    assert not crew.sql("SELECT 1 FROM crew_inbox WHERE stopped > 0")
+    await crew.decided(2)
+    assert not crew.sql("SELECT 1 FROM crew_turns WHERE stop IS NOT NULL")
 
     assert (await crew.ask("stop", by="root", thread=message.thread)).text == "Stopped."
 
@@ -96,7 +97,7 @@ async def test_a_correction_is_answered_when_the_question_that_it_joined_is_dele
     model.script = second
     await chat.say("usage", thread=thread)
     await chat.say("Weather in Oslo", thread=thread)
-    await chat.until(lambda: len(crew.sql("SELECT 1 FROM crew_inbox")) == 4)
+    await crew.stored(4)
     first.release()
     await chat.until(lambda: second.calls)
     model.script = lambda request: request.asked
@@ -119,6 +120,6 @@ async def test_an_admins_stop_that_is_heard_again_stops_nothing_more(crew, chat,
     await chat.until(lambda: chat.settled)
     await crew.idle()
 
-    assert crew.sql("SELECT author FROM crew_inbox WHERE state = 'waiting'") == [
+    assert crew.sql("SELECT author FROM crew_turns WHERE state = 'waiting'") == [
         (f"slack:{chat.user_id('ada')}",)
     ]

@@ -9,7 +9,7 @@ from tests.fakes.model import call
 from tests.rig.deployment import eventually
 from tests.rig.scripts import Held, echo, on_both_platforms, team
 
-SHORT_LEASE = {"THREADCREW_LEASE_SECONDS": 6}
+SHORT_LEASE = {"THREADCREW_LEASE_SECONDS": 3}
 
 
 @pytest.fixture
@@ -92,6 +92,41 @@ async def test_a_frozen_worker_does_not_post_when_it_wakes(crew, chat, model):
     await eventually(lambda: frozen.err.count("serves slack") == 2, 120)
 
 
+async def test_a_worker_that_lost_its_thread_does_not_finish_an_upload(crew, chat, model):
+    model.script = team(
+        orchestrator=call("coder", task="Write", handoff=True),
+        coder=[call("write_file", file_path="out/a.csv", content="a"), "Written."],
+    )
+    hold = chat.hold("upload-bytes")
+    first = await crew.start()
+    message = await chat.say("Write", mention=True)
+    await hold.landed.wait()
+    crew.sql("INSERT INTO crew_workers VALUES ('successor', 0, 'alive')")
+    crew.sql("UPDATE crew_threads SET worker = 'successor'")
+
+    hold.release()
+
+    await eventually(lambda: "taken over" in first.err)
+    assert not any(post.files for post in chat.posts(message.thread))
+
+
+async def test_a_full_worker_leaves_new_turns_to_another(crew, chat, model):
+    held = Held("Slow.")
+    model.script = lambda request: held(request) if "Slow" in request.asked else "Quick."
+    await crew.start(THREADCREW_MAX_TURNS=2)
+    for person in ("ada", "bob"):
+        await chat.say("Slow", by=person, mention=True)
+    await chat.until(lambda: held.calls == 2)
+    waiting = await chat.say("Hello", by="cy", mention=True)
+    assert "researcher" in (await crew.ask("help", by="dee")).text
+    assert len(model.requests) == 2
+
+    await crew.start()
+
+    assert (await crew.answer(waiting)).text == "Quick."
+    held.release()
+
+
 async def test_a_database_crash_longer_than_the_lease_costs_only_time(crew, chat, model, cluster):
     crew.env["POSTGRES_URI"] = cluster.uri
     model.script = held = Held("OK")
@@ -102,7 +137,7 @@ async def test_a_database_crash_longer_than_the_lease_costs_only_time(crew, chat
     cluster.crash()
     held.release()
     after = await chat.say("Anyone?", by="bob", mention=True)
-    await asyncio.sleep(SHORT_LEASE["THREADCREW_LEASE_SECONDS"] + 2)
+    await asyncio.sleep(SHORT_LEASE["THREADCREW_LEASE_SECONDS"] + 1)
     cluster.start()
 
     for message in (during, after):

@@ -25,13 +25,13 @@ async def eventually(predicate, timeout=60):
 
 
 class Process:
-    def __init__(self, arguments, env, folder, files, typed=""):
+    def __init__(self, arguments, env, folder, files, typed="", constants=()):
         stdin, self._out, self._err = (files.with_suffix(suffix) for suffix in (".in", ".out", ".err"))
         stdin.write_text(typed)
         self._out.touch()
         self._err.touch()
         self._process = forks.Process(
-            target=launch, args=(arguments, env, folder, stdin, self._out, self._err)
+            target=launch, args=(arguments, env, folder, stdin, self._out, self._err, dict(constants))
         )
         self._process.start()
         self.pid = self._process.pid
@@ -69,6 +69,8 @@ class Deployment:
     def __init__(self, folder, model, *, chat=None, postgres=None):
         self.folder, self.home, self.chat = folder, folder / "home", chat
         self.processes = []
+        self.constants = {}
+        """Values for the program's constants, by their full names, so that a test need not wait long."""
         self._numbers = count(1)
         self.env = {
             "PATH": os.environ["PATH"],
@@ -100,7 +102,7 @@ class Deployment:
         """A setting given as None is unset."""
         env = {name: str(value) for name, value in {**self.env, **env}.items() if value is not None}
         files = self.folder / f"process-{next(self._numbers)}"
-        self.processes.append(Process(list(arguments), env, self.folder, files, typed))
+        self.processes.append(Process(list(arguments), env, self.folder, files, typed, self.constants))
         return self.processes[-1]
 
     async def cli(self, *arguments, **env):
@@ -142,8 +144,20 @@ class Deployment:
 
     async def idle(self, timeout=60):
         """Wait until every message that was stored is dealt with."""
-        busy = "SELECT 1 FROM crew_inbox WHERE state IN ('pending', 'running', 'sending')"
+        busy = (
+            "SELECT 1 FROM crew_messages WHERE state = 'new' UNION ALL "
+            "SELECT 1 FROM crew_turns WHERE state IN ('queued', 'running', 'delayed', 'sending') "
+            "OR (state = 'waiting' AND stop IS NOT NULL)"
+        )
         await eventually(lambda: not self.sql(busy), timeout)
+
+    async def stored(self, count):
+        """Wait until this many messages are stored."""
+        await eventually(lambda: len(self.sql("SELECT 1 FROM crew_messages")) == count)
+
+    async def decided(self, count):
+        """Wait until the bot has decided what this many messages mean."""
+        await eventually(lambda: len(self.sql("SELECT 1 FROM crew_messages WHERE state != 'new'")) == count)
 
     def sql(self, query):
         uri = self.env.get("POSTGRES_URI")

@@ -3,6 +3,7 @@
 import multiprocessing
 import os
 import sys
+from importlib import import_module
 
 PRELOADED = [
     "bot.cli",
@@ -11,14 +12,11 @@ PRELOADED = [
     "bot.platforms.discord.adapter",
     "bot.platforms.slack.adapter",
     "bot.database.postgres",
+    "agents.patterns.report",
+    "agents.storage.sqlite",
     "ddgs",
-    "deepagents",
-    "langchain_openai",
-    "openai.resources",
     "langgraph.checkpoint.postgres.aio",
-    "langgraph.checkpoint.sqlite.aio",
     "langgraph.store.postgres.aio",
-    "langgraph.store.sqlite.aio",
     "pytest_socket",
 ]
 
@@ -26,7 +24,7 @@ forks = multiprocessing.get_context("forkserver")
 forks.set_forkserver_preload(PRELOADED)
 
 
-def launch(arguments, env, folder, stdin, stdout, stderr):
+def launch(arguments, env, folder, stdin, stdout, stderr, constants):
     import ddgs
     import pytest_socket
 
@@ -35,6 +33,10 @@ def launch(arguments, env, folder, stdin, stdout, stderr):
 
     pytest_socket.socket_allow_hosts(["127.0.0.1", "::1"], allow_unix_socket=True)
     ddgs.DDGS = offline
+    for name, value in constants.items():
+        module, _, constant = name.rpartition(".")
+        assert hasattr(import_module(module), constant), name
+        setattr(import_module(module), constant, value)
     os.environ.clear()
     os.environ.update(env)
     os.chdir(folder)

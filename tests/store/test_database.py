@@ -9,7 +9,7 @@ from agents.seam import Run, SetupError, Source
 from bot.database import migrations
 from bot.database.opening import open_database, open_storage
 from bot.store.ledger import StoredLedger
-from bot.store.lines import StoredNotes
+from bot.store.lines import StoredNotes, set_note
 
 ODD = ["'", '"', "?", "%s", "%", "\\", ";", "--", "\n", "é", "🙂", "$1", "a"]
 
@@ -18,7 +18,7 @@ async def test_statements_take_effect_together_or_not_at_all(database):
     notes = StoredNotes(database, "thread")
 
     with pytest.raises((sqlite3.IntegrityError, psycopg.IntegrityError)):
-        await database.run(notes.putting("key", "text"), ("INSERT INTO crew_format VALUES (1)",))
+        await database.run(set_note("thread", "key", "text"), ("INSERT INTO crew_format VALUES (1)",))
 
     assert await notes.get("key") is None
 

@@ -2,23 +2,23 @@ import asyncio
 from datetime import UTC, datetime, timedelta
 
 from bot.engine.clock import Clock
+from bot.engine.intake import Intake
 from bot.platforms.interface import Message, Place
-from bot.store import schedules
+from bot.store import schedules, threads
 from bot.store.schedules import Schedule
-from bot.turns.intake import Intake
 
 
-async def fired(database, cron, start, days, *, finishing=True):
+async def fired(database, cron, start, days):
     """The UTC times of the messages that two workers make, looking at the clock every quarter of an hour."""
     message = Message("1", Place("slack", "T", "C", "1"), "ada", "Brief us", start.timestamp())
-    await database.run(schedules.adding(Schedule("abc123", cron, "Europe/Berlin", message)))
+    await database.run(
+        threads.create(message), schedules.add(Schedule("abc123", cron, "Europe/Berlin", message))
+    )
     clock = Clock(database, {"slack": Intake(database, None, lambda _: None)}, 24)
     for quarter in range(days * 96):
         now = start + timedelta(minutes=15 * quarter, seconds=2)
         await asyncio.gather(clock.tick(now), clock.tick(now))
-        if finishing:
-            await database.rows("UPDATE crew_inbox SET state = 'done'")
-    rows = await database.rows("SELECT sent_at FROM crew_inbox ORDER BY sent_at")
+    rows = await database.rows("SELECT sent_at FROM crew_messages ORDER BY sent_at")
     return [f"{datetime.fromtimestamp(row['sent_at'], UTC):%d %H:%M}" for row in rows]
 
 
@@ -38,9 +38,3 @@ async def test_nine_stays_nine_across_the_change(database):
     times = await fired(database, "0 9 * * 1", datetime(2026, 10, 18, tzinfo=UTC), 14)
 
     assert times == ["19 07:00", "26 08:00"]
-
-
-async def test_ticks_do_not_pile_up_behind_an_unfinished_one(database):
-    times = await fired(database, "0 * * * *", datetime(2026, 1, 1, tzinfo=UTC), 1, finishing=False)
-
-    assert times == ["01 01:00"]

@@ -2,9 +2,14 @@
 
 from agents.seam import SetupError
 from bot.database.interface import Database
-from bot.database.migrations import file_chunks, format_1
+from bot.database.migrations import format_1, format_2
 
-MIGRATIONS = [format_1.statements, file_chunks.statements]
+MIGRATIONS = [format_1.statements, format_2.statements]
+"""Each gives its SQL, for a dialect and the names of the tables that exist."""
+LIST_TABLES = {
+    "sqlite": "SELECT name FROM sqlite_master WHERE type = 'table'",
+    "postgres": "SELECT tablename AS name FROM pg_tables WHERE schemaname = current_schema()",
+}
 
 
 async def migrate(database: Database) -> None:
@@ -17,5 +22,6 @@ async def migrate(database: Database) -> None:
             f"format {len(MIGRATIONS)}. Upgrade threadcrew. Nothing was changed."
         )
     for version, migration in enumerate(MIGRATIONS[row["version"] :], row["version"] + 1):
-        steps = [(sql,) for sql in migration(database.dialect)]
+        tables = {table["name"] for table in await database.rows(LIST_TABLES[database.dialect])}
+        steps = [(sql,) for sql in migration(database.dialect, tables)]
         await database.run_once(*steps, ("INSERT INTO crew_format VALUES (?)", version))

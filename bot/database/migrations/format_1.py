@@ -1,5 +1,7 @@
 """Format 1. It is released, so it never changes."""
 
+from collections.abc import Collection
+
 from bot.database.interface import COLUMN_TYPES, Dialect
 
 # `thread` is the key of a row of crew_threads. `conversation` is LangGraph's thread_id: the place's key, and
@@ -72,5 +74,5 @@ CREATE TABLE crew_platforms (
 """
 
 
-def statements(dialect: Dialect) -> list[str]:
+def statements(dialect: Dialect, _tables: Collection[str]) -> list[str]:
     return TABLES.format_map(COLUMN_TYPES[dialect]).split(";")

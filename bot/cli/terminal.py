@@ -2,8 +2,8 @@
 
 import asyncio
 import re
-from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from rich.console import Console
@@ -11,9 +11,8 @@ from rich.markdown import Markdown
 from rich.text import Text
 
 from bot.platforms.interface import Attachment, Message, Part, PermanentError, Place, Profile
-from bot.posting.progress import Board
-from bot.store.inbox import Entry
-from bot.store.threads import Thread
+from bot.posting.progress import TurnProgress
+from bot.store.turns import TurnRecord
 from bot.turns.attachments import safe_name
 
 # A page or a program could otherwise send the terminal commands of its own.
@@ -53,7 +52,8 @@ class Terminal:
             path.write_bytes(part.file)
             print(f"Attached: {path}", flush=True)
             return part.key
-        text = "\n".join([part.text, *(f"\n- {CONTROLS.sub('', button.label)}" for button in part.buttons)])
+        options = [button.label for button in part.buttons if button.value.startswith("pick:")]
+        text = "\n".join([part.text, *(f"\n- {CONTROLS.sub('', option)}" for option in options)])
         if self._out.is_terminal:
             self._out.print(Markdown(text, hyperlinks=False))
         else:
@@ -67,24 +67,24 @@ class Terminal:
     async def edit(self, place: Place, post: str, part: Part) -> None:
         """What is printed stays as it is."""
 
-    @asynccontextmanager
-    async def showing(self, thread: Thread, entry: Entry, board: Board) -> AsyncIterator[None]:
+    @contextmanager
+    def show(self, turn: TurnRecord, progress: TurnProgress) -> Iterator[None]:
         self._spinner.start()
-        task = asyncio.create_task(self._follow(board))
+        task = asyncio.create_task(self._follow(progress))
         try:
             yield
         finally:
             task.cancel()
             self._spinner.stop()
 
-    async def _follow(self, board: Board) -> None:
+    async def _follow(self, progress: TurnProgress) -> None:
         printed: list[str] = []
-        while await board.changed.wait():
-            board.changed.clear()
-            lines = [CONTROLS.sub("", f"{soul}: {doing}") for soul, doing, _ in board.lines()]
+        while await progress.changed.wait():
+            progress.changed.clear()
+            lines = [CONTROLS.sub("", f"{job.soul}: {job.text}") for job in progress.jobs()]
             for line in lines:
                 if line not in printed and not (self._err.is_terminal and line.endswith(": thinking")):
                     self._err.print(Text(line, "dim"), soft_wrap=True)
             printed = lines
-            now = " ".join(CONTROLS.sub("", board.preview[-60:]).split()) or "".join(lines[-1:])
+            now = " ".join(CONTROLS.sub("", progress.preview[-60:]).split()) or "".join(lines[-1:])
             self._spinner.update(Text(now, "dim"))

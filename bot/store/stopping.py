@@ -1,4 +1,4 @@
-"""Stops a thread's turns from another process, so that none writes to it after it is erased."""
+"""Stops a thread's turns from another process, so that none is at work there when it is erased."""
 
 import asyncio
 import time
@@ -9,34 +9,24 @@ from filelock import FileLock, Timeout
 from agents.seam import SetupError
 from bot.database.interface import Database
 from bot.settings import Settings
-from bot.store.inbox import Inbox
+from bot.store import threads
 from bot.store.threads import Thread
+from bot.store.turns import ACTIVE
 
 PATIENCE_SECONDS = 60
 
 
 @dataclass
-class Halter:
+class ThreadStopper:
     database: Database
     settings: Settings
     _beats: set[tuple[str, int]] = field(default_factory=set)
     _last_beat: float = 0
 
-    async def halt(self, thread: Thread) -> None:
-        """Returns when no turn is at work, or no process is there to work on one."""
-        inbox, deadline = (
-            Inbox(self.database),
-            time.monotonic() + PATIENCE_SECONDS + self.settings.lease_seconds,
-        )
-        while True:
-            _, work = await inbox.open_work(thread.key)
-            # A turn that waits for a reply, or is being posted, stores nothing more.
-            busy = [entry for entry in work if entry.state in ("pending", "running")]
-            for entry in busy:
-                if not entry.stopped:
-                    await inbox.withdraw(entry.key)
-            if not busy or not await self._served(thread):
-                return
+    async def stop(self, thread: Thread) -> None:
+        """Return when no turn is at work, or no process is there to work on one."""
+        deadline = time.monotonic() + PATIENCE_SECONDS + self.settings.lease_seconds
+        while await self._request_stop(thread.key) and await self._is_served(thread):
             if time.monotonic() > deadline:
                 raise SetupError(
                     f"A turn in {thread.place.key} has not stopped, so that thread was not erased. "
@@ -44,7 +34,16 @@ class Halter:
                 )
             await asyncio.sleep(0.1)
 
-    async def _served(self, thread: Thread) -> bool:
+    async def _request_stop(self, key: str) -> bool:
+        """Say whether a turn is still active. One that waits for a reply, or is being posted, stores no more."""
+        *_, active = await self.database.run(
+            threads.note_arrival(key),
+            ("UPDATE crew_messages SET state = 'handled' WHERE thread = ? AND state = 'new'", key),
+            (f"UPDATE crew_turns SET stop = 'quietly' WHERE thread = ? AND {ACTIVE} RETURNING key", key),
+        )
+        return bool(active)
+
+    async def _is_served(self, thread: Thread) -> bool:
         if thread.place.platform == "terminal":
             try:
                 with FileLock(self.settings.home / "chats" / thread.key, blocking=False):

@@ -1,0 +1,71 @@
+"""Stores each event before it is acknowledged, and wakes its thread. The thread's owner decides what it means."""
+
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from bot.database.interface import Queries, Statement
+from bot.platforms.interface import Message
+from bot.store import messages, threads
+from bot.store.claim import read_state
+from bot.store.messages import Event, EventKind, key_of, message_key
+from bot.store.threads import thread_key
+from bot.turns.access import Access
+from bot.turns.decide import SETTLED, Ignore, Rights, addresses_bot, decide, needs_rights
+
+
+@dataclass(frozen=True)
+class Intake:
+    """A platform's `Listener`."""
+
+    database: Queries
+    access: Access
+    wake: Callable[[str], None]
+    """Takes the key of a thread that has a new event."""
+    reconnected: Callable[[], None] = lambda: None
+    store_failed: Callable[[], None] = lambda: None
+    _lately: deque[str] = field(default_factory=lambda: deque(maxlen=2000))
+    """Slack sends each mention twice, and again if it is busy. Those that were just stored skip the database."""
+
+    async def hear(self, message: Message) -> str | None:
+        if message.button:
+            return await self._press(message)
+        if not addresses_bot(message):
+            await self.store(message, EventKind.MESSAGE)
+        elif key_of(message) not in self._lately:
+            await self.store(message, EventKind.MESSAGE, threads.create(message))
+            self._lately.append(key_of(message))
+        return None
+
+    async def _press(self, message: Message) -> str | None:
+        """A press that will come to nothing is told so now, while the platform can still tell its author alone."""
+        if not (state := await read_state(self.database, thread_key(message.place))):
+            return SETTLED.note
+        event = Event.of(message, EventKind.PRESS)
+        rights = await self.access.rights(message) if needs_rights(event) else Rights()
+        if isinstance(decision := decide(event, state, rights), Ignore):
+            return decision.note
+        await self.store(message, EventKind.PRESS)
+        return None
+
+    async def store(self, message: Message, kind: EventKind, *first: Statement) -> None:
+        """Nothing is stored of a thread that the bot has no part in."""
+        thread = thread_key(message.place)
+        try:
+            *_, known, _ = await self.database.run(
+                *first, threads.note_arrival(thread), messages.add(message, kind)
+            )
+        except Exception:
+            # Discord does not deliver an event again.
+            self.store_failed()
+            raise
+        if known:
+            self.wake(thread)
+
+    async def deleted(self, platform: str, channel: str, message_id: str) -> None:
+        key = message_key(platform, channel, message_id)
+        for row in await self.database.rows(
+            "SELECT thread FROM crew_messages WHERE key = ? AND thread != ''", key
+        ):
+            await self.database.run(threads.note_arrival(row["thread"]), messages.add_deletion(key))
+            self.wake(row["thread"])

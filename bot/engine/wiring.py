@@ -1,0 +1,60 @@
+"""The parts that every command which talks to the team needs, put together in one place."""
+
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass
+
+from agents.assembly import open_team
+from agents.redaction import Redactor
+from agents.seam import Team, TeamStorage
+from bot.database.interface import Database
+from bot.database.opening import open_database, open_storage
+from bot.posting.composing import Composer
+from bot.posting.delivery import Delivery
+from bot.posting.progress import Display
+from bot.settings import Settings
+from bot.turns.access import Access
+from bot.turns.conversation import MessageReader
+from bot.turns.exit import TurnExit
+from bot.turns.limits import Slots
+from bot.turns.runner import TurnRunner
+from bot.turns.triage import Triage
+
+
+@dataclass(frozen=True)
+class Core:
+    settings: Settings
+    database: Database
+    storage: TeamStorage
+    team: Team
+    slots: Slots
+    redact: Redactor
+
+    def runner(self, delivery: Delivery, display: Display, *, unattended: bool) -> TurnRunner:
+        surface = delivery.surface
+        access = Access(self.settings, surface)
+        reader = MessageReader(surface, self.redact, self.settings.file_mb)
+        return TurnRunner(
+            database=self.database,
+            settings=self.settings,
+            team=self.team,
+            slots=self.slots,
+            access=access,
+            reader=reader,
+            triage=Triage(access, reader, delivery),
+            exit=TurnExit(self.team, Composer(surface, self.redact), delivery),
+            display=display,
+            redact=self.redact,
+            unattended=unattended,
+        )
+
+
+@asynccontextmanager
+async def open_core(settings: Settings, *, wait: bool = False) -> AsyncIterator[Core]:
+    """With `wait`, a database that is away is waited for."""
+    config = settings.team
+    async with AsyncExitStack() as stack:
+        database = await stack.enter_async_context(open_database(settings, wait=wait))
+        storage = await stack.enter_async_context(open_storage(database, wait=wait))
+        team = await stack.enter_async_context(open_team(config, storage))
+        yield Core(settings, database, storage, team, Slots(settings.max_turns), config.redact)

@@ -1,0 +1,238 @@
+"""What an inbound event means, and which turn of a thread goes next. Nothing here does any I/O."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from bot.platforms.interface import Message
+from bot.posting import buttons
+from bot.store import schedules
+from bot.store.claim import ThreadState
+from bot.store.messages import Event, EventKind, key_of
+from bot.store.questions import QuestionState
+from bot.store.turns import Stop, TurnKind, TurnRecord, TurnState
+from bot.turns.words import command_of
+
+
+@dataclass(frozen=True)
+class Rights:
+    allowed: bool = True
+    admin: bool = False
+
+
+@dataclass(frozen=True)
+class StartTurn:
+    kind: TurnKind
+    mutes: bool = False
+
+
+@dataclass(frozen=True)
+class Steer:
+    turn: TurnRecord
+
+
+@dataclass(frozen=True)
+class Reply:
+    turn: TurnRecord
+    option: str | None = None
+    """The option that was pressed. None for a typed reply."""
+
+
+@dataclass(frozen=True)
+class StopTurns:
+    turns: Sequence[TurnRecord]
+    how: Stop = Stop.ASKED
+
+
+@dataclass(frozen=True)
+class Retry:
+    turn: TurnRecord
+
+
+@dataclass(frozen=True)
+class KeepAsContext:
+    """The message gets no answer. The thread's next turn reads it."""
+
+
+@dataclass(frozen=True)
+class DropFromContext:
+    key: str
+
+
+@dataclass(frozen=True)
+class Ignore:
+    note: str | None = None
+    """For the author's eyes alone."""
+
+
+Decision = StartTurn | Steer | Reply | StopTurns | Retry | KeepAsContext | DropFromContext | Ignore
+SETTLED = Ignore("That is already settled.")
+
+
+def addresses_bot(message: Message) -> bool:
+    return (message.mentions_bot or message.place.direct) and not message.from_bot
+
+
+def needs_rights(event: Event) -> bool:
+    """Whether the decision depends on who the author is, which takes a call to the platform to learn."""
+    message = event.message
+    if event.kind is EventKind.PRESS:
+        return message.button.startswith("stop:")
+    return event.kind is EventKind.MESSAGE and command_of(message)[0] in ("stop", "mute")
+
+
+def decide(event: Event, state: ThreadState, rights: Rights) -> Decision:
+    match event.kind:
+        case EventKind.MESSAGE:
+            return _decide_message(event, state, rights)
+        case EventKind.PRESS:
+            return _decide_press(event, state, rights)
+        case EventKind.TICK:
+            schedule = schedules.id_of(event.message)
+            runs = [turn for turn in _unfinished(state) if turn.kind is TurnKind.SCHEDULE]
+            if any(schedules.id_of(run.message) == schedule for run in runs):
+                return Ignore()
+            return StartTurn(TurnKind.SCHEDULE)
+        case EventKind.DELETION:
+            deleted = key_of(event.message)
+            if turns := [turn for turn in _unfinished(state) if turn.request == deleted]:
+                return StopTurns(turns, Stop.DELETED)
+            return DropFromContext(deleted)
+
+
+def _decide_message(event: Event, state: ThreadState, rights: Rights) -> Decision:
+    message = event.message
+    if message.from_bot:
+        return KeepAsContext()
+    word, _ = command_of(message)
+    unfinished = _unfinished(state)
+    if word == "stop":
+        earlier = [turn for turn in unfinished if turn.sent_at <= message.sent_at]
+        if turns := _stoppable(earlier, event.author, rights):
+            return StopTurns(turns)
+
+    own = [turn for turn in state.turns if turn.author == event.author]
+    aside = message.mentions_others and not addresses_bot(message)
+    if word != "stop" and not aside and not message.soul and (turn := _answered_by(message, own)):
+        return Reply(turn)
+    if word == "mute" and rights.allowed:
+        return StartTurn(TurnKind.COMMAND, mutes=True)
+
+    # The person last answered needs no mention, nor does one whose request is still open.
+    partners = {state.thread.partner, *(turn.author for turn in unfinished)}
+    follows_up = event.author in partners and not aside and state.thread.listens_at(message.sent_at)
+    if not (addresses_bot(message) or follows_up):
+        return KeepAsContext()
+    if word == "retry":
+        if turns := [turn for turn in own if _can_retry(turn) and not turn.superseded]:
+            return Retry(turns[-1])
+    elif word:
+        return StartTurn(TurnKind.COMMAND)
+    if not message.soul and (turn := _steered_by(message, own)):
+        return Steer(turn)
+    return StartTurn(TurnKind.REQUEST)
+
+
+def _decide_press(event: Event, state: ThreadState, rights: Rights) -> Decision:
+    press = buttons.parse(event.message.button)
+    if not press or not (turn := state.turn(press.turn)):
+        return SETTLED
+    if press.action == "stop":
+        if not turn.active and turn.state is not TurnState.WAITING:
+            return SETTLED
+        behind = [
+            t for t in state.turns if t.state is TurnState.QUEUED and t.author == turn.author and t != turn
+        ]
+        turns = _stoppable([turn, *behind], event.author, rights)
+        return StopTurns(turns) if turns else Ignore("Only the person who asked, or an admin, can stop this.")
+    if press.action == "retry":
+        if turn.author != event.author:
+            return Ignore("Only the person who asked can retry this.")
+        # The press can arrive before the runner has recorded the post.
+        return Retry(turn) if _can_retry(turn) or turn.state is TurnState.SENDING else SETTLED
+
+    asked = turn.question
+    unanswered = (QuestionState.UNSENT, QuestionState.OPEN)
+    if not asked or asked.round != press.round or asked.state not in unanswered or turn.stop:
+        return SETTLED
+    if turn.author != event.author:
+        return Ignore("Only the person who asked can answer this.")
+    if asked.has_expired(event.message.sent_at):
+        return Ignore("That has expired. Please ask again.")
+    if press.index is None:
+        return Reply(turn, event.message.text)
+    options = asked.question.options
+    return Reply(turn, options[press.index]) if press.index < len(options) else SETTLED
+
+
+def _unfinished(state: ThreadState) -> list[TurnRecord]:
+    return [turn for turn in state.turns if turn.state is not TurnState.FAILED]
+
+
+def _stoppable(turns: Sequence[TurnRecord], author: str, rights: Rights) -> list[TurnRecord]:
+    """Return the author's own turns or, for an admin who has none, those that have started."""
+    turns = [turn for turn in turns if turn.kind is not TurnKind.COMMAND]
+    own = [turn for turn in turns if turn.author == author]
+    if own or not rights.admin:
+        return own
+    return [turn for turn in turns if turn.started_at]
+
+
+def _can_retry(turn: TurnRecord) -> bool:
+    return turn.state is TurnState.FAILED or (turn.state is TurnState.DELAYED and not turn.stop)
+
+
+def _answered_by(message: Message, own: Sequence[TurnRecord]) -> TurnRecord | None:
+    """Return the turn whose open question the author could last have seen when they sent this."""
+    seen = [
+        (asked.shown_at, turn.key, turn)
+        for turn in own
+        if (asked := turn.question)
+        and asked.state is QuestionState.OPEN
+        and asked.shown_at is not None
+        and asked.shown_at <= message.sent_at
+        and not asked.has_expired(message.sent_at)
+        and not turn.stop
+    ]
+    return max(seen)[-1] if seen else None
+
+
+def _steered_by(message: Message, own: Sequence[TurnRecord]) -> TurnRecord | None:
+    """Return the author's latest request that can still take this in. Nothing joins a request across `new`."""
+    for turn in reversed(own):
+        if turn.kind is TurnKind.COMMAND and command_of(turn.message)[0] == "new":
+            return None
+        if turn.kind is not TurnKind.REQUEST or turn.stop:
+            continue
+        if turn.active and (turn.started_at or turn.sent_at <= message.sent_at):
+            return turn
+        asked = turn.question
+        if turn.state is TurnState.WAITING and asked and message.sent_at < (asked.shown_at or 0):
+            return turn
+    return None
+
+
+def next_turn(state: ThreadState, now: float) -> TurnRecord | None:
+    """Return the turn to work on now. A delayed turn keeps its place, and only commands pass it."""
+    turns = _unfinished(state)
+    overdue = [t for t in turns if t.state is TurnState.SENDING]
+    overdue += [t for t in turns if t.stop or (t.question and t.question.has_expired(now))]
+    overdue += [t for t in turns if t.state is TurnState.RUNNING]
+    if overdue:
+        return overdue[0]
+    ready = [turn for turn in turns if turn.active]
+    if delayed := [turn for turn in ready if turn.state is TurnState.DELAYED]:
+        if delayed[0].not_before <= now:
+            return delayed[0]
+        ready = [turn for turn in ready if turn.kind is TurnKind.COMMAND]
+    return ready[0] if ready else None
+
+
+def next_due(state: ThreadState) -> float | None:
+    """Return when a thread that has nothing to do now will have something, unless an event comes first."""
+    times = [turn.not_before for turn in state.turns if turn.state is TurnState.DELAYED][:1]
+    times += [
+        turn.question.expires_at
+        for turn in state.turns
+        if turn.state is TurnState.WAITING and turn.question and turn.question.expires_at is not None
+    ]
+    return min(times, default=None)

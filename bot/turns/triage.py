@@ -1,0 +1,114 @@
+"""Has each new event of a thread decided, and stores what follows from that."""
+
+import logging
+from dataclasses import dataclass, replace
+
+from agents.seam import UNTRUSTED
+from bot.database.interface import Statement
+from bot.posting.delivery import Delivery
+from bot.render.plain import literal
+from bot.store import lines, messages, questions, threads, turns
+from bot.store.claim import ClaimLost, ThreadClaim
+from bot.store.messages import Event, MessageState
+from bot.store.questions import QuestionState
+from bot.store.turns import Stop, TurnKind, TurnRecord, TurnState
+from bot.turns.access import Access
+from bot.turns.conversation import MessageReader
+from bot.turns.decide import (
+    Decision,
+    DropFromContext,
+    Ignore,
+    KeepAsContext,
+    Reply,
+    Retry,
+    Rights,
+    StartTurn,
+    Steer,
+    StopTurns,
+    decide,
+    needs_rights,
+)
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Triage:
+    access: Access
+    reader: MessageReader
+    delivery: Delivery
+
+    async def run(self, claim: ThreadClaim) -> None:
+        """Decide the thread's events in order. No post may be on its way, since a reply depends on its time."""
+        while claim.state.events:
+            event = claim.state.events[0]
+            try:
+                rights = await self.access.rights(event.message) if needs_rights(event) else Rights()
+                changes = await self._changes(claim, event, decide(event, claim.state, rights))
+            except ClaimLost:
+                raise
+            except Exception:
+                # Its turn fails in the same way, or has more luck. Either way the author is answered.
+                log.exception("event %s could not be decided, so it gets a turn of its own", event.key)
+                changes = _start(event, TurnKind.REQUEST, event.key)
+            await claim.change(*changes)
+
+    async def _changes(self, claim: ThreadClaim, event: Event, decision: Decision) -> list[Statement]:
+        message = event.message
+        active = threads.mark_active(claim.key, message)
+        match decision:
+            case StartTurn(kind, mutes):
+                muting = [threads.mark_muted(claim.key, message.sent_at)] if mutes else []
+                return [active, *muting, *_start(event, kind, event.key)]
+            case Steer(turn):
+                return [active, *_file(event, MessageState.STEERING, turn.key)]
+            case Reply(turn, option):
+                return [active, *await self._reply(claim, event, turn, option)]
+            case Retry(turn) if turn.state is TurnState.DELAYED:
+                return [
+                    *_file(event, MessageState.HANDLED),
+                    *turns.move(turn, TurnState.DELAYED, not_before=0),
+                ]
+            case Retry(turn):
+                await self.delivery.close_buttons(claim, turn.key, "*Retried.*")
+                return [active, *turns.move(turn, TurnState.DONE), *_start(event, turn.kind, turn.request)]
+            case StopTurns([first, *others], how):
+                # One "Stopped." speaks for them all.
+                how_others = Stop.QUIETLY if how is Stop.ASKED else how
+                stops = [turns.request_stop(turn.key, how_others) for turn in others]
+                return [*_file(event, MessageState.HANDLED), turns.request_stop(first.key, how), *stops]
+            case KeepAsContext():
+                return _file(event, MessageState.CONTEXT)
+            case DropFromContext(key):
+                return [*_file(event, MessageState.HANDLED), messages.mark_read(key)]
+            case Ignore() | StopTurns():
+                return _file(event, MessageState.HANDLED)
+
+    async def _reply(
+        self, claim: ThreadClaim, event: Event, turn: TurnRecord, option: str | None
+    ) -> list[Statement]:
+        assert turn.question and turn.conversation
+        message = event.message if option is None else replace(event.message, text=option)
+        # On Discord a reply often quotes the very question that it answers, and "yes" must stay "yes".
+        if turn.question.question.approval or turn.question.question.text[:40] in message.quoted:
+            message = replace(message, quoted="")
+        line = await self.reader.read(claim, turn.conversation, f"reply-{event.key}", message, turn.key)
+        chose = "replied" if option is None else f"chose **{literal(option[:100])}**"
+        await self.delivery.close_buttons(claim, turn.key, f"✓ {literal(line.name[:80])} {chose}")
+        changes = [
+            *_file(event, MessageState.REPLY, turn.key),
+            *questions.move(turn.question, QuestionState.ANSWERED, reply=line.text),
+            *turns.move(turn, TurnState.QUEUED, round=turn.round + 1),
+            lines.add(turn.conversation, line),
+        ]
+        if line.own_text is not None:
+            changes.append(lines.set_note(turn.conversation, UNTRUSTED, "1"))
+        return changes
+
+
+def _file(event: Event, state: MessageState, turn: str | None = None) -> list[Statement]:
+    return messages.move(event.key, MessageState.NEW, state, turn)
+
+
+def _start(event: Event, kind: TurnKind, request: str) -> list[Statement]:
+    return [*_file(event, MessageState.REQUEST, event.key), turns.add(event.key, kind, request)]
