@@ -117,6 +117,8 @@ def _starts_another(call: _PartialCall, call_id: str | None, name: str, argument
         return False
     if name != call.name or (call_id and call.id and call_id != call.id):
         return True
+    if not call_id and call.index is None:
+        return _is_json(call.arguments)
     is_repeat = bool(call_id) and arguments == call.arguments
     return arguments.startswith("{") and not is_repeat and _is_json(call.arguments)
 

@@ -94,8 +94,7 @@ def normalise_reply(reply: RawReply, request: Request) -> AIMessage:
         if raw.opaque:
             opaque.setdefault("call_fields", {})[call["id"]] = dict(raw.opaque)
     if "blocks" in opaque:
-        ids = {call["id"] for call in calls}
-        opaque["blocks"] = [block for block in opaque["blocks"] if not _is_replaced_call(block, ids)]
+        opaque["blocks"] = _without_replaced_calls(opaque["blocks"], {call["id"] for call in calls})
     return AIMessage(
         content=text,
         tool_calls=calls,
@@ -105,10 +104,16 @@ def normalise_reply(reply: RawReply, request: Request) -> AIMessage:
     )
 
 
-def _is_replaced_call(block: Any, ids: set[str | None]) -> bool:
-    """A call that was given a new id would otherwise go back twice, once with no result."""
-    key = _CALL_ID_KEYS.get(block.get("type", "")) if isinstance(block, dict) else None
-    return key is not None and block.get(key) not in ids
+def _without_replaced_calls(blocks: list[Any], ids: set[str | None]) -> list[Any]:
+    """Drop the block of each call that was given a new id. It would go back twice, once with no result."""
+    kept = []
+    for block in blocks:
+        if isinstance(block, dict) and (key := _CALL_ID_KEYS.get(block.get("type", ""))):
+            if block.get(key) not in ids:
+                continue
+            ids = ids - {block[key]}
+        kept.append(block)
+    return kept
 
 
 def _preview(text: str) -> str:

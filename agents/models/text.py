@@ -54,8 +54,7 @@ def split_reply(text: str) -> tuple[str, list[str]]:
             if tag in _THINKING and is_first:
                 shown.clear()
         elif tag != "tool_response":
-            end = text.find(f"</{tag}>", position)
-            end = len(text) if end < 0 else end
+            end = _block_end(text, token)
             if tag == "tool_call":
                 calls.append(text[position:end])
             position = end + len(f"</{tag}>")
@@ -67,6 +66,18 @@ def marked_as_cut(text: str) -> str:
     return f"{text}\n{fence}".rstrip() + f"\n\n{CUT_OFF}"
 
 
+def _block_end(text: str, opening: re.Match[str]) -> int:
+    """Return where a block's closing tag is. A thought may mention that tag before it ends."""
+    first = text.find(f"</{opening['tag']}>", opening.end())
+    if first < 0:
+        return len(text)
+    next_block = text.find(opening[0], first)
+    for tag in _TOKEN.finditer(text, first, len(text) if next_block < 0 else next_block):
+        if tag["slash"] and tag["tag"] == opening["tag"] and not _is_mentioned(text, tag):
+            return tag.start()
+    return first
+
+
 def _is_mentioned(text: str, tag: re.Match[str]) -> bool:
     """Tell whether a tag is a word of a sentence. Markup stands on its own line, or between sentences."""
     earlier = text[max(tag.start() - 200, 0) : tag.start()]
@@ -75,15 +86,18 @@ def _is_mentioned(text: str, tag: re.Match[str]) -> bool:
     if not tag["slash"] and after.lstrip().startswith("{"):
         return False
     if _SENTENCE_GOES_ON.match(after):
-        # A thought may begin with a small letter too, but then its own line does not close it.
-        starts_the_reply = not tag["slash"] and not earlier.strip()
-        closed_later = starts_the_reply and f"</{tag['tag']}>" in text.partition("\n")[2]
-        return not closed_later
+        if tag["slash"] or earlier.strip():
+            return True
+        # A thought at the start may begin with a small letter too. Then a new sentence follows its end.
+        _, closed, rest = text.partition(f"</{tag['tag']}>")
+        return not closed or bool(_SENTENCE_GOES_ON.match(rest))
     if not before.strip():
         return bool(tag["slash"]) and earlier.rstrip().endswith((":", "："))
     if before.rstrip().endswith(_SENTENCE_END):
         return False
-    glued_to_a_word = before[-1].isascii() and before[-1].isalnum()
+    glued_to_a_word = before[-1].isascii() and (
+        before[-1].isalnum() or (before[-1] != " " and after[:1].isupper())
+    )
     ends_a_paragraph = not before[-1].isspace() and after.startswith("\n")
     return not (glued_to_a_word or ends_a_paragraph)
 

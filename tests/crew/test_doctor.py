@@ -4,6 +4,7 @@ import sys
 import pytest
 
 from tests.fakes.model import Fail, call
+from tests.fakes.tavily import result
 from tests.rig.postgres import new_database
 from tests.rig.scripts import on_postgres, team
 
@@ -41,6 +42,7 @@ async def test_a_sound_set_up_passes_beside_a_running_bot(crew, chat, model, tav
     crew.soul(
         "poet", POET.format(f"model: openai:scripted\nfallbacks: [openai:spare]\n{server}"), tools_py=TOOLS
     )
+    tavily.script = [result("https://example.com", "A page.")]
     await crew.start()
 
     doctor = await crew.cli("doctor", THREADCREW_SANDBOX=None)

@@ -9,6 +9,7 @@ model_wires.py has what each service sends, and model_rules.py what it refuses.
 import asyncio
 import inspect
 import json
+import re
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import count
@@ -192,7 +193,8 @@ class FakeModel(LoopbackServer):
         assert not self._refusals, f"A real service would have refused: {self._refusals}"
 
     async def handle(self, http):
-        if not (wire := WIRES.get(http.path)):
+        path = re.sub(r"^/openai/deployments/[^/]+", "/v1", http.path)  # Azure
+        if not (wire := WIRES.get(path)):
             return web.json_response({"error": {"message": "No such path.", "code": 404}}, status=404)
         sent = await http.content.read()
         request = Request(json.loads(sent), http.headers, wire)
