@@ -39,7 +39,7 @@ async def test_a_table_and_two_screenshots_go_through_the_team_to_a_checked_answ
             else [
                 call("researcher", task="Find the safe CPU load"),
                 call("coder", task="Average the pasted loads"),
-                answer.format(95),
+                answer.format(73),
             ][len(request.results)]
         ),
         researcher=[call("web_search", query="safe CPU load"), f"Stay [below 80% CPU]({GUIDE})."],
