@@ -26,7 +26,7 @@ def children(raw: Raw, key: str) -> list[Raw]:
 
 def count(raw: Raw, key: str) -> int:
     value = raw.get(key)
-    return value if isinstance(value, int) and 0 < value < 2**53 else 0
+    return value if type(value) is int and 0 < value < 2**53 else 0
 
 
 def timestamp(raw: Raw, key: str = "ts") -> str:
