@@ -61,7 +61,9 @@ async def test_nothing_is_left_and_other_threads_are_whole(crew, chat, model, si
         researcher=[call("read_page", url=site.url()), "Read."],
         coder=[call("execute", command=f"echo {MARKER}command | tee /tmp/note note.txt"), "Status: done"],
     )
-    first = await crew.ask(f"Secret {MARKER}message", files={"plan.bin": f"\0{MARKER}file".encode()})
+    first = await crew.ask(
+        f"Secret {MARKER}message {site.url()}", files={"plan.bin": f"\0{MARKER}file".encode()}
+    )
     await crew.ask("yes", thread=first.thread)
     await crew.idle()
     await chat.say(f"Indeed, {MARKER}", thread=first.thread, by="linus")

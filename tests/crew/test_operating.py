@@ -106,7 +106,7 @@ async def test_a_period_holds_its_first_and_last_day_whole(crew):
     assert await printed(crew, "threads") == "No threads yet.\n"
     march = 1_709_251_200
     for at in (march - 1, march, march + 2 * 86400 - 1, march + 2 * 86400):
-        crew.sql(f"INSERT INTO crew_usage VALUES ({at}, 't', 'slack:U1', 'c', 'coder', 'm', 1, 1, 1)")
+        crew.sql(f"INSERT INTO crew_usage VALUES ({at}, 't', 'slack:U1', 'c', 'coder', 'm', 1, 1, 1, 0)")
 
     report = await printed(
         crew, "usage", "--since", "2024-03-01", "--until", "2024-03-02", "--by", "Soul", TZ="EST5"
