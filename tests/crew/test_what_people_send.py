@@ -1,5 +1,7 @@
 """Odd messages in, and tables out, through the whole program."""
 
+from dataclasses import replace
+
 import pytest
 
 
@@ -21,3 +23,18 @@ async def test_cells_a_forward_and_half_an_emoji_reach_the_model_and_its_table_i
         assert words in model.requests[0].asked
     assert (answer.text.count("db1"), answer.text.count("2*3*4")) == (1, 1)
     assert answer.tables == ([[["host", "state"], ["db1", "full"]]] if chat.name == "slack" else [])
+
+
+@pytest.mark.parametrize("platform", ["slack"])
+async def test_a_reply_in_the_thread_of_a_dm_knows_its_root_and_the_answer(crew, chat, model):
+    model.script = lambda _: "It is Canberra."
+    await crew.start()
+    root = await chat.say("Capital of Australia?", dm=True)
+    await chat.until(lambda: any("Canberra" in post.text for post in chat.posts(root.thread)))
+
+    await crew.ask("Why there?", thread=replace(root.thread, id=root.id))
+
+    prompt = str(model.requests[-1].messages)
+    assert [prompt.count(words) for words in ("Capital of Australia?", "It is Canberra.", "Why there?")] == [
+        1
+    ] * 3

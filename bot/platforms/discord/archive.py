@@ -39,10 +39,9 @@ class Archive:
             payloads = await (retry_briefly(page) if wait else page())
             found = [raw for data in payloads if (raw := parse_message(self._api.channel(channel), data))]
             for raw in found:
-                if time_of(raw.id) <= since:
-                    return
-                yield raw
-            if len(payloads) < PAGE or not found:
+                if time_of(raw.id) > since:
+                    yield raw
+            if len(payloads) < PAGE or not found or time_of(found[-1].id) <= since:
                 return
             before = found[-1].id
 
