@@ -37,7 +37,7 @@ _WITHOUT_SCHEME = re.compile(
     re.IGNORECASE | re.ASCII,
 )
 _JSON_ESCAPE = re.compile(r'(?:\\u[0-9A-Fa-f]{4})+|\\[nrt"/]')
-_NESTED = re.compile(r"(?:https?:|=)[/\\]{2}([^&#\s]+)", re.IGNORECASE)
+_NESTED = re.compile(r"https?:|=\s*[/\\]{2}", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -48,14 +48,15 @@ class FetchGuard:
         """Give the address to open in place of `url`, or raise `ToolException`."""
         if not ((turn.private or await has_attachments(turn)) and await has_read_untrusted(turn)):
             return url
+        if not (parsed := _parse(url)):
+            raise ToolException("This is not a valid web address.")
         hosts = self.soul_hosts | await asyncio.to_thread(hosts_in, await requesters_words(turn))
-        # A trusted site may redirect to an address that stands in the query.
-        nested = _NESTED.findall(unquote(unquote(url)).partition("//")[2])
-        if all(_is_on(address, hosts) for address in [url, *nested]):
-            return url
+        # A trusted site may redirect to an address that stands in its path or query.
+        if _is_on(parsed, hosts) and not _NESTED.search(unquote(unquote(parsed.pathname + parsed.search))):
+            return parsed.href
         # Spellings of one page can differ in a tracking parameter, so the given one is opened.
-        if _parse(url) and (given := (await _given([url], turn)).get(_page_key(url))):
-            return given if _has_scheme(given) else f"{url.partition('//')[0]}//{given}"
+        if given := (await _given([url], turn)).get(_page_key(url)):
+            return given if _has_scheme(given) else f"{parsed.protocol}//{given}"
         raise ToolException(REFUSAL)
 
 
@@ -96,9 +97,11 @@ async def _given(urls: Sequence[str], turn: Turn) -> dict[str, str]:
     found = {_page_key(source.url): source.url for source in await turn.ledger.sources([*map(url_key, urls)])}
     if wanted <= found.keys():
         return found
+    # In this order, an output that is added meanwhile cannot be taken for a person's words.
+    words_and_outputs = await turn.ledger.given()
     outputs = {output.text for output in await turn.ledger.outputs()}
     texts = [line.text for line in await chat_lines(turn) if line.role == "person"]
-    texts += [text for text in await turn.ledger.given() if text not in outputs]
+    texts += [text for text in words_and_outputs if text not in outputs]
     found |= await asyncio.to_thread(_matches, wanted, _in_texts(texts))
     for key, address in (await asyncio.to_thread(_matches, wanted, _in_texts(outputs))).items():
         if not await turn.notes.get(_made_up_note(key)):
@@ -169,10 +172,9 @@ def _strings(value: object) -> Iterator[str]:
         yield value
 
 
-def _is_on(address: str, hosts: frozenset[str]) -> bool:
+def _is_on(url: URL, hosts: frozenset[str]) -> bool:
     """A host that was named with no port is trusted on every port. Its subdomains may be anyone's."""
-    url = _parse(address)
-    return bool(url and {url.host.removeprefix("www."), url.hostname.removeprefix("www.")} & hosts)
+    return url.host.removeprefix("www.") in hosts or url.hostname.removeprefix("www.") in hosts
 
 
 def _has_scheme(address: str) -> bool:
