@@ -152,7 +152,7 @@ async def test_a_large_file_of_format_1_is_read_and_erased_like_any_other(databa
 @pytest.mark.parametrize("settings", ["sqlite"], indirect=True)
 async def test_a_large_file_of_format_1_is_moved_into_chunks_on_sqlite(settings):
     with closing(sqlite3.connect(settings.home / "threadcrew.db")) as earlier, earlier:
-        earlier.executescript(";".join(format_1.statements("sqlite")))
+        earlier.executescript(";".join(format_1.statements("sqlite", {})))
         earlier.executescript(
             "CREATE TABLE crew_format (version INTEGER PRIMARY KEY); INSERT INTO crew_format VALUES (1)"
         )
