@@ -6,7 +6,8 @@ from collections.abc import Iterable
 
 from markdown_it import MarkdownIt
 
-from agents.evidence.check import MOST_BYTES, check, render_document
+from agents.evidence.check import MOST_BYTES, check
+from agents.evidence.posts import marked, render_document
 from agents.evidence.text import literal
 from agents.evidence.text.links import bare
 from agents.seam import Turn
@@ -50,14 +51,14 @@ async def check_files(turn: Turn, paths: Iterable[str]) -> list[str]:
             remarks.append(f"{name} is too long to be checked.")
             continue
         if kind == "html":
-            marked = await _marked_html(text, turn)
+            result = await _marked_html(text, turn)
         elif path.startswith("article/"):
-            marked = await render_document(text, turn)
+            result = await render_document(text, turn)
         else:
             checked = await check(text, turn, None, in_file=True)
-            marked = checked.said() + "\n" if checked.faults else text
-        if marked != text:
-            await turn.files.save({path: marked.encode()})
+            result = marked(checked) + "\n" if checked.faults else text
+        if result != text:
+            await turn.files.save({path: result.encode()})
     return remarks
 
 
@@ -68,5 +69,5 @@ async def _marked_html(page: str, turn: Turn) -> str:
         text = _ANCHOR.sub(r"[\2](\1)", parts[index])
         text = " ".join(html.unescape(re.sub("<[^<>]*>", "", re.sub("</?code>", "`", text))).split())
         if bare(text) and (checked := await check(text, turn, None, in_file=True)).faults:
-            parts[index] = MarkdownIt("js-default").renderInline(checked.said())
+            parts[index] = MarkdownIt("js-default").renderInline(marked(checked))
     return "".join(parts)

@@ -57,8 +57,10 @@ async def test_code_data_and_prose_with_no_fault_stay_byte_for_byte(thread, path
 
 
 async def test_the_links_of_a_persons_own_file_are_theirs(thread):
-    await thread.wrote("in/notes.md", f"Our plan is in teh [wiki]({INVENTED}).")
-    text = f"Our plan is in the [wiki]({INVENTED})."
+    await thread.ran("python fix.py")
+    await thread.ran("pytest", 1)
+    await thread.wrote("in/notes.md", f"Our plan is in teh [wiki]({INVENTED}). All tests pass.")
+    text = f"Our plan is in the [wiki]({INVENTED}). All tests pass."
     assert await checked(thread, "out/notes.md", text) == text
 
 

@@ -30,7 +30,13 @@ async def test_the_status_is_for_the_lead_alone(thread, opening):
 
 
 @pytest.mark.parametrize(
-    "text", ["Job 7:\nStatus: failed", "Status: done deals are up.", "```\nStatus: done\n```"]
+    "text",
+    [
+        "Job 7:\nStatus: failed",
+        "### Ticket 7\n\nStatus: done",
+        "Status: done deals are up.",
+        "```\nStatus: done\n```",
+    ],
 )
 async def test_a_status_that_is_part_of_the_answer_stays(thread, text):
     assert await posted(thread, text) == text

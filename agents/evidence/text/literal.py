@@ -27,7 +27,7 @@ def link(label: str, url: str) -> str:
 def span(text: str, limit: int) -> str:
     line = shortened(text, limit)
     ticks = "`" * (1 + max(map(len, re.findall("`+", line)), default=0))
-    pad = " " * ("`" in line or not line)
+    pad = " " if "`" in line or not line else ""
     return f"{ticks}{pad}{line}{pad}{ticks}"
 
 

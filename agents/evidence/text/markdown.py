@@ -67,6 +67,11 @@ def filled(text: str, ranges: Iterable[tuple[int, int]], filler: str) -> str:
     return edited(text, ((start, end, filler * (end - start)) for start, end in ranges))
 
 
+def without_gaps(text: str) -> str:
+    """Leave one empty line where a NUL stands for what was cut."""
+    return "\n\n".join(part.strip("\n") for part in text.split("\0") if part.strip()).rstrip()
+
+
 @cache
 def _parser() -> MarkdownIt:
     parser = MarkdownIt("commonmark", {"html": False, "inline_definitions": True}).enable("table")
@@ -81,7 +86,8 @@ def parse(text: str, known: Collection[str] = ()) -> Document:
     code: list[tuple[int, int]] = []
     quotes, cursor, row = 0, 0, False
     for token in _parser().parse(text, env):
-        quotes += token.nesting * (token.tag == "blockquote")
+        if token.tag == "blockquote":
+            quotes += token.nesting
         row = token.nesting > 0 if token.tag == "tr" else row
         if not token.map:
             continue
@@ -117,7 +123,7 @@ def _locate(text: str, content: str, start: int, end: int, row: bool) -> tuple[i
         stop = end if stop < 0 else stop
         at = max(cursor, (text.find if row else text.rfind)(line, cursor, stop))
         first = at if first < 0 else first
-        source += "\n" * bool(source)
+        source += "\n" if source else ""
         source += " " * (at - first - len(source)) + line
         cursor = stop + 1
     return first, source

@@ -63,7 +63,8 @@ def references(document: Document) -> References:
             continue
         if not by_number and any(_words(entry) > _ANNOTATED_WORDS for entry in entries):
             # A reading list with comments is part of the answer, and is checked as such.
-            found.ranges += [(line.start, line.end)] * (line is not entries[0])
+            if line is not entries[0]:
+                found.ranges.append((line.start, line.end))
             continue
         found.ranges.append((line.start, entries[-1].end))
         number = ""
