@@ -34,9 +34,6 @@ class CaseResult:
     answer: str
 
 
-Mark = CaseResult
-
-
 @dataclass
 class Scores:
     limits: Limits
@@ -46,10 +43,6 @@ class Scores:
     results: list[CaseResult] = field(default_factory=list)
     usage: list[Usage] = field(default_factory=list)
     """Every call of the run, those of unfinished cases too."""
-
-    @property
-    def marks(self) -> list[CaseResult]:
-        return self.results
 
     def add(self, result: CaseResult) -> None:
         self.results.append(result)

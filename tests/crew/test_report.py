@@ -66,7 +66,7 @@ async def test_a_message_sent_while_it_collects_changes_the_one_report(crew, cha
     await chat.until(lambda: held.calls)
 
     await chat.say("Add Italy", thread=message.thread)
-    await chat.until(lambda: len(crew.sql("SELECT 1 FROM crew_inbox")) == 2)
+    await crew.stored(2)
     held.release()
     files = await attached(chat, message.thread)
     await crew.idle()

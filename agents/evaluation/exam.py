@@ -1,3 +1,0 @@
-from agents.evaluation.runner import run_cases as examine
-
-__all__ = ["examine"]
