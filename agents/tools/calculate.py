@@ -62,7 +62,10 @@ async def calculate(expression: str) -> str:
         *(run.output for run in await ledger.runs()),
         *(source.text for source in reversed(await ledger.latest_sources())),
     ]
-    if unknown := await asyncio.to_thread(_not_stated, operands - _CONSTANTS, texts):
+    unknown = await asyncio.to_thread(_not_stated, operands, texts)
+    if unknown != operands:  # A constant needs no source, but constants alone can give any figure.
+        unknown -= _CONSTANTS
+    if unknown:
         listed = ", ".join(f"{operand:.15g}" for operand in sorted(unknown))
         return f"{shown} (Not backed: nothing read or given states {listed}. Call the result an estimate.)"
     # The inputs stay out of the ledger, where they would lose their units and a count could back a price.

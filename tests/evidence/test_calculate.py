@@ -55,7 +55,9 @@ async def test_a_result_from_known_numbers_is_backed_and_can_be_built_on(thread)
     await thread.passes(text)
 
 
-@pytest.mark.parametrize("expression", ["2031", "2030 + 1", "40 * 1", "40 * 18 / 18", "-(-40)", "77 * 40"])
+@pytest.mark.parametrize(
+    "expression", ["2031", "2030 + 1", "40 * 1", "40 * 18 / 18", "-(-40)", "77 * 40", "4 * 10"]
+)
 async def test_an_invented_figure_does_not_become_backed(thread, expression):
     assert "backed" in await calculated(thread, expression)
     assert await thread.turn.ledger.outputs() == []

@@ -136,19 +136,10 @@ async def test_one_wrong_figure_is_found_in_a_long_answer_on_a_long_page(thread)
     assert posted.text.count("unverified") == 1
 
 
-@pytest.mark.parametrize(
-    ("sentence", "right", "wrong"),
-    [
-        ("The council chose the site on {}", "December 19, 2018", "December 18, 2018"),
-        ("Building begins in {}", "June 2019", "June 2021"),
-    ],
-)
-async def test_a_weekday_or_a_bare_month_is_read_from_the_dateline(thread, sentence, right, wrong):
-    await thread.read(
-        URL, "December 20, 2018\nThe council chose the site on Wednesday. Building begins in June."
-    )
-    await thread.passes(f"{sentence.format(right)} [1]({URL}).")
-    await thread.fails(f"{sentence.format(wrong)} [1]({URL}).")
+async def test_a_date_is_found_in_pieces_around_a_month_that_has_no_known_name(thread):
+    await thread.read(URL, "وقع الحريق في 27 كانون الثاني 1967")
+    await thread.passes(f"The fire was on January 27, 1967 [1]({URL}).")
+    await thread.fails(f"The fire was on January 26, 1967 [1]({URL}).")
 
 
 @pytest.mark.parametrize(

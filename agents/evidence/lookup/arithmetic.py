@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import accumulate, combinations, permutations, product
+from itertools import accumulate, combinations, pairwise, permutations, product
 
 from simpleeval import simple_eval  # type: ignore[import-untyped]
 
@@ -14,12 +14,13 @@ _OPERATOR = re.compile(r"[×✕·*+＋÷−]|(?<![a-z])x(?![a-z])| [-–/] |^/$"
 _PYTHON = str.maketrans("×✕·x＋÷−–", "****+/--")
 _EQUALS = re.compile(r"[^=\d|,;:×+]{0,24}[=＝≈][\s*_~]*(?:about |roughly )?")
 _LESS = re.compile(
-    r"\b(?:cheaper|less|lower|fewer|smaller|sav|down|fell|drop|decrease|günstiger|billiger|weniger|moins|menos|barat)"
+    r"\b(?:faster|slower|cheaper|less|lower|fewer|smaller|sav|down|fell|drop|decrease|günstiger|billiger|weniger|moins|menos|barat)"
     r"|便宜|安[いくか]|[少低減减降省]",
     re.I,
 )
 _MORE = re.compile(
-    r"\b(?:more|higher|larger|dearer|up\b|rose|grew|increase|teurer|mehr|plus cher|caro)|[贵高増增涨]", re.I
+    r"\b(?:faster|slower|more|higher|larger|dearer|up\b|rose|grew|increase|teurer|mehr|plus cher|caro)|[贵高増增涨]",
+    re.I,
 )
 _AGAINST = re.compile(
     r"\b(?:against|vs|versus|than|compared|to|from|instead|gegenüber|statt|contre|frente)\b|[→対对比]"
@@ -38,11 +39,7 @@ def equations(stated: Sequence[Claim]) -> Iterator[tuple[Claim, float, bool]]:
         value = (
             repr(claim.figure.values[0]) if claim.figure.values and claim.figure.unit != "%" else "unknown"
         )
-        if (
-            index - start > 1
-            and _EQUALS.fullmatch(gap)
-            and not _OPERATOR.match(claim.after.replace("**", "").strip())
-        ):
+        if index - start > 1 and _EQUALS.fullmatch(gap) and not re.match(r" ?[×*+÷−^/-] ?\d", claim.after):
             try:
                 result = abs(
                     simple_eval(
@@ -58,22 +55,21 @@ def equations(stated: Sequence[Claim]) -> Iterator[tuple[Claim, float, bool]]:
                 factors = [size / claim.figure.measure[1] for size in sizes if claim.figure.measure]
                 factors += [1, 100 if claim.figure.unit == "%" else 1, 1 / 1000, 1 / 1024]
                 yield claim, result, _among(claim, (result * factor for factor in factors))
-        if index and len(operators) == 1 and len(gap) < 30 and not re.search(r"[=|;:\n]|, ", gap):
+        if index and len(operators) == 1 and len(gap) < 30 and not re.search(r"[=|;:\n!^%√]|, ", gap):
             expression += closing + operators[0].translate(_PYTHON) + opening + value
         else:
-            cut_short = _OPERATOR.search(gap.rstrip("( ")[-1:])
+            cut_short = re.search(r"[×·*+÷−^%√/!-][( ]*$", gap) and gap.strip() not in ("-", "*")
             expression, start = "unknown" if cut_short else opening + value, index
 
 
 def comparison(stated: Sequence[Claim]) -> tuple[Claim, float] | None:
     """Return the share and its true value if a sentence such as "18% cheaper: $529 against $630" has it wrong."""
     shares = [claim for claim in stated if claim.figure.unit == "%"]
-    amounts = [claim for claim in stated if claim.figure.kind == "number" and claim.figure.is_money]
+    amounts = [claim for claim in stated if claim.figure.is_money or claim.figure.measure]
     if len(shares) != 1 or len(amounts) != 2:
         return None
     share, (first, second) = shares[0], (claim.figure for claim in amounts)
-    around = share.before[-16:] + share.after[:16]
-    if first.unit != second.unit or not (_LESS.search(around) or _MORE.search(around)):
+    if (first.unit, first.measure) != (second.unit, second.measure) or not any(_direction(share)):
         return None
     changes = list(_changes(share, first.values[0], second.values[0]))
     compared = _AGAINST.search(share.sentence.text, first.end, second.start)
@@ -108,6 +104,13 @@ def follows(claim: Claim, inputs: Inputs) -> bool:
     """
     if claim.figure.kind not in ("number", "word"):
         return False
+    amounts = [figure.values[0] for figure in inputs.pages[-4:] if figure.is_money and figure.values]
+    if claim.sentence.links and any(
+        _direction(claim)
+    ):  # "Revenue grew 26%" may compare two of the page's figures.
+        for one, other in pairwise(amounts):
+            if _among(claim, _changes(claim, one, other) if claim.figure.unit == "%" else [abs(one - other)]):
+                return True
     if claim.figure.unit == "%":
         return _among(claim, _shares(claim, inputs))
     return _among(claim, _amounts(claim.figure.unit, inputs) if claim.figure.unit else _counts(claim, inputs))
@@ -136,13 +139,12 @@ def _amounts(unit: str, inputs: Inputs) -> Iterator[float]:
 def _shares(claim: Claim, inputs: Inputs) -> Iterator[float]:
     yield from _sums([*_values(inputs.own, "%"), 100])
     yield from (100 * value for value in _values(inputs.request, "") if value < 1)
-    known = (
-        inputs.own if sum(figure.is_money for figure in inputs.own) > 1 else [*inputs.request, *inputs.answer]
-    )
+    compares_amounts = sum(figure.is_money for figure in inputs.own) > 1
+    known = inputs.own if compares_amounts else [*inputs.request, *inputs.answer]
     for unit in {figure.unit for figure in known}:
         for one, other in combinations(_values(known, unit), 2):
             yield from _changes(claim, one, other)
-            if not _LESS.search(claim.before[-16:] + claim.after[:16]):
+            if not _direction(claim)[0]:
                 yield 100 * min(one, other) / max(one, other)
 
 
@@ -151,20 +153,21 @@ def _counts(claim: Claim, inputs: Inputs) -> Iterator[float]:
     for other in [*known, *inputs.pages]:
         if measure and other.measure and other.measure[0] == measure[0] and other.measure != measure:
             yield other.values[0] * other.measure[1] / measure[1]
+    own = _values(inputs.own, "")
     if claim.figure.values[0] >= 100 or claim.column > 0:
         yield from (
-            one * other
-            for one, other in product(_values([*inputs.request, *inputs.own], ""), _values(inputs.own, ""))
-            if one != other
+            one * other for one in [*_values(inputs.request, ""), *own] for other in own if one != other
         )
     if not (claim.sentence.links or claim.sentence.nearby) or claim.column > 0:
-        yield from (
-            *_sums(_values(inputs.results, "")),
-            *(one for unit in {one.unit for one in known} for one in _sums(_values(known, unit))),
-        )
+        yield from _sums(_values(inputs.results, ""))
+        for unit in {figure.unit for figure in known}:
+            yield from _sums(_values(known, unit))
         return
     # Beside a citation, a wrong number is too often the sum of two others that have nothing to do with it.
-    yield from _sums(_values([one for one in known if one.noun and one.noun == claim.figure.noun], ""))
+    for noun in {claim.figure.noun, *(one.noun for one in inputs.request)} - {""}:
+        pool = known if claim.figure.noun else [*inputs.pages, *known]
+        if claim.figure.noun in (noun, ""):
+            yield from _sums(_values([one for one in pool if one.noun == noun], ""))
     if claim.figure.values[0] >= 1000 and not claim.sentence.links:
         yield from _sums([value for value in _values([*inputs.pages, *known], "") if value >= 1000])
 
@@ -180,19 +183,23 @@ def _sums(values: Sequence[float]) -> Iterator[float]:
 
 def _changes(claim: Claim, one: float, other: float) -> Iterator[float]:
     """Yield the difference as a share of the base that the words ask for: "cheaper" is a share of the dearer."""
-    around = claim.before[-16:] + claim.after[:16]
-    less, more = _LESS.search(around), _MORE.search(around)
+    less, more = _direction(claim)
     if one and other and (less or not more):
         yield 100 * abs(one - other) / max(one, other)
     if one and other and (more or not less):
         yield 100 * abs(one - other) / min(one, other)
 
 
+def _direction(claim: Claim) -> tuple[bool, bool]:
+    """Return whether the words beside a figure speak of less, and whether they speak of more."""
+    around = f"{claim.before[-16:]} {claim.after[:16]}"
+    return bool(_LESS.search(around)), bool(_MORE.search(around))
+
+
 def _values(figures: Sequence[Figure], unit: str) -> list[float]:
     usable = (one for one in figures if one.unit == unit and one.kind in ("number", "word"))
-    return list(dict.fromkeys(one.values[0] for one in usable if one.values[0] > (0 if one.digits else 1)))[
-        -12:
-    ]
+    values = (one.values[0] for one in usable if one.values[0] > (0 if one.digits else 1))
+    return list(dict.fromkeys(values))[-12:]
 
 
 def _among(claim: Claim, values: Iterable[float]) -> bool:

@@ -46,6 +46,7 @@ class Claim:
 
     figure: Figure
     sentence: Sentence
+    language: str
 
     @cached_property
     def before(self) -> str:
@@ -55,11 +56,11 @@ class Claim:
     def after(self) -> str:
         return self.sentence.text[self.figure.end : self.figure.end + _REACH].replace(LINK, " ")
 
-    @property
+    @cached_property
     def text(self) -> str:
         return " ".join(self.sentence.text[self.figure.start : self.figure.end].split())
 
-    @property
+    @cached_property
     def column(self) -> int:
         """Its cell's place in a table row, or -1 in prose."""
         return (
@@ -112,10 +113,11 @@ def is_estimate(text: str) -> bool:
 def claims(sentence: Sentence, language: str) -> Iterator[Claim]:
     """Yield the sentence's figures, but for list numbers, labels such as "step 2", and today's date."""
     for figure in figures(sentence.text, language):
-        claim = Claim(figure, sentence)
+        claim = Claim(figure, sentence, language)
         before, small = claim.before[-30:], claim.text.isdigit() and len(claim.text) < 3
         numbers_a_list = re.match(r"[.)](?:\W|$).|[*_ ]*\|", claim.after) and _LIST_NUMBER.search(before)
-        if not (small and (numbers_a_list or _LABEL.search(before))) and not _is_today(claim):
+        is_idiom = "24/7" in before[-3:] + claim.text + claim.after[:2]
+        if not (small and (numbers_a_list or is_idiom or _LABEL.search(before))) and not _is_today(claim):
             yield claim
 
 

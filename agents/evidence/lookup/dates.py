@@ -1,7 +1,6 @@
 """Dates, as each language writes them."""
 
 from collections.abc import Iterator
-from datetime import date
 from functools import cache
 from typing import NamedTuple
 
@@ -19,7 +18,7 @@ _THEN_YEAR = rf"\.?\ ?,?[\ -]?(?:\L<joiners>\ )?{_YEAR}"
 _DATE = rf"""(?<![\p{{Latin}}\d]|\d[.,:])(?=\d|[\p{{L}}\p{{M}}.]++\ (?:\p{{L}}{{2,3}}\ )?\d|\p{{L}}++[,-])(?:
       {_YEAR}(?P<mark>[-/.])(?P<month>{_MONTH})(?P=mark)(?P<day>{_DAY})(?=T|\b)T?
     | (?:{_YEAR}\ ?[年년]\ ?)?(?P<month>{_MONTH})\ ?[月월](?:\ ?(?P<day>{_DAY})\ ?[日일号])?
-    | (?P<either>{_DAY})(?P<mark>[-/.])(?P<either>{_DAY})(?P=mark){_YEAR}
+    | (?P<either>{_DAY})(?P<mark>[-/.])(?P<either>{_DAY})(?P=mark)(?:{_YEAR}|(?<=/)(?P<yy>\d\d)\b)
     | (?P<month>{_MONTH})/{_YEAR}
     | (?:{_DAYS}\.?[\ -](?:\L<joiners>\ )?)?(?P<name>\L<short>){_THEN_YEAR}
     | {_DAYS}\.?[\ -](?:\L<joiners>\ )?(?P<name>\L<names>)\b(?!\ {_DAY}(?![:.]\d))
@@ -43,7 +42,7 @@ class Date(NamedTuple):
 def dates(text: str) -> Iterator[tuple[int, int, tuple[Date, ...]]]:
     """Yield each date's range and what it may mean: 3/4/2020 has two readings, and 3–5 May has two ends."""
     for match in near_digits(_pattern(), text):
-        year = int(match["year"] or 0)
+        year = int(match["year"] or 0) if not match["yy"] else 1950 + (int(match["yy"]) + 50) % 100
         if match["either"]:
             first, second = map(int, match.captures("either"))
             orders = [(second, first)] if match["mark"] == "." else [(second, first), (first, second)]
@@ -51,7 +50,7 @@ def dates(text: str) -> Iterator[tuple[int, int, tuple[Date, ...]]]:
         elif match["name"] in ("may", "march", "mar") and not year:
             continue
         else:
-            month = int(match["month"] or month_numbers().get(match["name"].lower(), 0))
+            month = int(match["month"] or _month_numbers().get(match["name"].lower(), 0))
             readings = [Date(year, month, int(day)) for day in match.captures("day") or ["0"]]
         if readings:
             yield match.start(), match.end(), tuple(readings)
@@ -63,20 +62,8 @@ def near_digits(pattern: regex.Pattern[str], text: str) -> Iterator[regex.Match[
         yield from pattern.finditer(text, max(0, span.start() - 20), span.end() + 30)
 
 
-def implied(claim: Date, dateline: Date, passage: str) -> bool:
-    """Return whether a weekday or a bare month, in a passage of that date, can mean the claim's date."""
-    try:
-        day = date(claim.year or dateline.year, claim.month, claim.day or 1)
-        days_before = (date(*dateline) - day).days
-    except ValueError:
-        return False
-    if claim.day:
-        return 0 <= days_before < 7 and f"{day:%A}" in passage
-    return abs(days_before) < 365 and bool(regex.search(rf"{day:%B}(?!,? ?\d)", passage))
-
-
 @cache
-def month_numbers() -> dict[str, int]:
+def _month_numbers() -> dict[str, int]:
     return locales.months("abbreviated") | locales.months("wide")
 
 
@@ -85,5 +72,5 @@ def _pattern() -> regex.Pattern[str]:
     # With no year after it, an abbreviation such as the Portuguese "out" is more likely to be a word.
     names = [*locales.months("wide"), *_ENGLISH_SHORT]
     return regex.compile(
-        _DATE, regex.I | regex.X, names=names, short=month_numbers(), joiners=locales.date_words()
+        _DATE, regex.I | regex.X, names=names, short=_month_numbers(), joiners=locales.date_words()
     )

@@ -15,7 +15,7 @@ _FIGURE = r"""
     (?:(?P<unit>\L<signs>)\ ?|(?P<letters>(?<!\p{Latin})\p{Latin}{1,20}+))?
     (?P<digits>
         [^\D0]\d{0,2}(?:,\d\d){0,3}(?P<group>[,.\ '])\d{3}(?:(?P=group)\d{3}){0,5}(?!\d)(?:(?!(?P=group))[.,]\d{1,20})?
-      | \d{1,30}(?:(?:\.\d{1,20}){1,5}|(?<!\d,\d+),\d{1,20}(?!,?\d))?
+      | \d{1,30}(?:(?:\.\d{1,20}){1,5}|(?<!\d,\d{1,30}|\d{4}(?=,\d{4})),\d{1,20}(?!,?\d))?
       | (?<![\w.)\]])\.\d{1,20})
     (?:(?P<decade>(?<=0)'?s\b|(?<=0)er\w*|(?<=0)年代)
       | [\ -]?(?P<scale>\L<scales>)(?!\p{Latin}|\p{Cyrillic}|\d+\b(?<=[a-z][23])))?
@@ -26,7 +26,6 @@ _RANGE = regex.compile(r" ?[–—~〜-] ?| (?:to|and|or|bis|und|a|y|à|et) |[�
 _NOUN = regex.compile(
     r"[ -]?([\p{Han}\p{Katakana}\p{Hangul}])|[ -](?!each|\w+ly\b)([\p{L}\p{M}]{4}|\p{Lu}{2})"
 )
-_CONTINUED = regex.compile(r"| | and ")
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +40,8 @@ class Figure:
     """As they are written."""
     precision: float = 0
     """The place value of the last digit, as a share of the value."""
+    scale: float = 1
+    """What a word such as "million" multiplied it by."""
     unit: str = ""
     """The sign of a currency, or "%"."""
     noun: str = ""
@@ -89,11 +90,11 @@ def _number(match: regex.Match[str], decimal_mark: str) -> Figure:
     if regex.fullmatch(r"(?:1\d|2[01])\d\d", match[0]):
         return Figure(*match.span(), "year", values, digits)
     precision = 10.0 ** -len(readings[0].partition(".")[2]) / (values[0] or 1)
-    if scale := match["scale"]:
-        # "5 m" may be metres, and "5 mil" Turkish miles.
-        unscaled = values if len(scale) <= 3 and scale.isascii() and not unit else ()
-        values = (*(value * locales.scales().get(scale.lower(), 1) for value in values), *unscaled)
-    return Figure(*match.span(), "number", values, digits, precision, unit)
+    word = (match["scale"] or "").lower()
+    scale = locales.scales().get(word, 1)
+    unscaled = values if 0 < len(word) <= 3 and word.isascii() and not unit else ()  # "5 m" may be metres.
+    values = (*(value * scale for value in values), *unscaled)
+    return Figure(*match.span(), "number", values, digits, precision, scale, unit)
 
 
 def _readings(digits: str, group: str, decimal_mark: str) -> list[str]:
@@ -115,6 +116,8 @@ def _word(match: regex.Match[str], language: str) -> Figure:
 
 
 def _with_noun(figure: Figure, text: str) -> Figure:
+    if figure.kind == "number" and regex.match(r"(?i)(?::\d\d)? ?p\.?m\b", text[figure.end : figure.end + 8]):
+        return replace(figure, values=(*figure.values, figure.values[0] + 12), precision=0)
     if measure := _measures_pattern().match(text, figure.end):
         return replace(
             figure, noun=measure[1].lower()[:4], measure=locales.measures().get(measure[1].lower())
@@ -130,37 +133,21 @@ def _joined(first: Figure, second: Figure, text: str) -> list[Figure]:
         return [first, second]
     low, high, gap = first.values[0], second.values[0], text[first.end : second.start]
     if not gap and text[first.end - 1] == "m" and second.noun == "s":  # A tool's "17m52s".
-        return [
-            replace(first, end=second.end, values=(first.values[-1] + high / 60,), measure=("duration", 60))
-        ]
-    continues = _CONTINUED.fullmatch(gap) if first.kind == second.kind == "word" else not gap
+        minutes = first.values[-1] + high / 60
+        return [replace(first, end=second.end, values=(minutes,), measure=("duration", 60))]
+    continues = gap in (" ", " and ") if first.kind == second.kind == "word" else not gap
     if continues and text[first.end - 1].isalpha() and high < low * first.precision:
-        total = low + high
-        return [
-            replace(
-                second,
-                start=first.start,
-                kind=first.kind,
-                values=(total,),
-                digits=first.digits and f"{total:.0f}",
-                precision=high * second.precision / total,
-                unit=first.unit or second.unit,
-            )
-        ]
-    if not (_RANGE.fullmatch(gap) or (gap == "/" and first.kind == "year")):
+        whole = replace(first, end=second.end, values=(low + high,), unit=first.unit or second.unit)
+        return [replace(whole, precision=high * second.precision / (low + high), noun=second.noun)]
+    if first.kind == "year" and len(second.digits) == 2 and gap in ("–", "-", "/") and not second.unit:
+        return [first, replace(second, kind="year", values=(low + (high - low) % 100,), precision=0)]
+    if not (first.kind == second.kind == "number" and _RANGE.fullmatch(gap)):
         return [first, second]
-    if first.kind == "year" and len(second.digits) == 2 and not second.unit:
-        return [first, replace(second, kind="year", values=(low + (high - low) % 100,))]
-    if first.kind == "number" and second.digits and text[first.end - 1].isdigit():
-        for scale in (10.0**power for power in range(3, 13)):
-            if f"{high / scale:g}" == second.digits.replace(",", ".") and low * scale < high:
-                first = replace(first, values=(low * scale, *first.values))
-    if first.kind == second.kind == "number" and not (len(gap) > 3 and first.unit):
-        return [
-            replace(first, unit=first.unit or second.unit, noun=second.noun, measure=second.measure),
-            replace(second, unit=second.unit or first.unit),
-        ]
-    return [first, second]
+    if not first.unit or len(gap) < 4:
+        second = replace(second, unit=second.unit or first.unit)
+    if first.scale == 1 and low * second.scale < high:
+        first = replace(first, values=(low * second.scale, *first.values))
+    return [replace(first, unit=first.unit or second.unit, noun=second.noun, measure=second.measure), second]
 
 
 @cache

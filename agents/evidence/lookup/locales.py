@@ -67,7 +67,7 @@ def scales() -> dict[str, float]:
 @cache
 def units() -> dict[str, str]:
     """Map the signs, codes and names of currencies and of "percent" to one sign each."""
-    found = {"%": "%", "元": "¥"}
+    found = {"%": "%", "元": "¥", "ドル": "$"}
     codes = dict.fromkeys(get_territory_currencies(locale.territory or "")[0] for locale in _locales())
     for code in codes:
         sign = _locales()[0].currency_symbols.get(code, code)[-1:].strip(code) or code

@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_left, bisect_right
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -9,13 +10,14 @@ from itertools import groupby
 
 from agents.evidence.lookup import locales
 from agents.evidence.lookup.claims import Claim
-from agents.evidence.lookup.dates import Date, implied, month_numbers
+from agents.evidence.lookup.dates import Date
 from agents.evidence.lookup.figures import Figure, figures
 from agents.evidence.lookup.passages import Passages, stems, words
 
 _LINK = re.compile(r"\[((?:\\.|[^\[\]\\]){0,500})\]\(https?://[^\s()]*\)")
 _HEAD = 300
 """A page's title and date stand in its first characters, and hold for all its passages."""
+_MOST_PLACES = 100
 _CLEAR = 0.3
 """A passage that contradicts a sentence holds this share of its words, and twice what the figure's own does."""
 
@@ -39,16 +41,34 @@ class Page(Passages):
             is_range = len({day.month for day in claim.figure.days}) == 1
             return [] if is_range and not all(each) else [place for places in each for place in places]
         values, parts = self._by_value
-        ranges = claim.ranges()
         found = [
             part
-            for low, high in ranges
-            for part in parts[bisect_left(values, low) : bisect_right(values, high)]
+            for low, high in claim.ranges()
+            for part in parts[bisect_left(values, low) : bisect_right(values, high)][:_MOST_PLACES]
         ]
-        found = [part for part in found if self._can_back(part, claim)]
-        if re.search(r"\D", claim.figure.digits):
-            found += [other for other in self.figures if _same_digits(claim.figure, other)]
-        return [other for other in found if _same_kind(claim.figure, other)]
+        found = [part for part in found if self._can_back(part, claim)] + self._copies(claim)
+        return [other for other in found if self._is_same_kind(claim.figure, other)]
+
+    def _copies(self, claim: Claim) -> list[Figure]:
+        """A number may be copied in the page's convention, or have a multiplier that only one side spells out."""
+        figure, foreign = claim.figure, self.language != claim.language
+        found = []
+        for other in self._by_digits.get(figure.digits.replace(",", "."), [])[:_MOST_PLACES]:
+            verbatim = other.scale == figure.scale and ("," in other.digits) == ("," in figure.digits)
+            in_millions = other.scale == 1 < figure.scale and not other.unit
+            unknown_word = foreign and figure.noun and figure.scale == 1 < other.scale
+            if verbatim or in_millions or unknown_word:
+                found.append(other)
+        return found
+
+    def related(self, claim: Claim) -> list[Figure]:
+        """Return the figures that are most likely to bear on the claim, the likeliest last."""
+        scores = self.scores(f"{claim.before} {claim.after}")
+        best = sorted(scores, key=scores.__getitem__)[-8:]
+        return [
+            *self.figures[:30],
+            *(figure for index in best for figure in self._by_passage.get(index, [])[:30]),
+        ]
 
     def backing(self, claim: Claim, stated: Sequence[Claim]) -> str | None:
         """Return the passage that backs one of a sentence's `stated` figures.
@@ -57,13 +77,12 @@ class Page(Passages):
         gives another in its place.
         """
         if not (places := self.places(claim)):
-            return self._implying(claim) if claim.figure.days else None
+            return self._in_pieces(claim, stated) if claim.figure.days else None
         scores = self.scores(f"{claim.before} {claim.after}")
         best = max(places, key=lambda place: scores[self.index(place.start)])
         score = scores[self.index(best.start)]
-        dates_the_page = claim.figure.kind != "number" and min(place.start for place in places) < min(
-            _HEAD, len(self.text) / 5
-        )
+        head = min(_HEAD, len(self.text) / 5)
+        dates_the_page = claim.figure.kind != "number" and any(place.start < head for place in places)
         # A figure that only rounds to the claim's may do so by chance, and needs a passage that fits well.
         needed = 2 * score if best.days or set(best.values) & set(claim.figure.values) else score
         if self._pairs_otherwise(claim) or (not dates_the_page and self.contradicts(claim, stated, needed)):
@@ -77,17 +96,30 @@ class Page(Passages):
             other
             for index in scores
             if scores[index] > max(_CLEAR, score)
-            for other in self._by_passage.get(index, ())
+            for other in self._by_passage.get(index, [])[:_MOST_PLACES]
             if self._is_rival(claim, other)
         ]
         taken = {place.start for each in stated[:50] for place in self.places(each)} if rivals else ()
         return any(rival.start not in taken for rival in rivals)
 
-    def _implying(self, claim: Claim) -> str | None:
-        """News says "on Wednesday" or "in June", and leaves the rest to its dateline."""
-        datelines = [day for figure in self.figures for day in figure.days if all(day)][:3]
-        passage = self.closest(f"{claim.before} {claim.after}")
-        return passage if any(implied(claim.figure.days[0], one, passage) for one in datelines) else None
+    def _in_pieces(self, claim: Claim, stated: Sequence[Claim]) -> str | None:
+        """Find a date whose day and year the page gives apart, or around a month's name that we do not know."""
+        wanted = {piece for day in claim.figure.days for piece in (day.year, day.day) if piece}
+        pieces = {part.values[0] for part in self._by_value[1] if part.digits or part.kind == "year"}
+        if wanted <= pieces and not self.contradicts(claim, stated):
+            return self.closest(f"{claim.before} {claim.after}")
+        return None
+
+    def _is_same_kind(self, claim: Figure, found: Figure) -> bool:
+        """A count backs no price, euros back no dollars, and months back no days."""
+        if claim.measure and found.measure and claim.measure[0] == found.measure[0]:
+            return claim.measure == found.measure
+        if claim.unit and not found.unit:
+            # A page with no "%" at all may have a word for it that we do not know.
+            return not (found.noun or found.days) or (
+                claim.unit == "%" and "%" not in self.text and self.language not in ("", "en")
+            )
+        return claim.unit in ("", found.unit)
 
     def _can_back(self, part: Figure, claim: Claim) -> bool:
         if part.kind == "word" and part.values[0] < 3 and claim.figure.digits:
@@ -98,26 +130,22 @@ class Page(Passages):
     def _pairs_otherwise(self, claim: Claim) -> bool:
         """Return whether the sentence has a score or a range of 1–4 where the page has only 5–4."""
         before, after = re.search(r"(\d+)[–-]$", claim.before[-9:]), re.match(r"[–-](\d+)", claim.after)
-        pairs = self._pairs
         if before:
-            others = [second for first, second in pairs if first == before[1]]
+            others = [second for first, second in self._pairs if first == before[1]]
         else:
-            others = [first for first, second in pairs if after and second == after[1]]
+            others = [first for first, second in self._pairs if after and second == after[1]]
         return bool(others) and not any(other[-2:] == claim.figure.digits[-2:] for other in others)
 
     def _is_rival(self, claim: Claim, other: Figure) -> bool:
         figure = claim.figure
         if figure.kind == "name":
             return other.kind == "name" and other.noun == figure.noun
+        if figure.kind == "year" and other.days:
+            return bool(other.days[0].year)
         if figure.kind not in ("number", "word"):
-            return other.kind == figure.kind or (
-                figure.kind == "year" and any(day.year for day in other.days)
-            )
-        if (
-            other.kind not in ("number", "word")
-            or other.unit != figure.unit
-            or (other.kind == "word" and other.values[0] < 3)
-        ):
+            return other.kind == figure.kind
+        is_count = other.kind == "number" or (other.kind == "word" and other.values[0] > 2)
+        if not is_count or other.unit != figure.unit:
             return False
         if figure.unit or (figure.values[0] >= 1000 and 0.5 < other.values[0] / figure.values[0] < 2):
             return True
@@ -125,24 +153,29 @@ class Page(Passages):
 
     def _stands_alike(self, claim: Claim, other: Figure) -> bool:
         """Return whether the two figures have a neighbouring word in common."""
-        before, after = (
-            self.text[max(0, other.start - 40) : other.start],
-            self.text[other.end : other.end + 40],
+        beside = _beside(
+            self.text[max(0, other.start - 40) : other.start], self.text[other.end : other.end + 40]
         )
-        return bool(_beside(before, after) & _beside(claim.before, claim.after))
+        return bool(beside & _beside(claim.before, claim.after))
 
     def _date_places(self, date: Date) -> list[Figure]:
         dated = [other for other in self.figures if other.days]
         if whole := [other for other in dated if any(seen.covers(date) for seen in other.days)]:
             return whole
-        year, month, day = date
-        years = [part for part in self._by_value[1] if part.kind == "year" and part.values == (year,)]
-        if year and not years:
-            return []
-        if day:  # "4 May" may stand in one place and its year in another.
-            return [other for other in dated if Date(0, month, day) in other.days]
-        named = any(month_numbers().get(word) == month for word in re.findall(r"\w+", self.text.lower()))
-        return years if named else [part for part in years if not part.days]
+        # "4 May" may stand in one place and its year in another.
+        has_year = not date.year or str(date.year) in self.text
+        return [other for other in dated if has_year and date._replace(year=0) in other.days]
+
+    @cached_property
+    def _by_digits(self) -> dict[str, list[Figure]]:
+        """Version 1.3.6 is also found under 1.3, and 1.3 under 1.3.0."""
+        found = defaultdict[str, list[Figure]](list)
+        for figure in self.figures:
+            digits = figure.digits.replace(",", ".")
+            shorter = digits.rpartition(".")[0] if figure.kind == "version" else ""
+            for key in {digits, shorter, f"{digits}.0" if "." in digits else ""} - {""}:
+                found[key].append(figure)
+        return found
 
     @cached_property
     def _by_value(self) -> tuple[list[float], list[Figure]]:
@@ -165,26 +198,12 @@ class Page(Passages):
 def _parts(figure: Figure) -> Iterator[Figure]:
     """Yield the figure once for each value that it can back: a date backs its year and its day."""
     yield from (replace(figure, values=(value,)) for value in figure.values)
+    if figure.kind != "year":  # A footnote's number may be glued to a year, as in "1957.12".
+        years = re.findall(r"^(?:1\d|20)\d\d(?=[.,])", figure.digits)
+        yield from (replace(figure, kind="year", values=(int(year),)) for year in years)
     for day in figure.days:
         yield replace(figure, kind="year", values=(day.year,))
         yield replace(figure, kind="name", values=(day.day,))
-
-
-def _same_digits(claim: Figure, found: Figure) -> bool:
-    """A number may be copied in the page's own convention, and a version cut short."""
-    if "version" in (claim.kind, found.kind):
-        return f"{found.digits}.".startswith(claim.digits.removesuffix(".0") + ".")
-    return (
-        claim.digits == found.digits
-        and abs(claim.precision * claim.values[0] - found.precision * found.values[0]) < 1.001
-    )
-
-
-def _same_kind(claim: Figure, found: Figure) -> bool:
-    """A count backs no price and no share, and euros back no dollars."""
-    if claim.unit and not found.unit:
-        return not found.noun and not found.days
-    return not claim.unit or claim.unit == found.unit
 
 
 def _beside(before: str, after: str) -> set[str]:
