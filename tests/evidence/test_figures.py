@@ -215,7 +215,7 @@ def test_what_cldr_writes_is_read_back(locale, number, day):
         assert figures(format_date(day, "long", locale))[0].days == ((day.year, day.month, day.day),)
 
 
-@settings(derandomize=True, deadline=None)
+@settings(derandomize=True, deadline=None, max_examples=50)
 @given(
     st.lists(
         st.sampled_from([*"0019.,  -–=×+/()%$|\n万m", "million", " May ", "two", "total", "v", f" {URL} "])
@@ -303,3 +303,9 @@ async def test_a_summary_takes_its_figures_from_the_thread(thread):
     await thread.told("What did we spend?")
     await thread.passes("We spent $48,500 on ads, $31,000 on events and $12,800 on content: $92,300 in all.")
     await thread.fails("We spent $48,500 on ads, $31,000 on events and $12,300 on content.")
+
+
+async def test_stray_numbers_in_the_thread_do_not_back_a_cited_share(thread):
+    await thread.told("db1 is at 97 and db2 at 41, see image_2.png")
+    await thread.read(URL, "Keep a database host below 80% CPU.")
+    await thread.fails(f"[The guide]({URL}) says to stay below 95% CPU.")

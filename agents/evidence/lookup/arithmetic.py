@@ -140,7 +140,9 @@ def _shares(claim: Claim, inputs: Inputs) -> Iterator[float]:
     yield from _sums([*_values(inputs.own, "%"), 100])
     yield from (100 * value for value in _values(inputs.request, "") if value < 1)
     compares_amounts = sum(figure.is_money for figure in inputs.own) > 1
-    known = inputs.own if compares_amounts else [*inputs.request, *inputs.answer]
+    # Among a thread's many counts, some pair gives any share that is put down to a page.
+    given = [figure for figure in inputs.request if figure.unit or not claim.sentence.links]
+    known = inputs.own if compares_amounts else [*given, *inputs.answer]
     for unit in {figure.unit for figure in known}:
         for one, other in combinations(_values(known, unit), 2):
             yield from _changes(claim, one, other)
