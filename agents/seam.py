@@ -62,6 +62,8 @@ class ChatLine:
     """Workspace paths of all the files that came with it."""
     own_text: str = ""
     """Of a `foreign` line that the requester sent, the words that they typed themselves."""
+    nearby: bool = False
+    """It was said in the channel just before the thread began, and is no part of the thread."""
 
 
 # The ledger. Only the runtime writes it.
@@ -69,7 +71,7 @@ class ChatLine:
 
 @dataclass(frozen=True)
 class Source:
-    """A search result or a page that was retrieved."""
+    """A search result, a page or a chat message that was retrieved."""
 
     key: str
     """The URL in the form in which URLs are compared."""
@@ -77,6 +79,8 @@ class Source:
     title: str
     text: str
     retrieved_at: float
+    author: str = ""
+    """Of a chat message, the `platform:id` of the person who wrote it."""
 
 
 @dataclass(frozen=True)
@@ -106,12 +110,12 @@ class ToolOutput:
 
 @dataclass(frozen=True)
 class Action:
-    """A change that a tool made and that outlasts the turn. The runtime reports it under the answer."""
+    """A lasting change that a tool made, or a period of chat that it read. The runtime reports it under the answer."""
 
     turn: str
-    kind: Literal["remembered", "forgotten", "scheduled"]
+    kind: Literal["remembered", "forgotten", "scheduled", "read"]
     text: str
-    """Plain text: the fact, or the request and its timing."""
+    """Plain text: the fact, the request and its timing, or the channel and the period."""
 
 
 LedgerEntry = Source | Run | ToolOutput | Action
@@ -213,6 +217,76 @@ class Schedules(Protocol):
         """Repeat a request in this thread, and describe the schedule. Raises `ValueError` on bad input."""
 
 
+# The team's own chat, beyond this thread.
+
+
+@dataclass(frozen=True)
+class ChatPost:
+    """A message that this turn's readers may see, as the platform shows it now."""
+
+    url: str
+    author: str
+    """`platform:id`."""
+    author_name: str
+    channel: str
+    """Its name, with the `#`."""
+    sent_at: float
+    text: str
+    thread: str = ""
+    """The same for all the messages of a thread."""
+    is_reply: bool = False
+    private: bool = True
+    files: tuple[str, ...] = ()
+    """For each file its name, or its path if it was put in the workspace, or why it was not."""
+
+
+@dataclass(frozen=True)
+class ChatPeriod:
+    channel: str
+    since: float
+    until: float
+
+
+@dataclass(frozen=True)
+class ChatExcerpt:
+    posts: Sequence[ChatPost] = ()
+    """Of a search the best first, and otherwise the oldest first."""
+    gaps: Sequence[str] = ()
+    """A sentence on each thing that is missing from it."""
+    period: ChatPeriod | None = None
+    """Of a channel, the period that was really read."""
+    linked: ChatPost | None = None
+    """Of a thread, the message that the permalink points at."""
+
+
+class ChatRefused(Exception):
+    """The chat was not read. The text is for the model, and does not say whether what it asked for exists."""
+
+
+class TeamChat(Protocol):
+    """The chat that this turn's readers may draw on. Each call is judged at the time when it is made."""
+
+    @property
+    def searchable(self) -> bool: ...
+
+    async def search(
+        self, query: str, *, channel: str, author: str, after: float | None, before: float | None
+    ) -> ChatExcerpt:
+        """Find the best messages. An empty `channel` or `author` stands for any. Raises `ChatRefused`."""
+
+    async def read(self, target: str, *, after: float | None, before: float | None, size: int) -> ChatExcerpt:
+        """Read a permalink's thread, or about the latest `size` bytes of a channel. Raises `ChatRefused`."""
+
+    async def origins(self) -> Sequence[str]:
+        """The channels that this conversation has drawn on. Store them with whatever outlasts it."""
+
+    async def admit(self, origins: Sequence[str]) -> bool:
+        """Say whether what came from these channels may be used here now. If so, they count as drawn on."""
+
+    async def tie_schedule(self, request: str) -> None:
+        """Have the schedule of this request end once one of the conversation's origins may not be used."""
+
+
 # What the team says.
 
 
@@ -304,6 +378,8 @@ class Turn:
     """Names the thread's readers where they are not the channel's. Read `audience`."""
     may_wait: bool = False
     """The caller can run the turn again later, so a model's outage raises `ModelUnavailable`."""
+    chat: TeamChat | None = None
+    """None where the platform gives no access to its channels."""
 
     @property
     def audience(self) -> str:
@@ -334,6 +410,8 @@ class Memory:
     """The soul whose note it is. Empty when the whole team knows it."""
     by: str
     namespace: tuple[str, ...]
+    origins: tuple[str, ...] = ()
+    """The channels that it may have been drawn from. It is used only where `TeamChat.admit` allows them."""
 
 
 class MemoryStore(Protocol):
