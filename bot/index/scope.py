@@ -1,0 +1,38 @@
+"""Which channels the settings let into the index, and how far back."""
+
+import time
+from dataclasses import dataclass
+
+from bot.platforms.history import Channel
+from bot.settings import Settings
+
+DAY = 24 * 3600
+
+
+@dataclass(frozen=True)
+class IndexScope:
+    enabled: bool = True
+    days: float = 365
+    channel_lists: tuple[tuple[str, ...], ...] = ()
+    """A channel must be on each of these lists."""
+    discord_servers: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, settings: Settings) -> "IndexScope":
+        return cls(
+            days=min(cls.days, settings.retention_days or cls.days),
+            channel_lists=(settings.allow_channels,) if settings.allow_channels else (),
+            discord_servers=settings.allow_servers,
+        )
+
+    @property
+    def horizon(self) -> float:
+        """The time of the oldest message that may be held."""
+        return max(time.time() - self.days * DAY, 0)
+
+    def covers(self, channel: Channel) -> bool:
+        """Say whether a channel is indexed. A private thread goes by the channel that it lies in."""
+        servers = self.discord_servers if channel.platform == "discord" else ()
+        if not self.enabled or (servers and channel.workspace not in servers):
+            return False
+        return all(channel.id in ids or channel.parent in ids for ids in self.channel_lists)

@@ -1,0 +1,84 @@
+"""Splits text into the terms that are stored and searched for, in the same way for both databases.
+
+A term holds only letters, digits, marks and `_`, so it is never syntax in a full-text query.
+"""
+
+import unicodedata
+from collections.abc import Iterator
+from functools import lru_cache
+
+import regex
+from Stemmer import Stemmer  # type: ignore[import-not-found]
+
+from bot.database.interface import digest
+
+Word = frozenset[str]
+"""The terms that stand for one word. Two words match if they share a term."""
+
+MOST_CHARACTERS = 40_000
+LONGEST_TERM = 64
+UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}\p{Script=Thai}\p{Script=Lao}\p{Script=Khmer}\p{Script=Myanmar}"
+LETTERS = rf"[[\p{{L}}\p{{N}}]--[{UNSPACED}]][[\p{{L}}\p{{N}}\p{{M}}]--[{UNSPACED}]]*"
+TOKEN = regex.compile(
+    rf"(?V1)(?P<unspaced>[[{UNSPACED}]&&[\p{{L}}\p{{N}}\p{{M}}]]+)|{LETTERS}(?:(?:_+|[-./:@]){LETTERS})*"
+)
+JOINER = regex.compile(r"[-_./:@]+")
+CAMEL_HUMP = regex.compile(r"(?<=\p{Ll})(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll}{2})")
+CONTRACTION = regex.compile(r"(?i)(?<=\p{L})['’](?:s|t|d|m|re|ve|ll)\b")
+INVISIBLE = regex.compile(r"\p{Default_Ignorable_Code_Point}")
+ACCENT = regex.compile("[\u0300-\u036f]")
+CYRILLIC = regex.compile(r"\p{Cyrillic}")
+WORD_SIGN = regex.compile(r"[\p{Han}\p{Hangul}]")
+
+# A message is too short to tell its language, so a word gets the stem of each language of its script.
+LATIN_STEMMERS = (Stemmer("english", 0), Stemmer("german", 0))
+CYRILLIC_STEMMERS = (Stemmer("russian", 0),)
+
+
+def fold(text: str) -> str:
+    """Drop letter case and accents."""
+    return unicodedata.normalize("NFC", ACCENT.sub("", unicodedata.normalize("NFD", text.casefold())))
+
+
+@lru_cache(maxsize=20_000)
+def stems(word: str) -> Word:
+    if not word.isalpha():
+        return frozenset([fold(word)[:LONGEST_TERM]])
+    stemmers = CYRILLIC_STEMMERS if CYRILLIC.match(word) else LATIN_STEMMERS
+    return frozenset(fold(stemmer.stemWord(word.casefold()))[:LONGEST_TERM] for stemmer in stemmers)
+
+
+def words(text: str) -> Iterator[tuple[str, Word]]:
+    """Yield each word as it is written, with its terms. An identifier comes whole and then in parts."""
+    text = unicodedata.normalize("NFKC", text[:MOST_CHARACTERS])
+    for match in TOKEN.finditer(CONTRACTION.sub("", INVISIBLE.sub("", text))):
+        if match["unspaced"]:
+            yield from ((piece, frozenset([piece])) for piece in _pieces(match[0]))
+            continue
+        parts = JOINER.split(match[0])
+        if len(parts) > 1:
+            yield match[0], frozenset([fold("_".join(parts))[:LONGEST_TERM]])
+        for part in parts:
+            yield part[:LONGEST_TERM], stems(part[:LONGEST_TERM])
+            if not part[1:].islower() and len(humps := CAMEL_HUMP.split(part)) > 1:
+                yield from ((hump, stems(hump[:LONGEST_TERM])) for hump in humps)
+
+
+def _pieces(run: str) -> list[str]:
+    """Split a script that has no spaces into overlapping pairs, and the signs that can be words alone."""
+    pairs = [run[start : start + 2] for start in range(len(run) - 1)]
+    return [*pairs, *WORD_SIGN.findall(run)] if pairs else [run]
+
+
+def terms_of(text: str) -> set[str]:
+    return {term for _, word in words(text) for term in word if term}
+
+
+def label(kind: str, value: str) -> str:
+    """Return a term that no text gives, by which the full-text index can filter on a channel or an author."""
+    return f"_{_short_hash(kind, value)}"
+
+
+@lru_cache(maxsize=5_000)
+def _short_hash(kind: str, value: str) -> str:
+    return digest(kind, value)[:10]

@@ -1,0 +1,31 @@
+import pytest
+
+from bot.database.interface import Database
+from bot.database.migrations import LIST_TABLES, chat_index
+from bot.database.opening import open_database
+from bot.index.scope import IndexScope
+from bot.index.store import ChatIndex
+from bot.settings import Settings
+from tests.rig.postgres import new_database
+
+TABLES = ["chat", "chat_erased", "chat_channels", "chat_gaps", "chat_platforms", "chat_model"]
+
+
+@pytest.fixture(scope="session")
+def index_postgres(postgres_server):
+    return new_database(postgres_server)
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+async def index_database(request, tmp_path):
+    uri = request.getfixturevalue("index_postgres") if request.param == "postgres" else None
+    async with open_database(Settings.model_construct(home=tmp_path, postgres_uri=uri)) as database:
+        if "crew_chat" not in {row["name"] for row in await database.rows(LIST_TABLES[database.dialect])}:
+            await database.run(*((sql,) for sql in chat_index.statements(database.dialect)))
+        await database.run(*((f"DELETE FROM crew_{table}",) for table in TABLES))
+        yield database
+
+
+@pytest.fixture
+def index(index_database: Database):
+    return ChatIndex(index_database, IndexScope())
