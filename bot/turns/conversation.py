@@ -17,6 +17,7 @@ from bot.store.lines import Line
 from bot.store.messages import Event, MessageState, author_of
 from bot.store.turns import TurnRecord
 from bot.turns.attachments import receive
+from bot.turns.nearby import NEARBY_LINE, NearbyMessages
 
 log = logging.getLogger(__name__)
 
@@ -26,6 +27,8 @@ CONTEXT_FILE_CHARACTERS = 64_000
 """How much of the text files in those messages goes into the prompt. The others are named."""
 LOOKUP_SECONDS = 60
 FILES_IN_A_SUMMARY = 20
+RESTART_LINE = "restart"
+"""The id of the line that says why the runtime started a conversation afresh."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,7 @@ class MessageReader:
     surface: Surface
     redact: Redactor
     file_mb: int
+    nearby: NearbyMessages | None = None
 
     async def read(
         self,
@@ -114,7 +118,7 @@ class StoredConversation:
             if unheard := await self._unheard():
                 *_, context = await self.claim.run(*unheard, select_context)
             asides = [Event.from_row(row) for row in context]
-            new = await self._read_context(asides)
+            new = await self._nearby() + await self._read_context(asides)
             new.append(await self.reader.read(self.claim, self.name, key, self.turn.message, key))
             await self.claim.run(
                 *(lines.add(self.name, line) for line in new),
@@ -125,6 +129,12 @@ class StoredConversation:
         self._earlier = [lines.summary_from_row(row) for row in summaries]
         self._earlier += [line for line in known if line.turn != key]
         return self._own[0].seen_by(self.turn.author)
+
+    async def _nearby(self) -> list[Line]:
+        # A turn that is retried, or follows an edit, finds them in the conversation already.
+        if not self.reader.nearby or self.claim.thread.read_until:
+            return []
+        return await self.reader.nearby.lines_before(self.turn.message)
 
     async def _unheard(self) -> list[Statement]:
         """A mention inside a thread may follow talk that the bot was never sent, or did not keep."""
@@ -149,7 +159,10 @@ class StoredConversation:
         return read
 
     async def history(self) -> Sequence[ChatLine]:
-        return [line.seen_by(self.turn.author) for line in self._earlier]
+        return [
+            replace(line.seen_by(self.turn.author), nearby=line.id.startswith(NEARBY_LINE))
+            for line in self._earlier
+        ]
 
     async def condense(self, through: str, summary: str) -> None:
         cut = [line.id for line in self._earlier].index(through) + 1
@@ -187,6 +200,10 @@ class StoredConversation:
             self._own.append(line)
 
     def unread_files(self) -> list[str]:
-        """Say which files were not read, of those that came since the turn last spoke."""
+        """Say what was not read: a conversation that was put aside, and files since the turn last spoke."""
         last_spoke = max((n for n, line in enumerate(self._own) if line.role == "team"), default=-1)
-        return [line.refusal for line in self._own[last_spoke + 1 :] if line.refusal]
+        notices = [line.refusal for line in self._own[last_spoke + 1 :] if line.refusal]
+        spoken = [line for line in [*self._earlier, *self._own] if line.role == "team"]
+        if spoken and spoken[-1].id == RESTART_LINE:
+            notices.insert(0, spoken[-1].text)
+        return notices

@@ -1,0 +1,105 @@
+"""The few messages before a mention at the top of a channel, to which it may well refer."""
+
+import asyncio
+import logging
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from agents.redaction import Redactor
+from bot.database.interface import Queries, marks
+from bot.index.store import ChatIndex
+from bot.platforms.history import ChatHistory, ChatMessage
+from bot.platforms.interface import Message, PermanentError, TransientError
+from bot.store.lines import Line
+from bot.store.messages import message_key
+
+log = logging.getLogger(__name__)
+
+NEARBY_LINE = "nearby-"
+"""Starts the id of such a line."""
+MOST_MESSAGES = 5
+OLDEST_SECONDS = 7 * 24 * 3600
+NEAREST_CHARACTERS = 1_200
+OTHER_CHARACTERS = 250
+LOOKUP_SECONDS = 2
+"""The answer waits no longer than this, and goes without them."""
+
+
+@dataclass(frozen=True)
+class NearbyMessages:
+    history: Callable[[], ChatHistory]
+    index: ChatIndex
+    database: Queries
+    redact: Redactor
+
+    async def lines_before(self, message: Message) -> list[Line]:
+        place = message.place
+        if place.direct or place.closed or place.thread != message.id or not message.mentions_bot:
+            return []
+        # The index can spare a request, but never gives the text, since it may have missed a deletion.
+        if await self._index_shows_none(message):
+            return []
+        try:
+            async with asyncio.timeout(LOOKUP_SECONDS):
+                found = await self.history().preceding(message, MOST_MESSAGES)
+        except (TransientError, PermanentError, TimeoutError) as error:
+            log.info("the messages before a mention were not read: %r", error)
+            return []
+        talk = await self.index.without_erased(await self._talk(found, message))
+        return [
+            self._line(each, NEAREST_CHARACTERS if each is talk[-1] else OTHER_CHARACTERS) for each in talk
+        ]
+
+    async def _index_shows_none(self, message: Message) -> bool:
+        """Events reach the index in order, so once it holds the mention it holds what went before."""
+        place = message.place
+        if not self.index.scope.enabled:
+            return False
+        latest = await self.index.messages(
+            place.platform,
+            place.channel,
+            before=message.sent_at + 1,
+            limit=4 * MOST_MESSAGES,
+            top_level_only=True,
+        )
+        earlier = sorted((each for each in latest if each.sent_at < message.sent_at), key=lambda m: m.sent_at)
+        if all(each.id != message.id for each in latest) or await self._talk(
+            earlier[-MOST_MESSAGES:], message
+        ):
+            return False
+        return (await self.index.coverage(place.platform, [place.channel]))[place.channel].complete
+
+    async def _talk(self, found: Sequence[ChatMessage], message: Message) -> list[ChatMessage]:
+        """Leave out what is old, and the requests to the bot: each of those is a conversation of its own."""
+        recent = {
+            message_key(each.platform, each.channel, each.id): each
+            for each in found
+            if not each.own and each.sent_at > message.sent_at - OLDEST_SECONDS
+        }
+        if not recent:
+            return []
+        sql = f"SELECT key FROM crew_messages WHERE key IN ({marks([*recent])}) AND state NOT IN ('context', 'read')"
+        requests = {row["key"] for row in await self.database.rows(sql, *recent)}
+        return [each for key, each in recent.items() if key not in requests]
+
+    def _line(self, message: ChatMessage, characters: int) -> Line:
+        text = self.redact(message.text)
+        parts = ["[earlier in the channel, not said to you]", text[:characters]]
+        parts += [f"[file: {self.redact(each.name)}]" for each in message.attachments[:MOST_MESSAGES]]
+        if len(text) > characters or message.attachments:
+            parts.append(f"[read_chat gives all of it: {message.permalink}]")
+        return Line(
+            NEARBY_LINE + message.id,
+            "person",
+            " ".join(filter(None, parts)),
+            name=name_of(message),
+            author=f"{message.platform}:{message.author}",
+            own_text=text[:characters] if message.attachments else None,
+        )
+
+
+def name_of(message: ChatMessage) -> str:
+    name = message.author_name or message.author
+    if message.own:
+        return f"{name} (this bot)"
+    return f"{name} (a bot)" if message.from_bot else name
