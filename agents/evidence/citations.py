@@ -183,8 +183,8 @@ class _Check:
             return claim in self.wrong
         sentence, pages = claim.sentence, [page for _, page in self._pages(claim.sentence)]
         stated, figure = self.stated[sentence.start], claim.figure
-        is_own = not any(is_estimate(page.closest(sentence.text)) for page in pages)
-        if is_own and (claim.is_estimate or is_estimate(self._heading(claim))):
+        estimated = claim.is_estimate or is_estimate(self._heading(claim))
+        if estimated and not any(is_estimate(page.closest(claim.before + claim.after)) for page in pages):
             # "An estimated 900 people" reports the page's figure, where the page has one.
             reported = "estimated" in claim.before and not figure.unit
             return reported and any(page.contradicts(claim, stated) for page in pages)
