@@ -36,7 +36,10 @@ def data_url(content: bytes) -> str:
                 kind, content = _convert(image)
     except Image.DecompressionBombError as error:
         raise UnusablePicture("it has too many pixels") from error
-    except (OSError, ValueError, SyntaxError, EOFError, TypeError) as error:
+    except UnusablePicture:
+        raise
+    # Each of Pillow's decoders has its own errors for a damaged file.
+    except Exception as error:
         raise UnusablePicture("it is damaged, or not in a format that can be read") from error
     return f"data:image/{str(kind).lower()};base64,{base64.b64encode(content).decode()}"
 
