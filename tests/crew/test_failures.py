@@ -40,7 +40,8 @@ async def test_a_bad_key_is_tried_once_and_never_shown(crew, model):
 
 
 async def test_passing_model_faults_cost_only_time(crew, model):
-    replies = iter([Fail(429, retry_after=1), Fail(503), BreakOff("Half an ans"), "A whole answer."])
+    replies = iter([Fail(429, retry_after=0), Fail(503), BreakOff("Half an ans"), "A whole answer."])
+    crew.constants["agents.models.backoff.FIRST_PAUSE"] = 0.01
     model.script = lambda _: next(replies)
     await crew.start()
 
