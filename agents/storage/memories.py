@@ -36,6 +36,14 @@ def _namespaces(audience: str, person: str) -> tuple[tuple[str, ...], ...]:
     return tuple(("memories", _digest(*owner)) for owner in owners)
 
 
+def _memory(item: Item) -> Memory:
+    value = item.value
+    origins = tuple(value.get("origins", ()))
+    return Memory(
+        item.key, value["text"], value["owner"], value["soul"], value["by"], item.namespace, origins
+    )
+
+
 class Memories:
     def __init__(self, store: BaseStore, with_retries: Retrier) -> None:
         self._store = store
@@ -45,16 +53,18 @@ class Memories:
         found = await self._search(
             *(SearchOp(namespace, limit=MOST) for namespace in _namespaces(audience, person))
         )
-        return [
-            Memory(i.key, i.value["text"], i.value["owner"], i.value["soul"], i.value["by"], i.namespace)
-            for i in sorted(found, key=lambda item: (item.created_at, item.key))
-        ]
+        return [_memory(item) for item in sorted(found, key=lambda item: (item.created_at, item.key))]
 
     async def for_turn(self) -> list[Memory]:
+        """Leave out what was drawn from a channel that this turn's readers may not draw on."""
         turn = current_turn()
-        return await self.visible(turn.audience, turn.person.id)
+        return [
+            memory
+            for memory in await self.visible(turn.audience, turn.person.id)
+            if not memory.origins or (turn.chat and await turn.chat.admit(memory.origins))
+        ]
 
-    async def add(self, turn: Turn, text: str, owner: Owner, soul: str) -> None:
+    async def add(self, turn: Turn, text: str, owner: Owner, soul: str, origins: Sequence[str] = ()) -> None:
         if len(text) > LONGEST:
             raise ValueError(f"A memory holds at most {LONGEST} characters. Shorten it.")
         of_channel, private, public = _namespaces(turn.audience, turn.person.id)
@@ -62,7 +72,8 @@ class Memories:
         if len(await self._search(SearchOp(namespace, limit=MOST))) >= MOST:
             raise ValueError(f'This {owner} has {MOST} memories, the limit. "memories" lists them.')
         value = {"text": text, "owner": owner, "soul": soul, "by": turn.person.id, "thread": turn.thread_id}
-        await self._apply([PutOp(namespace, _digest(*namespace, soul, text)[:6], value)])
+        key = _digest(*namespace, soul, text)[:6]
+        await self._apply([PutOp(namespace, key, {**value, "origins": list(origins)})])
 
     async def remove(self, memories: Sequence[Memory]) -> None:
         await self._apply([PutOp(memory.namespace, memory.id, None) for memory in memories])

@@ -9,6 +9,9 @@ from agents.redaction import Redactor
 from agents.seam import Team, TeamStorage
 from bot.database.interface import Database
 from bot.database.opening import open_database, open_storage
+from bot.index.scope import IndexScope
+from bot.index.store import ChatIndex
+from bot.platforms.history import HasChatHistory
 from bot.posting.composing import Composer
 from bot.posting.delivery import Delivery
 from bot.posting.progress import Display
@@ -17,7 +20,9 @@ from bot.turns.access import Access
 from bot.turns.conversation import MessageReader
 from bot.turns.exit import TurnExit
 from bot.turns.limits import Slots
+from bot.turns.nearby import NearbyMessages
 from bot.turns.runner import TurnRunner
+from bot.turns.team_chat import ChatAccess
 from bot.turns.triage import Triage
 
 
@@ -33,7 +38,12 @@ class Core:
     def runner(self, delivery: Delivery, display: Display, *, unattended: bool) -> TurnRunner:
         surface = delivery.surface
         access = Access(self.settings, surface)
-        reader = MessageReader(surface, self.redact, self.settings.file_mb)
+        chat, nearby = None, None
+        if isinstance(surface, HasChatHistory):
+            index = ChatIndex(self.database, IndexScope.of(self.settings))
+            chat = ChatAccess(surface.chat_history, index, surface, self.redact, self.settings.file_mb)
+            nearby = NearbyMessages(surface.chat_history, index, self.database, self.redact)
+        reader = MessageReader(surface, self.redact, self.settings.file_mb, nearby)
         return TurnRunner(
             database=self.database,
             settings=self.settings,
@@ -46,6 +56,7 @@ class Core:
             display=display,
             redact=self.redact,
             unattended=unattended,
+            chat=chat,
         )
 
 

@@ -1,8 +1,8 @@
 """The replies to the words that need no model."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from agents.seam import Memory, Person, Team
+from agents.seam import Memory, Person, Team, TeamChat
 from bot.database.interface import Statement
 from bot.render.plain import literal
 from bot.store import schedules, threads, turns
@@ -28,6 +28,7 @@ class Command:
     team: Team
     budget: StoredBudget
     person: Person
+    chat: TeamChat | None = None
     changes: list[Statement] = field(default_factory=list)
 
     async def reply(self, word: str, which: str) -> str:
@@ -80,8 +81,13 @@ class Command:
             return f"Forgotten: {len(chosen)}." if chosen else "No such memory. `memories` lists them."
         if not memories:
             return 'I remember nothing here. Say "remember that …".'
-        listed = "\n".join(f"- {_describe_memory(memory)}" for memory in memories)
+        listed = "\n".join([f"- {_describe_memory(await self._as_shown(memory))}" for memory in memories])
         return f"{listed}\n\n`forget ID` drops one. `forget all` drops those that you told me."
+
+    async def _as_shown(self, memory: Memory) -> Memory:
+        if memory.origins and not (self.chat and await self.chat.admit(memory.origins)):
+            return replace(memory, text="withheld: it came from a channel that cannot be used here")
+        return memory
 
     async def _schedules(self, which: str) -> str:
         found = await schedules.in_channel(self.claim, self.claim.thread.place.audience)

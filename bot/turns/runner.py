@@ -29,6 +29,7 @@ from bot.turns.conversation import MessageReader, StoredConversation
 from bot.turns.decide import next_due, next_turn
 from bot.turns.exit import Result, TurnExit
 from bot.turns.limits import Slots
+from bot.turns.team_chat import ChatAccess
 from bot.turns.triage import Triage
 from bot.turns.words import command_of
 
@@ -61,6 +62,7 @@ class TurnRunner:
     redact: Redactor
     unattended: bool
     """Nobody sits at a terminal, so turns can be scheduled and can wait out a model's outage."""
+    chat: ChatAccess | None = None
     draining: bool = False
 
     async def serve(self, claim: ThreadClaim, hold_back: Callable[[], Awaitable[bool]] | None = None) -> Due:
@@ -133,8 +135,12 @@ class TurnRunner:
             schedule = await schedules.find(claim, schedules.id_of(turn.message))
         if refusal:
             return scheduled.end(schedule, refusal) if schedule else Result(Ending.REFUSED, refusal)
+        if self.chat and (lapsed := await self.chat.review(claim, turn, schedule)):
+            return lapsed
         if turn.kind is TurnKind.COMMAND:
-            command = Command(claim, self.team, budget, person)
+            command = Command(
+                claim, self.team, budget, person, self.chat.for_turn(claim, turn) if self.chat else None
+            )
             return Result(
                 Ending.COMMAND, await command.reply(*command_of(turn.message)), changes=command.changes
             )
@@ -192,6 +198,7 @@ class TurnRunner:
             schedules=StoredSchedules(claim, turn.message) if may_schedule else None,
             report=progress.report,
             may_wait=self.unattended,
+            chat=self.chat.for_turn(claim, turn) if self.chat else None,
         )
         try:
             outcome = await self._run_until_stopped(claim, run)

@@ -4,7 +4,7 @@ import time
 from collections.abc import Collection
 
 from bot.database.interface import Dialect
-from bot.database.migrations import file_chunks
+from bot.database.migrations import chat_index, file_chunks
 
 TABLES = [
     # Nothing can be inserted here. `expect` tries to when its condition fails, which undoes the transaction.
@@ -105,6 +105,7 @@ def statements(dialect: Dialect, tables: Collection[str]) -> list[str]:
     return [
         *TABLES,
         *file_chunks.statements(dialect),
+        *chat_index.statements(dialect),
         MESSAGES,
         TURNS,
         QUESTIONS.replace("{tomorrow}", str(time.time() + 24 * 3600)),
