@@ -5,7 +5,7 @@ from pathlib import Path
 from agents import sandbox
 from agents.models.config import PROVIDERS
 from agents.patterns import OPTIONS
-from agents.souls.loading import load_souls
+from agents.souls.loader import load_souls
 from agents.souls.soul import Soul
 from agents.souls.vocabulary import Vocabulary
 

@@ -4,9 +4,8 @@ The answer is the thread's and not one turn's, since what a page said lives on i
 in summaries and in files. Once it is yes it stays so, in a note that every job and every worker sees.
 """
 
-from agents.seam import ChatLine, Turn
+from agents.seam import UNTRUSTED, ChatLine, Turn
 
-UNTRUSTED = "untrusted"
 ATTACHMENTS = "in/"
 
 

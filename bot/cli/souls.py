@@ -22,7 +22,7 @@ def _team(folder: Path) -> "dict[str, Soul]":
 
 
 def _is_own(soul: "Soul") -> bool:
-    from agents.souls.loading import BUILT_IN
+    from agents.souls.loader import BUILT_IN
 
     return soul.folder.parent != BUILT_IN.resolve()
 
@@ -45,7 +45,7 @@ def new(name: str, pattern: str | None) -> None:
     The NAME of a built-in soul gives a copy of it to edit. No file is ever overwritten.
     """
     from agents.catalogue import VOCABULARY
-    from agents.souls.starting import write_soul
+    from agents.souls.scaffold import write_soul
 
     for path in write_soul(_folder(), name, pattern and pattern.lower(), VOCABULARY):
         click.echo(path)

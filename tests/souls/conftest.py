@@ -2,7 +2,7 @@ import pytest
 from pydantic import Field, field_validator
 
 from agents.seam import SetupError
-from agents.souls import loading
+from agents.souls import loader
 from agents.souls.vocabulary import Options, Vocabulary
 
 
@@ -37,7 +37,7 @@ class Folder:
         self.write(f"{name}/SOUL.md", f"---\ndescription: Helps.\n{keys}\n---\nYou help.\n")
 
     def load(self):
-        return loading.load_souls(self.path, self.vocabulary)
+        return loader.load_souls(self.path, self.vocabulary)
 
     def problems(self):
         with pytest.raises(SetupError) as raised:
@@ -47,7 +47,7 @@ class Folder:
 
 @pytest.fixture
 def built_in(tmp_path, monkeypatch):
-    monkeypatch.setattr(loading, "BUILT_IN", tmp_path / "built-in")
+    monkeypatch.setattr(loader, "BUILT_IN", tmp_path / "built-in")
     return Folder(tmp_path / "built-in")
 
 

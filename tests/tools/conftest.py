@@ -11,7 +11,7 @@ from agents.models.config import ModelConfig
 from agents.redaction import Redactor
 from agents.sandbox import SandboxConfig
 from agents.seam import Action, ChatLine, Person
-from agents.souls import loading
+from agents.souls import loader
 from agents.standalone import standalone_turn
 from agents.storage.opening import in_memory
 from agents.web.config import WebConfig
@@ -98,7 +98,7 @@ class Harness(AsyncExitStack):
 
 @pytest.fixture
 async def team(tmp_path, monkeypatch):
-    monkeypatch.setattr(loading, "BUILT_IN", tmp_path / "built-in")
+    monkeypatch.setattr(loader, "BUILT_IN", tmp_path / "built-in")
     async with FakeModel() as model, FakeTavily() as tavily, Harness(tmp_path, model, tavily) as team:
         yield team
 

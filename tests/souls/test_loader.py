@@ -40,7 +40,7 @@ def test_the_built_in_folder_as_the_users_is_read_once(built_in, tmp_path):
 def test_loading_ignores_a_souls_package_in_the_working_directory_and_imports_no_runtime(folder):
     folder.write("__init__.py", "")
     script = (
-        f"import sys; sys.path.insert(1, {str(ROOT)!r}); from agents.souls import loading; print(loading.BUILT_IN);"
+        f"import sys; sys.path.insert(1, {str(ROOT)!r}); from agents.souls import loader; print(loader.BUILT_IN);"
         "print([name for name in sys.modules if name.startswith(('langchain', 'langgraph', 'mcp'))])"
     )
     printed = subprocess.check_output([sys.executable, "-c", script], cwd=folder.path.parent, text=True)

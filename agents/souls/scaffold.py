@@ -4,7 +4,7 @@ from pathlib import Path
 from string import Template
 
 from agents.seam import SetupError
-from agents.souls.loading import BUILT_IN, FILE
+from agents.souls.loader import BUILT_IN, FILE
 from agents.souls.problems import unknown
 from agents.souls.references import name_fault
 from agents.souls.vocabulary import Vocabulary
