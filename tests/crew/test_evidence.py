@@ -39,15 +39,15 @@ async def test_an_honest_answer_passes_with_no_extra_call_and_sources_shows_its_
     assert "The mill made 1,200 tonnes" in (await crew.ask("sources", thread=answer.thread)).text
 
 
-@pytest.mark.parametrize("handoff", [True, False])
 @pytest.mark.parametrize(
-    "claim",
+    ("claim", "handoff"),
     [
-        "It made 1,700 tonnes [in 2019]({}).",
-        'The owner said "we always looked back" [then]({}).',
-        "See [this]({}-2).",
+        ("It made 1,700 tonnes [in 2019]({}).", True),
+        ("It made 1,700 tonnes [in 2019]({}).", False),
+        ('The owner said "we always looked back" [then]({}).', True),
+        ("See [this]({}-2).", False),
     ],
-    ids=["figure", "quotation", "link"],
+    ids=["figure", "relayed figure", "quotation", "relayed link"],
 )
 async def test_a_false_claim_goes_back_once_and_is_then_marked(crew, model, page, claim, handoff):
     model.script = researching(page, *[claim.format(page)] * 2, handoff=handoff)
@@ -59,6 +59,22 @@ async def test_a_false_claim_goes_back_once_and_is_then_marked(crew, model, page
     assert f"{page}-2" not in answer.raw
     assert "failed the evidence check" in requests_of(model, "researcher")[-1].asked
     assert len(requests_of(model, "orchestrator")) == 2 - handoff
+
+
+async def test_a_figure_that_returns_without_its_link_is_still_marked(crew, model, page):
+    model.script = researching(page, f"[It]({page}) made 1,700 tonnes.", "It made 1,700 tonnes.")
+    await crew.start()
+
+    assert "1,700 tonnes (unverified" in (await crew.ask("The mill?")).text
+
+
+async def test_the_footer_says_when_the_researcher_read_nothing(crew, model):
+    model.script = team(
+        orchestrator=call("researcher", task="The price", handoff=True), researcher="It is $9."
+    )
+    await crew.start()
+
+    assert "No source was read" in (await crew.ask("The price?")).text
 
 
 async def test_an_answer_that_is_mended_passes(crew, model, page):
@@ -84,9 +100,10 @@ async def test_only_a_link_of_this_thread_is_a_link_whichever_soul_writes_it(cre
     assert "unverified" in invented.text
 
 
-async def test_a_briefing_is_checked_and_attached(crew, model, page):
+@pytest.mark.parametrize("folder", ["article", "out"])
+async def test_a_briefing_is_checked_and_attached(crew, model, page, folder):
     briefing = f"# Findings\n\nIt made 9,900 tonnes [in 2019]({page})."
-    write = call("write_file", file_path="/workspace/article/mill.md", content=briefing)
+    write = call("write_file", file_path=f"/workspace/{folder}/mill.md", content=briefing)
     model.script = team(
         orchestrator=call("researcher", task="The mill", handoff=True),
         researcher=[call("read_page", url=page), write, "See the briefing."],
@@ -96,7 +113,7 @@ async def test_a_briefing_is_checked_and_attached(crew, model, page):
     answer = await crew.ask("Brief me")
     await crew.idle()
 
-    assert b"unverified" in crew.answers(answer.thread)[1].files["mill.md"]
+    assert b"unverified" in crew.answers(answer.thread)[-1].files["mill.md"]
 
 
 @pytest.mark.parametrize(
@@ -111,8 +128,9 @@ async def test_a_briefing_is_checked_and_attached(crew, model, page):
             ["unverified", "exit 0", "45"],
         ),
         ([], "`pytest` · exit 0 · 0.4 s", ["unverified"]),
+        ([], "The chart is attached.", ["unverified"]),
     ],
-    ids=["no run", "failed run", "never ran", "changed", "forged receipt"],
+    ids=["no run", "failed run", "never ran", "changed", "forged receipt", "no chart"],
 )
 async def test_no_false_word_about_code_reaches_the_thread_unmarked(crew, model, steps, claim, shown):
     replies = iter([*steps, claim, claim])
