@@ -13,7 +13,7 @@ from langgraph.types import Command
 from agents import evidence
 from agents.context import Job, working_on
 from agents.graph.asking import question_of, resume_values
-from agents.graph.soul_graphs import SoulGraphs, may_use, out_of_time
+from agents.graph.soul_graphs import Graph, SoulGraphs, may_use, out_of_time
 from agents.graph.summary import SUMMARISER, condense
 from agents.graph.work import gave_up, result_of, spoken
 from agents.models.client import Models
@@ -30,23 +30,21 @@ class Team:
     def __init__(
         self, graphs: SoulGraphs, models: Models, storage: Storage, *, history_characters: int
     ) -> None:
-        self.graph = graphs.graphs[LEAD]
+        self.graph = graphs.graph(LEAD)
         self.memories = storage.memories
         self._souls = graphs.souls
-        self._lead_of = graphs.lead_of
         self._models = models
         self._checkpoints = storage.checkpoints
         self._history_characters = history_characters
-        self._leads = {
-            name: g.copy({"checkpointer": storage.checkpoints}) for name, g in graphs.graphs.items()
-        }
+        self._graphs = graphs
+        self._leads: dict[str, Graph] = {}
         self._control = RunControl()
 
     def drain(self) -> None:
         self._control.request_drain()
 
     def roster(self, channel: str, person: Person) -> list[Soul]:
-        found = [self._lead_of(channel)]
+        found = [self._graphs.lead_of(channel)]
         for soul in found:
             reached = (self._souls[name] for name in [*delegates(soul, self._souls), *soul.members])
             found += [other for other in reached if other not in found and may_use(other, person)]
@@ -90,7 +88,7 @@ class Team:
             await condense(self._souls[SUMMARISER], self._models, self._history_characters)
             try:
                 async with asyncio.timeout(soul.timeout):
-                    graph = self._leads[soul.name]
+                    graph = self._checkpointed(soul)
                     state = await graph.ainvoke(start, config, durability="sync", control=self._control)
             except TimeoutError:
                 return Failure(out_of_time(soul))
@@ -104,6 +102,11 @@ class Team:
         )
         answer = await evidence.render_checked(result.text, turn, receipts=worked)
         return Failure(answer.text) if gave_up(state["messages"][-1]) else answer
+
+    def _checkpointed(self, soul: Soul) -> Graph:
+        if soul.name not in self._leads:
+            self._leads[soul.name] = self._graphs.graph(soul.name).copy({"checkpointer": self._checkpoints})
+        return self._leads[soul.name]
 
     async def _lead(self, turn: Turn) -> Soul | None:
         roster = self.roster(turn.channel, turn.person)

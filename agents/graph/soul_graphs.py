@@ -52,11 +52,14 @@ class SoulGraphs:
     ) -> None:
         self.souls = souls
         self._models = models
-        # With no checkpointer of its own, a graph called inside a node uses the turn's and resumes there.
-        self.graphs: dict[str, Graph] = {
-            name: build(soul, self).compile(name=name).with_config(recursion_limit=1000)
-            for name, soul in souls.items()
-        }
+        self._builders = {name: build(soul, self) for name, soul in souls.items()}
+        self._compiled: dict[str, Graph] = {}
+
+    def graph(self, name: str) -> Graph:
+        """Compile a soul's graph on its first use. Called inside a node, it uses the turn's checkpointer."""
+        if name not in self._compiled:
+            self._compiled[name] = self._builders[name].compile(name=name).with_config(recursion_limit=1000)
+        return self._compiled[name]
 
     def lead_of(self, channel: str) -> Soul:
         channel_id = channel.rpartition(":")[2]
@@ -91,7 +94,7 @@ class SoulGraphs:
     async def _work(self, soul: Soul, messages: Sequence[AnyMessage]) -> list[AnyMessage]:
         try:
             async with asyncio.timeout(soul.timeout):
-                state = await self.graphs[soul.name].ainvoke({"messages": messages})
+                state = await self.graph(soul.name).ainvoke({"messages": messages})
         except TimeoutError:
             state = Result(out_of_time(soul), ok=False).update()
         return list(state["messages"])

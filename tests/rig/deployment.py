@@ -72,10 +72,13 @@ class Deployment:
         self.constants = {}
         """Values for the program's constants, by their full names, so that a test need not wait long."""
         self._numbers = count(1)
+        self._postgres = None
         self.env = {
             "PATH": os.environ["PATH"],
             "HOME": str(folder),
             "LANG": "C.UTF-8",
+            # The fakes speak no TLS, and loading the system's certificates is a fifth of a start.
+            "SSL_CERT_FILE": os.devnull,
             "THREADCREW_HOME": str(self.home),
             "THREADCREW_MODEL": "openai:scripted",
             "OPENAI_BASE_URL": model.url,
@@ -90,6 +93,8 @@ class Deployment:
     async def __aexit__(self, *_):
         for process in self.processes:
             await process.kill()
+        if self._postgres:
+            self._postgres.close()
 
     def soul(self, name, text, **files):
         """Write a soul of the user's own. `tools_py=...` writes `tools.py` beside it."""
@@ -160,14 +165,13 @@ class Deployment:
         await eventually(lambda: len(self.sql("SELECT 1 FROM crew_messages WHERE state != 'new'")) == count)
 
     def sql(self, query):
-        uri = self.env.get("POSTGRES_URI")
-        path = self.home / "threadcrew.db"
-        opened = (
-            psycopg.connect(uri, autocommit=True) if uri else sqlite3.connect(path, 30, isolation_level=None)
-        )
-        with closing(opened) as connection:
-            cursor = connection.execute(query)
+        if uri := self.env.get("POSTGRES_URI"):
+            if not self._postgres or self._postgres.closed:
+                self._postgres = psycopg.connect(uri, autocommit=True)
+            cursor = self._postgres.execute(query)
             return cursor.fetchall() if cursor.description else []
+        with closing(sqlite3.connect(self.home / "threadcrew.db", 30, isolation_level=None)) as connection:
+            return connection.execute(query).fetchall()
 
     @property
     def log(self):

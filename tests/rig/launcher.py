@@ -5,23 +5,8 @@ import os
 import sys
 from importlib import import_module
 
-PRELOADED = [
-    "bot.cli",
-    "bot.cli.session",
-    "bot.engine.worker",
-    "bot.platforms.discord.adapter",
-    "bot.platforms.slack.adapter",
-    "bot.database.postgres",
-    "agents.patterns.report",
-    "agents.storage.sqlite",
-    "ddgs",
-    "langgraph.checkpoint.postgres.aio",
-    "langgraph.store.postgres.aio",
-    "pytest_socket",
-]
-
 forks = multiprocessing.get_context("forkserver")
-forks.set_forkserver_preload(PRELOADED)
+forks.set_forkserver_preload(["tests.rig.warm_up"])
 
 
 def launch(arguments, env, folder, stdin, stdout, stderr, constants):

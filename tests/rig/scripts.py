@@ -7,10 +7,8 @@ import pytest
 on_both_platforms = pytest.mark.parametrize("platform", ["slack", "discord"])
 on_both_databases = pytest.mark.parametrize("database", ["sqlite", "postgres"])
 on_postgres = pytest.mark.parametrize("database", ["postgres"])
-
-
-def everywhere(test):
-    return on_both_platforms(on_both_databases(test))
+everywhere = pytest.mark.parametrize(("platform", "database"), [("slack", "sqlite"), ("discord", "postgres")])
+"""No adapter knows the database, so two runs cover both platforms and both databases."""
 
 
 def soul_of(request):
