@@ -31,6 +31,8 @@ class Verdict:
     failed: list[str] = field(default_factory=list)
     """The text of each other post that is no whole answer."""
     stop_buttons: int = 0
+    signs: int = 0
+    """The threads that still show the bot at work, by a reaction or the platform's own status."""
 
     @property
     def kept(self) -> bool:

@@ -68,6 +68,7 @@ class Outcome:
             "turns set aside": verdict.set_aside,
             "turns failed": _listed(verdict.failed),
             "Stop buttons left": verdict.stop_buttons,
+            "reactions left": verdict.signs,
             "workers that ended unasked": _listed(self.fleet.exits),
             "model calls": self.model_calls,
             "  repeated, had finished": repeats["finished"],
@@ -126,7 +127,9 @@ class Crowd:
         await asyncio.sleep(chance.uniform(0.2, 1.8) / self._plan.rate)
 
     def verdict(self) -> Verdict:
-        return judge(self.asked, {thread: self._chat.posts(thread) for thread in self._chat.threads})
+        verdict = judge(self.asked, {thread: self._chat.posts(thread) for thread in self._chat.threads})
+        verdict.signs = len(self._chat.busy)
+        return verdict
 
     def transcript(self) -> str:
         return "\n".join(
@@ -211,5 +214,5 @@ async def _settle(crowd: Crowd, crew: Deployment) -> None:
     with suppress(TimeoutError):
         await crew.idle(QUIET_SECONDS)
     with suppress(TimeoutError):
-        await eventually(lambda: not crowd.verdict().stop_buttons, LAST_EDIT_SECONDS)
+        await eventually(lambda: not (left := crowd.verdict()).stop_buttons and not left.signs, LAST_EDIT_SECONDS)
     await asyncio.sleep(LINGER_SECONDS)

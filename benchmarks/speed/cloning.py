@@ -8,7 +8,7 @@ from pathlib import Path
 
 IDENTIFIERS = {
     *("key", "thread", "turn", "conversation", "id", "author", "person", "partner"),
-    "thread_id",
+    *("request", "thread_id"),
 }
 
 

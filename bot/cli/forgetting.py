@@ -19,7 +19,8 @@ if TYPE_CHECKING:
 def forget(thread: str | None, person: str | None, yes: bool) -> None:
     """Erase a thread or a person, for good.
 
-    Messages, checkpoints, evidence, files, memories and schedules go. Posts in Slack and Discord stay.
+    Messages, checkpoints, evidence, files, memories, schedules and the chat index's copies go.
+    Posts in Slack and Discord stay.
     """
     if (thread is None) == (person is None):
         raise click.UsageError("Give either --thread or --person.")

@@ -95,7 +95,10 @@ async def thread_named(database: Database, name: str) -> Thread:
 async def person_named(database: Database, name: str) -> str:
     """By `platform:id`, or by the platform's id alone."""
     wanted = name.strip().casefold()
-    rows = await database.rows("SELECT author AS id FROM crew_messages UNION SELECT person FROM crew_usage")
+    rows = await database.rows(
+        "SELECT author AS id FROM crew_messages UNION SELECT person FROM crew_usage "
+        "UNION SELECT author FROM crew_chat"
+    )
     people = [row["id"] for row in rows if ":" in row["id"]]
     found = sorted(p for p in people if wanted in (p.casefold(), p.partition(":")[2].casefold()))
     if not found:

@@ -57,4 +57,5 @@ async def test_each_question_gets_one_answer_in_order_through_kills_and_faults(t
 
     assert outcome.verdict.kept, str(outcome)
     assert not outcome.verdict.failed, str(outcome)
+    assert (outcome.verdict.stop_buttons, outcome.verdict.signs) == (0, 0), str(outcome)
     assert outcome.services.recoveries, "no kill landed inside a model call"
