@@ -83,7 +83,8 @@ def main(only: tuple[str, ...], scale: float, peers: bool, profile: Path | None,
         start_again_for_peers()
     running = [peer for peer in PEERS if cut_off and peer.installed]
     about = [machine(), *(peer.packages[0] for peer in running)]
-    about += [f"scale {scale:g}, while the targets are for scale 1"] * (scale != 1)
+    if scale != 1:
+        about.append(f"scale {scale:g}, while the targets are for scale 1")
     lines = asyncio.run(measure(Bench(running, scale, profile), names))
     click.echo(f"{table(lines)}\n\n{'; '.join(about)}")
 

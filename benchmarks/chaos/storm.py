@@ -214,5 +214,7 @@ async def _settle(crowd: Crowd, crew: Deployment) -> None:
     with suppress(TimeoutError):
         await crew.idle(QUIET_SECONDS)
     with suppress(TimeoutError):
-        await eventually(lambda: not (left := crowd.verdict()).stop_buttons and not left.signs, LAST_EDIT_SECONDS)
+        await eventually(
+            lambda: not (crowd.verdict().stop_buttons or crowd.verdict().signs), LAST_EDIT_SECONDS
+        )
     await asyncio.sleep(LINGER_SECONDS)

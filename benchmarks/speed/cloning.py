@@ -7,8 +7,16 @@ from contextlib import closing
 from pathlib import Path
 
 IDENTIFIERS = {
-    *("key", "thread", "turn", "conversation", "id", "author", "person", "partner"),
-    *("request", "thread_id"),
+    "key",
+    "thread",
+    "turn",
+    "conversation",
+    "id",
+    "author",
+    "person",
+    "partner",
+    "request",
+    "thread_id",
 }
 
 

@@ -31,13 +31,11 @@ class StoredLedger:
         return (
             "INSERT INTO crew_ledger (conversation, kind, subject, digest, entry) VALUES (?, ?, ?, ?, ?) "
             "ON CONFLICT DO NOTHING",
-            *(
-                self.conversation,
-                KINDS[type(entry)],
-                subject,
-                content,
-                json.dumps(fields, ensure_ascii=False),
-            ),
+            self.conversation,
+            KINDS[type(entry)],
+            subject,
+            content,
+            json.dumps(fields, ensure_ascii=False),
         )
 
     async def sources(self, keys: Collection[str]) -> Sequence[Source]:
@@ -46,7 +44,8 @@ class StoredLedger:
         rows = await self.database.rows(
             "SELECT entry FROM crew_ledger WHERE conversation = ? AND kind = 'Source' "
             f"AND subject IN ({marks(subjects)}) ORDER BY number",
-            *(self.conversation, *subjects),
+            self.conversation,
+            *subjects,
         )
         return [Source(**json.loads(row["entry"])) for row in rows]
 

@@ -85,7 +85,9 @@ async def thread_named(database: Database, name: str) -> Thread:
     name = name.strip()
     rows = await database.rows(
         f"SELECT * FROM crew_threads WHERE key IN (?, ?) OR substr(key, 1, {ID_LENGTH}) = ?",
-        *(digest(name.partition("#")[0]), name.lower(), name.lower()),
+        digest(name.partition("#")[0]),
+        name.lower(),
+        name.lower(),
     )
     if not rows:
         raise SetupError(f"There is no thread {name!r}. `threadcrew threads` lists them.")
@@ -153,6 +155,7 @@ async def spent_by(database: Database, grouping: Grouping, start: float, end: fl
     rows = await database.rows(
         f"SELECT {name} AS name, {SUMS} FROM crew_usage u WHERE at >= ? AND at < ? GROUP BY {grouping} "
         "ORDER BY dollars DESC, sum(input_tokens + output_tokens) DESC, name",
-        *(start, end),
+        start,
+        end,
     )
     return [Spent.from_row(row["name"], row) for row in rows]
