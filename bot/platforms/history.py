@@ -127,7 +127,7 @@ class ChatHistory(Protocol):
 
     A *fresh* answer comes from requests that were sent after the call began. A *recent* one can be
     `LIST_SECONDS` old, and is dropped sooner when this process hears of a change. Narrow a search with
-    recent answers, and check what it found with fresh ones.
+    recent answers, and check what it found with fresh ones. Fresh checks that run together share requests.
     """
 
     def subscribe(self, observer: Observer) -> None:
@@ -148,7 +148,7 @@ class ChatHistory(Protocol):
     async def has_outsiders(self, channel: str) -> bool:
         """Say whether guests or another organisation can read a channel, or True if in doubt.
 
-        Fresh, except that whether each member is a guest is recent.
+        Fresh, except that a member who has since been made a guest can go unnoticed for five minutes.
         """
 
     async def is_outsider(self, workspace: str, person: str) -> bool:

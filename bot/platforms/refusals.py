@@ -15,6 +15,15 @@ class Refusal(PermanentError):
     code: str | int
 
 
+@contextmanager
+def ignoring(*codes: str | int) -> Iterator[None]:
+    try:
+        yield
+    except Refusal as refusal:
+        if refusal.code not in codes:
+            raise
+
+
 class OptionalCalls:
     """`with optional("reactions"):` swallows a refusal, and logs it the first time."""
 

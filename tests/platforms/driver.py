@@ -6,7 +6,7 @@ import math
 import random
 import time
 from collections import defaultdict, deque
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 
 from aiohttp import web
@@ -52,6 +52,17 @@ class Channel:
     gone: bool = False
     forum: bool = False
     archived: bool = False
+    joined: bool = True
+    """The bot is in it."""
+    shared: bool = False
+    """On Slack, it is shared with another organisation."""
+    group_dm: bool = False
+    members: set = field(default_factory=set)
+    """The names of those who were added or have written there. On Discord, a private one has overrides for them."""
+    roles: tuple = ()
+    """On Discord, the groups that may see it although it is private."""
+    overrides: tuple = ()
+    """On Discord, further overrides as `(id, is a member, allowed bits, denied bits)`."""
 
 
 @dataclass(eq=False)
@@ -211,8 +222,29 @@ class Chat:
 
     def where(self, by, thread, channel, dm):
         if thread:
-            return self.channel_by_id(thread.channel)
-        return self.channel(f"@{by}", direct=True, private=True) if dm else self.channel(channel or "general")
+            where = self.channel_by_id(thread.channel)
+        elif dm:
+            where = self.channel(f"@{by}", direct=True, private=True)
+        else:
+            where = self.channel(channel or "general")
+        where.members.add(self.person(by).name)
+        return where
+
+    def change_channel(self, channel, /, **traits):
+        """Change `private`, `name`, `archived`, `shared`, `joined` or `gone`, with the platform's events."""
+        vars(self.channel(channel)).update(traits)
+        if not self.dropped():
+            self.announce_channel(self.channels[channel], traits)
+
+    def add_member(self, channel, name):
+        self.channel(channel).members.add(self.person(name).name)
+        if not self.dropped():
+            self.announce_member(self.channels[channel], name, joined=True)
+
+    def remove_member(self, channel, name):
+        self.channel(channel).members.discard(name)
+        if not self.dropped():
+            self.announce_member(self.channels[channel], name, joined=False)
 
     # Watching
 
@@ -293,6 +325,13 @@ class Chat:
     def drop_events(self, count=math.inf):
         """The next things that people do reach history and no socket. 0 ends it."""
         self._drops = count
+
+    @contextmanager
+    def unheard(self):
+        """What people say, edit, delete and change meanwhile reaches no socket."""
+        self.drop_events()
+        yield
+        self.drop_events(0)
 
     # For the wire
 

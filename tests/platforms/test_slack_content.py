@@ -132,7 +132,7 @@ async def test_a_post_through_an_app_is_a_persons_unless_its_user_is_a_bot(chat,
 async def test_a_thread_in_a_dm_starts_with_its_exchange(chat, bot, root):
     async def exchange(question, *answers):
         asked = await chat.say(question, dm=True)
-        for text in ("*Worked for 3 s*", *answers):
+        for text in ("*answered · 3 s · orchestrator*", *answers):
             await bot.platform.post((await bot.hears(asked)).place, part(bot.platform.render(text)[0]))
         return {"question": asked, "answer": chat.posts(asked.thread)[-1]}
 

@@ -7,13 +7,19 @@ import aiohttp
 
 from agents.seam import Check, SetupError
 from bot.platforms.discord import checks, commands, files
+from bot.platforms.discord.access import Access
 from bot.platforms.discord.archive import Archive
+from bot.platforms.discord.changes import Changes
 from bot.platforms.discord.directory import Directory
 from bot.platforms.discord.events import Events
 from bot.platforms.discord.gateway import Client, point_at
+from bot.platforms.discord.history import DiscordHistory
 from bot.platforms.discord.messages import Reader
 from bot.platforms.discord.places import time_of
 from bot.platforms.discord.posts import Posts
+from bot.platforms.discord.rooms import Rooms
+from bot.platforms.feed import Feed
+from bot.platforms.history import ChatHistory
 from bot.platforms.interface import Attachment, Listener, Message, Part, Place, Profile, TransientError
 from bot.platforms.network import system_certificates
 from bot.render.discord import render
@@ -38,6 +44,7 @@ class Discord:
         self._urls = api_url, gateway_url
         self._events: Events | None = None
         self._downloads: aiohttp.ClientSession | None = None
+        self._feed = Feed()
         self.client = Client()
 
     @property
@@ -57,9 +64,17 @@ class Discord:
         self._directory = Directory(self._api, self._allowed_servers)
         self._archive = Archive(self._api, self._reader, self._directory)
         self._posts = Posts(self._api, self._reader, self._archive)
+        self._rooms = Rooms(self._api)
+        self._access = Access(self._api, self._rooms, self._reader.bot)
+
+    def chat_history(self) -> ChatHistory:
+        return DiscordHistory(self._api, self._reader, self._rooms, self._access, self._feed)
 
     async def listen(self, listener: Listener) -> None:
-        events = self._events = Events(self._api, self._reader, self._directory, self._posts, listener)
+        changes = Changes(self._reader, self._rooms, self._access, self._feed)
+        events = self._events = Events(
+            self._api, self._reader, self._directory, self._posts, changes, listener
+        )
         events.attach()
         syncing = asyncio.create_task(commands.sync(self._api))
         try:
@@ -69,6 +84,7 @@ class Discord:
             syncing.cancel()
 
     async def close(self) -> None:
+        await self._feed.close()
         await self.client.close()
         if self._downloads:
             await self._downloads.close()

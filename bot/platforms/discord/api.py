@@ -1,8 +1,7 @@
 """Calls through discord.py, with every fault as `TransientError` or `PermanentError`."""
 
 import asyncio
-from collections.abc import Awaitable, Iterator
-from contextlib import contextmanager
+from collections.abc import Awaitable
 from typing import TypeVar
 
 import aiohttp
@@ -23,12 +22,13 @@ UNKNOWN_SERVER = 10004
 UNKNOWN_MEMBER = 10007
 UNKNOWN_MESSAGE = 10008
 UNKNOWN_USER = 10013
+MISSING_ACCESS = 50001
 THREAD_ARCHIVED = 50083
 THREAD_EXISTS = 160004
 FIXES = {
     UNKNOWN_CHANNEL: "The channel or thread is gone.",
     40005: "The file is larger than this server allows.",
-    50001: PERMISSION_FIX,
+    MISSING_ACCESS: PERMISSION_FIX,
     50007: "This person takes no DMs from the bot.",
     50013: PERMISSION_FIX,
     160005: "The thread is locked.",
@@ -42,15 +42,6 @@ class Refused(Refusal):
         super().__init__(f"Discord refused a call ({reason}). {fix}".strip())
         self.status = error.status
         self.code = error.code
-
-
-@contextmanager
-def ignoring(*codes: int) -> Iterator[None]:
-    try:
-        yield
-    except Refused as refusal:
-        if refusal.code not in codes:
-            raise
 
 
 class Api:

@@ -1,20 +1,20 @@
 """Reading back: a thread's past, and what was said while the bot was away."""
 
 from collections.abc import AsyncIterator, Sequence
-from typing import Any
 
 import discord
 
-from bot.platforms.discord.api import UNKNOWN_CHANNEL, UNKNOWN_MESSAGE, Api, ignoring
+from bot.platforms.discord.api import UNKNOWN_CHANNEL, UNKNOWN_MESSAGE, Api
 from bot.platforms.discord.directory import Directory
 from bot.platforms.discord.messages import Reader
+from bot.platforms.discord.paging import page_before
 from bot.platforms.discord.parsing import parse_message
 from bot.platforms.discord.places import TICKS_PER_MS, place_in, snowflake_at, starter_of, time_of
 from bot.platforms.interface import Message, Place
+from bot.platforms.refusals import ignoring
 from bot.platforms.retrying import retry_briefly
 
 HISTORY_LIMIT = 200
-PAGE = 100
 Readable = discord.TextChannel | discord.VoiceChannel | discord.Thread
 
 
@@ -30,20 +30,18 @@ class Archive:
     ) -> AsyncIterator[discord.Message]:
         """Read a channel, newest first. A thread that was never opened has no messages."""
 
-        async def page() -> Sequence[Any]:
+        async def page() -> tuple[list[discord.Message], int | None]:
             with ignoring(UNKNOWN_CHANNEL):
-                return await self._api.call(self._api.client.http.logs_from(channel, PAGE, before=before))
-            return []
+                return await page_before(self._api, channel, before)
+            return [], None
 
         while True:
-            payloads = await (retry_briefly(page) if wait else page())
-            found = [raw for data in payloads if (raw := parse_message(self._api.channel(channel), data))]
+            found, before = await (retry_briefly(page) if wait else page())
             for raw in found:
                 if time_of(raw.id) > since:
                     yield raw
-            if len(payloads) < PAGE or not found or time_of(found[-1].id) <= since:
+            if not before or time_of(before) <= since:
                 return
-            before = found[-1].id
 
     async def history(self, place: Place, before: Message, since: float) -> list[Message]:
         if place.thread == before.id:

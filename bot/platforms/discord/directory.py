@@ -7,8 +7,9 @@ from typing import Any
 import discord
 from async_lru import alru_cache
 
-from bot.platforms.discord.api import UNKNOWN_MEMBER, UNKNOWN_SERVER, UNKNOWN_USER, Api, ignoring
+from bot.platforms.discord.api import UNKNOWN_MEMBER, UNKNOWN_SERVER, UNKNOWN_USER, Api
 from bot.platforms.interface import Place, Profile
+from bot.platforms.refusals import ignoring
 
 PROFILE_SECONDS = 300
 GUEST = discord.MemberFlags.guest.flag

@@ -13,6 +13,7 @@ import discord
 from tenacity import AsyncRetrying, RetryError, stop_after_delay, wait_exponential
 
 from bot.platforms.discord.api import Api, Refused
+from bot.platforms.discord.changes import Changes
 from bot.platforms.discord.commands import COMMANDS, echo
 from bot.platforms.discord.directory import Directory
 from bot.platforms.discord.messages import Reader
@@ -30,8 +31,15 @@ NOT_INSTALLED = "Sorry, I only work in servers that I have been added to."
 
 class Events:
     def __init__(
-        self, api: Api, reader: Reader, directory: Directory, posts: Posts, listener: Listener
+        self,
+        api: Api,
+        reader: Reader,
+        directory: Directory,
+        posts: Posts,
+        changes: Changes,
+        listener: Listener,
     ) -> None:
+        self._changes = changes
         self._api = api
         self._reader = reader
         self._bot = reader.bot
@@ -43,20 +51,27 @@ class Events:
         self.up = False
 
     def attach(self) -> None:
-        for name in dir(self):
-            if name.startswith("on_"):
-                setattr(self._api.client, name, getattr(self, name))
+        for handlers in (self, self._changes):
+            for name in dir(handlers):
+                if name.startswith("on_"):
+                    setattr(self._api.client, name, getattr(handlers, name))
 
     async def on_ready(self) -> None:
+        self._changes.new_session()
+        await self.on_resumed()
+
+    async def on_resumed(self) -> None:
         self.up = True
         self._listener.reconnected()
-
-    on_resumed = on_ready
 
     async def on_disconnect(self) -> None:
         self.up = False
 
     async def on_message(self, raw: discord.Message) -> None:
+        self._changes.saved(raw)
+        await self._said(raw)
+
+    async def _said(self, raw: discord.Message) -> None:
         if raw.author.id == self._bot and not raw.interaction_metadata:
             self._posts.remember(raw.id, raw.nonce)
         else:
@@ -64,16 +79,19 @@ class Events:
 
     async def on_raw_message_edit(self, edit: discord.RawMessageUpdateEvent) -> None:
         raw, old = edit.message, edit.cached_message
+        self._changes.saved(raw)
         could_be_new = (
             not self._reader.mentions_bot(old) if old else time.time() - time_of(raw.id) < EDIT_SECONDS
         )
         if could_be_new and raw.edited_at and self._reader.mentions_bot(raw):
-            await self.on_message(raw)
+            await self._said(raw)
 
     async def on_raw_message_delete(self, event: discord.RawMessageDeleteEvent) -> None:
+        self._changes.deleted(event.guild_id, event.channel_id, [event.message_id])
         await self._deleted(event.channel_id, [event.message_id])
 
     async def on_raw_bulk_message_delete(self, event: discord.RawBulkMessageDeleteEvent) -> None:
+        self._changes.deleted(event.guild_id, event.channel_id, event.message_ids)
         await self._deleted(event.channel_id, event.message_ids)
 
     async def on_interaction(self, interaction: discord.Interaction) -> None:

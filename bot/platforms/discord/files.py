@@ -2,10 +2,11 @@
 
 import aiohttp
 
-from bot.platforms.discord.api import UNKNOWN_CHANNEL, UNKNOWN_MESSAGE, Api, ignoring
+from bot.platforms.discord.api import UNKNOWN_CHANNEL, UNKNOWN_MESSAGE, Api
 from bot.platforms.discord.content import files_in
 from bot.platforms.interface import Attachment, PermanentError, TransientError
 from bot.platforms.network import check_size, read_file
+from bot.platforms.refusals import ignoring
 
 
 async def download(api: Api, session: aiohttp.ClientSession, attachment: Attachment, limit: int) -> bytes:

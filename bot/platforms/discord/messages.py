@@ -2,6 +2,7 @@
 
 import logging
 import re
+from dataclasses import replace
 
 import discord
 
@@ -18,12 +19,15 @@ from bot.platforms.discord.content import (
 from bot.platforms.discord.parsing import PARTLY_READ
 from bot.platforms.discord.places import is_private, time_of
 from bot.platforms.interface import Message, Place
+from bot.platforms.own_posts import is_status, without_guards
 
 log = logging.getLogger(__name__)
 
 MENTION = re.compile(r"<(@!?|@&|#)(\d{1,20})>([:,]? ?)")
 EMOJI_OR_COMMAND = re.compile(r"<a?(:\w+:)\d+>|<(/[\w -]+):\d+>")
 TIME = re.compile(r"<t:(-?\d+)(?::\w)?>")
+ESCAPE = re.compile(r"(```.*?```|`[^`\n]+`)|\\([^\w\s]|_)", re.DOTALL)
+"""Code, in which a backslash is itself, or an escaped mark."""
 SPOKEN = (
     discord.MessageType.default,
     discord.MessageType.reply,
@@ -47,6 +51,17 @@ class Reader:
         except Exception:
             log.exception("Skipping message %s from Discord, which could not be read.", raw.id)
             return None
+
+    def read_answer(self, raw: discord.Message, place: Place) -> Message | None:
+        """Return a post of the bot's own, unless it is a status message or a note for one person."""
+        if raw.author.id != self.bot or raw.type not in SPOKEN or raw.flags.ephemeral:
+            return None
+        buttons = (item for row in getattr(raw, "components", ()) for item in getattr(row, "children", ()))
+        ids = (getattr(button, "custom_id", None) or "" for button in buttons)
+        if is_status(raw.content, (id.split(":", 2)[-1] for id in ids)):
+            return None
+        message = self._message(raw, place)
+        return replace(message, text=without_guards(ESCAPE.sub(_unescaped, message.text)), own=True)
 
     def question(self, echo: discord.Message, place: Place, asker: discord.abc.User) -> Message | None:
         """The echo of a slash command holds all that is needed to hear it again."""
@@ -115,6 +130,10 @@ class Reader:
         mentioned = mentioned_users(raw) + (mentioned_users(original) if original else [])
         user = discord.utils.get(mentioned, id=id) or self._client.get_user(id)
         return user.display_name if user else None
+
+
+def _unescaped(match: re.Match[str]) -> str:
+    return match[1] or match[2]
 
 
 def _called(raw: discord.Message) -> set[int]:

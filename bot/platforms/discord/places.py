@@ -1,5 +1,7 @@
 """How Discord's channels, threads and ids map to places and times."""
 
+import re
+
 import discord
 from discord.utils import DISCORD_EPOCH
 
@@ -8,6 +10,10 @@ from bot.platforms.interface import Place
 
 DM_WORKSPACE = "dm"
 TICKS_PER_MS = 1 << 22
+
+
+def is_snowflake(text: str) -> bool:
+    return bool(re.fullmatch("[0-9]{1,19}", text)) and int(text) < 2**63 - 1
 
 
 def time_of(snowflake: int) -> float:

@@ -13,12 +13,12 @@ from bot.platforms.discord.api import (
     UNKNOWN_CHANNEL,
     UNKNOWN_MESSAGE,
     Api,
-    ignoring,
 )
 from bot.platforms.discord.archive import Archive
 from bot.platforms.discord.messages import Reader
 from bot.platforms.discord.places import snowflake_at
 from bot.platforms.interface import Button, Message, Part, Place
+from bot.platforms.refusals import ignoring
 
 BUTTON = "crew:"
 LABEL_LIMIT = 80

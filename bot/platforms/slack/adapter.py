@@ -4,13 +4,18 @@ import time
 from collections.abc import AsyncIterator, Sequence
 
 from agents.seam import Check, SetupError
+from bot.platforms.feed import Feed
+from bot.platforms.history import ChatHistory
 from bot.platforms.interface import Attachment, Listener, Message, Part, Place, Profile, TransientError
 from bot.platforms.slack import checks, files
+from bot.platforms.slack.access import Access
 from bot.platforms.slack.api import Api
 from bot.platforms.slack.archive import Archive
+from bot.platforms.slack.changes import Changes
 from bot.platforms.slack.connection import Connection
 from bot.platforms.slack.directory import Directory
 from bot.platforms.slack.events import Events
+from bot.platforms.slack.history import SlackHistory
 from bot.platforms.slack.messages import Identity
 from bot.platforms.slack.posts import Posts
 from bot.render.slack import render
@@ -27,6 +32,7 @@ class Slack:
         self._api_url = api_url
         self._connection = Connection(self._app_token)
         self._opened = False
+        self._feed = Feed()
 
     @property
     def connected(self) -> bool:
@@ -40,16 +46,29 @@ class Slack:
         except (SetupError, TransientError):
             await self.close()
             raise
-        self._me = Identity(me["user_id"], me.get("bot_id"), me["team_id"], me.get("enterprise_id"))
+        self._me = Identity(
+            me["user_id"],
+            me.get("bot_id"),
+            me["team_id"],
+            me.get("enterprise_id"),
+            name=me.get("user") or "",
+            site=me.get("url") or Identity.site,
+        )
         self._directory = Directory(self._api, self._me)
         self._archive = Archive(self._api, self._me, self._directory)
         self._posts = Posts(self._api, self._me, self._archive)
+        self._access = Access(self._api, self._me, self._directory)
+
+    def chat_history(self) -> ChatHistory:
+        return SlackHistory(self._api, self._me, self._directory, self._access, self._feed)
 
     async def listen(self, listener: Listener) -> None:
-        app = Events(self._me, self._directory, self._posts, listener).app(self._api.web)
+        changes = Changes(self._me, self._directory, self._access, self._feed)
+        app = Events(self._me, self._directory, self._posts, changes, listener).app(self._api.web)
         await self._connection.keep(self._api, app, listener.reconnected)
 
     async def close(self) -> None:
+        await self._feed.close()
         if self._opened:
             await self._api.session.close()
 

@@ -125,12 +125,16 @@ class Api:
     async def pages(
         self, method: str, key: str, *, wait: bool = False, **params: Any
     ) -> AsyncIterator[list[Raw]]:
-        params["limit"] = 200
+        async for page in self.responses(method, wait=wait, **{"limit": 200, **params}):
+            yield children(page, key)
+
+    async def responses(self, method: str, *, wait: bool = False, **params: Any) -> AsyncIterator[Json]:
+        """Follow a method's cursor to its end. With `wait`, passing faults are waited out."""
         while True:
             page = await (
                 retry_briefly(lambda: self.read(method, **params)) if wait else self.read(method, **params)
             )
-            yield children(page, key)
+            yield page
             params["cursor"] = string(child(page, "response_metadata"), "next_cursor")
             if not params["cursor"]:
                 return

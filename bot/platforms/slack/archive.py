@@ -1,13 +1,12 @@
 """Reading back: a thread's past, what was said while the bot was away, and whether a post landed."""
 
-import re
 from collections.abc import AsyncIterator, Sequence
 
 from bot.platforms.interface import Message, Place, TransientError
 from bot.platforms.slack.api import Api
 from bot.platforms.slack.directory import Directory, is_private
 from bot.platforms.slack.messages import Identity, needs_author_lookup
-from bot.platforms.slack.payloads import Raw, string, timestamp
+from bot.platforms.slack.payloads import Raw, timestamp
 
 HISTORY_LIMIT = 200
 EXCHANGE_LIMIT = 20
@@ -83,8 +82,7 @@ class Archive:
             raw
             async for page in self.pages(channel, "", since, until)
             for raw in page
-            if since < _time(raw) < until
-            and (self._me.is_heard(raw) or (self._me.wrote(raw) and not _is_progress(raw)))
+            if since < _time(raw) < until and self._me.is_conversation(raw)
         ]
         return sorted(said, key=_time)
 
@@ -135,8 +133,3 @@ class Archive:
 
 def _time(raw: Raw) -> float:
     return float(raw["ts"])
-
-
-def _is_progress(raw: Raw) -> bool:
-    """A turn's progress ends as one line in italics."""
-    return bool(re.fullmatch(r"_.+_", string(raw, "text"))) and not raw.get("files")

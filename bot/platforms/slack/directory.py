@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 from async_lru import alru_cache
@@ -19,6 +19,16 @@ PRIVACY_SECONDS = 60
 LOOKUP_SECONDS = 1
 """What a look-up may take of the 3 s in which an event needs its acknowledgement."""
 HISTORY_LOOKUP_SECONDS = 10
+ROSTER_SECONDS = 3
+ROSTER_FIELDS = (
+    "team_id",
+    "enterprise_user",
+    "deleted",
+    "is_bot",
+    "is_restricted",
+    "is_ultra_restricted",
+    "is_stranger",
+)
 MOST_LOOKUPS = 50
 """At one time. Slack allows about 100 a minute, and judging who may ask needs some of them."""
 
@@ -32,9 +42,27 @@ class Directory:
         self._api = api
         self._me = me
         self._noted: dict[str, tuple[bool, float]] = {}
-        self._user = alru_cache(maxsize=4096, ttl=PROFILE_SECONDS)(self._fetch_user)
+        self._user = alru_cache(maxsize=4096, ttl=PROFILE_SECONDS)(self.fetch_user)
         self._groups = alru_cache(maxsize=1, ttl=PROFILE_SECONDS)(self._fetch_groups)
         self._channel = alru_cache(maxsize=1024, ttl=PRIVACY_SECONDS)(self._fetch_channel)
+        self._roster = alru_cache(maxsize=1, ttl=PROFILE_SECONDS)(self._fetch_roster)
+        self._changed_people: set[str] = set()
+
+    def forget_person(self, person: str) -> None:
+        self._user.cache_invalidate(person)
+        self._changed_people.add(person)
+
+    def forget_channel(self, channel: str) -> None:
+        self._channel.cache_invalidate(channel)
+        self._noted.pop(channel, None)
+
+    async def roster(self) -> Mapping[str, Raw]:
+        """Return the workspace's users by id, or none while a long list is still being read."""
+        with suppress(TransientError, TimeoutError):
+            async with asyncio.timeout(ROSTER_SECONDS):
+                users = await asyncio.shield(self._roster())
+                return {id: user for id, user in users.items() if id not in self._changed_people}
+        return {}
 
     async def profile(self, person: str) -> Profile:
         user = await self._user(person)
@@ -53,14 +81,17 @@ class Directory:
             guest=bool(user.get("is_restricted") or user.get("is_ultra_restricted")),
         )
 
-    async def names(self, messages: Sequence[Raw], *, quickly: bool = False) -> Names:
+    async def names(
+        self, messages: Sequence[Raw], *, quickly: bool = False, known: Mapping[str, Raw] | None = None
+    ) -> Names:
         """Look up the ids in these messages. `quickly` fits an event, and leaves out its author's name."""
         ids = [raw["user"] for raw in messages if needs_author_lookup(raw)]
         ids += [id for raw in messages for id in unnamed_ids(markup_of(raw) + quoted_markup(raw))]
         if not quickly:
             ids += [string(raw, "user") for raw in messages]
         wanted = [id for id in dict.fromkeys(ids) if id.isidentifier() and id != self._me.user]
-        found: dict[str, Raw] = {}
+        found = {id: known[id] for id in wanted if id in known} if known else {}
+        unknown = [id for id in wanted if id not in found]
 
         async def look_up(id: str) -> None:
             with suppress(TransientError):
@@ -69,7 +100,7 @@ class Directory:
 
         with suppress(TimeoutError):
             async with asyncio.timeout(LOOKUP_SECONDS if quickly else HISTORY_LOOKUP_SECONDS):
-                await asyncio.gather(*map(look_up, wanted[:MOST_LOOKUPS]))
+                await asyncio.gather(*map(look_up, unknown[:MOST_LOOKUPS]))
         return Names(
             by_id={id: name for id, entry in found.items() if (name := _name(entry))},
             people=frozenset(id for id, entry in found.items() if entry.get("is_bot") is False),
@@ -99,7 +130,7 @@ class Directory:
                 return is_private(await self._channel(channel))
         return True
 
-    async def _fetch_user(self, person: str) -> Json:
+    async def fetch_user(self, person: str) -> Json:
         with self._api.optional("people's names"):
             try:
                 return dict(child(await self._api.read("users.info", user=person), "user"))
@@ -108,6 +139,16 @@ class Directory:
                     raise
                 return {"is_stranger": True}
         return {}
+
+    async def _fetch_roster(self) -> dict[str, Raw]:
+        self._changed_people.clear()
+        users: dict[str, Raw] = {}
+        with self._api.optional("a list of the workspace's people"):
+            async for page in self._api.pages("users.list", "members", wait=True, limit=999):
+                for user in page:
+                    kept = {key: user[key] for key in ROSTER_FIELDS if key in user}
+                    users[string(user, "id")] = kept | {"name": _name(user)}
+        return users
 
     async def _fetch_groups(self) -> list[Raw]:
         with self._api.optional("user groups"):

@@ -14,6 +14,7 @@ from slack_sdk.web.async_client import AsyncWebClient
 from bot.platforms.interface import Listener, Message, PermanentError, Place, TransientError
 from bot.platforms.slack.api import Json, sdk_logger
 from bot.platforms.slack.block_kit import ACTION
+from bot.platforms.slack.changes import Changes
 from bot.platforms.slack.directory import Directory
 from bot.platforms.slack.messages import Identity, Names, needs_author_lookup
 from bot.platforms.slack.payloads import Raw, child, string, timestamp
@@ -24,7 +25,10 @@ log = logging.getLogger(__name__)
 
 
 class Events:
-    def __init__(self, me: Identity, directory: Directory, posts: Posts, listener: Listener) -> None:
+    def __init__(
+        self, me: Identity, directory: Directory, posts: Posts, changes: Changes, listener: Listener
+    ) -> None:
+        self._changes = changes
         self._me = me
         self._directory = directory
         self._posts = posts
@@ -56,6 +60,7 @@ class Events:
         return app
 
     async def _event(self, event: Json) -> None:
+        self._changes.notice(event)
         if event.get("type") not in ("message", "app_mention", "agent_session_stopped"):
             return
         channel, raw = string(event, "channel"), _subject(event)

@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from bot.platforms.interface import Message, Place
+from bot.platforms.own_posts import is_status
 from bot.platforms.slack.content import attachments_of, markup_of, quoted_markup
-from bot.platforms.slack.payloads import Raw, child, metadata, string, timestamp
+from bot.platforms.slack.payloads import Raw, child, children, metadata, string, timestamp
 from bot.platforms.slack.text import plain, tagged, unescape
 
 SPOKEN = ("", "file_share", "thread_broadcast", "bot_message", "me_message")
@@ -41,6 +42,9 @@ class Identity:
     bot: str | None
     team: str
     enterprise: str | None
+    name: str = ""
+    site: str = "https://slack.com/"
+    """The workspace's address."""
 
     def wrote(self, raw: Raw) -> bool:
         if user := string(raw, "user"):
@@ -63,6 +67,15 @@ class Identity:
         if self.wrote(raw):
             return bool(string(metadata(raw, QUESTION), "author"))
         return string(raw, "subtype") in SPOKEN and bool(string(raw, "user", "bot_id"))
+
+    def is_conversation(self, raw: Raw) -> bool:
+        """Tell what someone said, or the bot answered, from system messages and the bot's status messages."""
+        if self.is_heard(raw):
+            return True
+        if not self.wrote(raw) or string(raw, "subtype") not in SPOKEN:
+            return False
+        buttons = (button for block in children(raw, "blocks") for button in children(block, "elements"))
+        return not is_status(string(raw, "text"), (string(button, "value") for button in buttons))
 
     def read(self, raw: Raw, place: Place, names: Names) -> Message | None:
         """Return None for the bot's own posts and for system messages."""

@@ -15,6 +15,10 @@ ROUTES = [
     ("GET", "/oauth2/applications/@me", "auth", "application"),
     ("GET", "/gateway/bot", "connect", "gateway"),
     ("GET", "/users/@me/guilds", "channels", "guilds"),
+    ("GET", "/guilds/{guild}", "channels", "guild"),
+    ("GET", "/channels/{channel}/threads/archived/public", "history", "archived_public"),
+    ("GET", "/channels/{channel}/users/@me/threads/archived/private", "channels", "archived_private"),
+    ("GET", "/channels/{channel}/thread-members/{user}", "profile", "thread_member"),
     ("GET", "/guilds/{guild}/channels", "channels", "channels"),
     ("GET", "/guilds/{guild}/threads/active", "channels", "active_threads"),
     ("GET", "/guilds/{guild}/members/{user}", "profile", "member"),
@@ -117,6 +121,8 @@ class Rest:
     def _room(self, params):
         if not (room := self.chat.room(params["channel"])):
             raise Refusal(404, 10003, "Unknown Channel")
+        if not self.chat.channel_by_id(room.get("parent_id") or room["id"]).joined:
+            raise Refusal(403, 50001, "Missing Access")
         return room
 
     def _post(self, params):
@@ -181,11 +187,53 @@ class Rest:
         own = [{"id": self.chat.workspace, "name": "Fake"}] if self.chat.invited else []
         return [*({"id": id, "name": "Other"} for id in self.chat.other_servers), *own]
 
+    def _guild(self, params):
+        if params["guild"] in self.chat.other_servers:
+            return {"id": params["guild"], "name": "Other", "roles": [], "channels": [], "threads": []}
+        if params["guild"] != self.chat.workspace or not self.chat.invited:
+            raise Refusal(404, 10004, "Unknown Guild")
+        return self.chat.guild()
+
+    def guild(self, params):
+        gateway_only = ("channels", "threads", "members", "member_count", "unavailable")
+        return {key: value for key, value in self._guild(params).items() if key not in gateway_only}
+
     def channels(self, params):
-        return self.chat.guild()["channels"]
+        return self._guild(params)["channels"]
 
     def active_threads(self, params):
-        return {"threads": self.chat.guild()["threads"], "members": []}
+        return {"threads": self._guild(params)["threads"], "members": []}
+
+    def _archived(self, params, kind, order):
+        """`order` gives what threads are sorted by, as a text, which is also what `before` is compared with."""
+        parent, before = self._room(params)["id"], params.get("before", "z")
+        threads = [
+            self.chat.room(id)
+            for id, thread in self.chat.opened.items()
+            if (thread["parent_id"], thread["type"]) == (parent, kind)
+            and thread["thread_metadata"]["archived"]
+            and order(thread) < before
+        ]
+        threads.sort(key=order, reverse=True)
+        limit = min(int(params.get("limit", 50)), self.chat.page_size)
+        return {"threads": threads[:limit], "members": [], "has_more": len(threads) > limit}
+
+    def archived_public(self, params):
+        return self._archived(params, 11, lambda thread: thread["thread_metadata"]["archive_timestamp"])
+
+    def archived_private(self, params):
+        return self._archived(params, 12, lambda thread: thread["id"])
+
+    def thread_member(self, params):
+        room, person = self._room(params), self.chat.person_by_id(params["user"])
+        if not person or person.name not in self.chat.thread_members[room["id"]]:
+            raise Refusal(404, 10007, "Unknown Member")
+        return {
+            "id": room["id"],
+            "user_id": person.id,
+            "join_timestamp": "2026-01-01T00:00:00+00:00",
+            "flags": 0,
+        }
 
     def member(self, params):
         chat, server, user = self.chat, params["guild"], params["user"]

@@ -1,10 +1,13 @@
 """A Discord server on loopback: its messages, and what people can do in it."""
 
 import base64
+import itertools
 import re
 import time
+from bisect import insort
 from collections import defaultdict
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from pathlib import PurePosixPath
 
 from aiohttp import web
@@ -18,6 +21,7 @@ EPOCH_MS = 1_420_070_400_000
 SOME_TIME = "2026-01-01T00:00:00+00:00"
 IS_GUEST = 1 << 4
 VIEW = Permissions(view_channel=True).value
+READ = Permissions(view_channel=True, read_message_history=True).value
 
 
 @dataclass
@@ -41,6 +45,8 @@ class FakeDiscord(Chat):
         self.ack_seconds = 3
         self.heartbeat_ms = 41_250
         self.nonce_seconds = 180
+        self.page_size = 100
+        """Of a list of archived threads."""
         self.identifies_left = 1000
         self.invited = True
         self.public = False
@@ -52,11 +58,15 @@ class FakeDiscord(Chat):
         self.logs = defaultdict(list)
         self.opened = {}
         """The threads that exist, by id."""
+        self.thread_members = defaultdict(set)
+        self.role_permissions = {"@everyone": READ}
+        """The bits that a group has throughout the server."""
         self.commands = {}
         self.interactions = {}
         self.files = {}
         self.gateway = Gateway(self)
         self._roles = {}
+        self._increments = itertools.count()
         self._clock = self._signature = 0
 
     @property
@@ -73,15 +83,17 @@ class FakeDiscord(Chat):
 
     async def say(
         self, text, *, by="ada", thread=None, channel=None, mention=False, dm=False, files=None, bot=False,
-        reply_to=None, forward=None, table=None, duplicate=False, wire=None,
+        reply_to=None, forward=None, table=None, duplicate=False, wire=None, at=None,
     ):  # fmt: skip
         """A bot's text goes in an embed, as an alert's does. `wire` overrides fields of the message.
 
         `files` maps names to bytes, or is a list of such pairs. The rows of `table` are pasted with tabs.
+        `at` puts the message into history at that time, with no event.
         """
         text += "".join("\n" + "\t".join(str(cell or "") for cell in row) for row in table or ())
         room, tag = self._room_for(by, thread, channel, dm), f"<@{self.bot_id}> " if mention else ""
         fields = {
+            "id": self.new_id() if at is None else self._id_at(at),
             "content": tag + text,
             "attachments": [self.keep_file(*file) for file in pairs(files)],
         }
@@ -93,9 +105,9 @@ class FakeDiscord(Chat):
         if forward:
             fields |= self.forward_fields(forward)
         if room["type"] == 15:
-            fields["id"] = self.new_id()
             room = self.open_thread(room["id"], fields["id"], text[:100])
-        return self.add(room, self.user_id(by), fields | (wire or {}), 0 if self.dropped() else 1 + duplicate)
+        deliveries = 1 + duplicate if at is None and not self.dropped() else 0
+        return self.add(room, self.user_id(by), fields | (wire or {}), deliveries)
 
     async def command(self, name, text="", *, by="ada", thread=None, channel=None, dm=False, duplicate=False):
         """Returns the bot's echo of the command, or None if no worker responded in time."""
@@ -129,15 +141,45 @@ class FakeDiscord(Chat):
         self._interact(3, data, by, self.room(post.wire["channel_id"]), duplicate, message=post.wire)
 
     async def edit(self, message, text, *, mention=False):
-        self.change(message, {"content": (f"<@{self.bot_id}> " if mention else "") + text})
+        self.change(
+            message, {"content": (f"<@{self.bot_id}> " if mention else "") + text}, not self.dropped()
+        )
 
     async def delete(self, message):
+        where = self._remove(message)
+        if not self.dropped():
+            self.gateway.dispatch("MESSAGE_DELETE", where)
+
+    def delete_in_bulk(self, messages):
+        where = [self._remove(message) for message in messages]
+        event = {"channel_id": where[0]["channel_id"], "guild_id": self.workspace}
+        self.gateway.dispatch("MESSAGE_DELETE_BULK", event | {"ids": [each["id"] for each in where]})
+
+    def delete_thread(self, thread):
+        room = self.opened.pop(thread.id)
+        for post in list(self.logs[thread.id]):
+            self._remove(post)
+        if not self.dropped():
+            self.gateway.dispatch(
+                "THREAD_DELETE", {key: room[key] for key in ("id", "guild_id", "parent_id", "type")}
+            )
+
+    def private_thread(self, name, *members, channel="general"):
+        """Open a private thread with these people and the bot. `thread_members` can be changed later."""
+        room = self.open_thread(self.channel_id(channel), self.new_id(), name, private=True)
+        self.thread_members[room["id"]] = set(members)
+        return Thread(room["parent_id"], room["id"])
+
+    def permalink(self, post):
+        return f"https://discord.com/channels/{post.wire.get('guild_id', '@me')}/{post.wire['channel_id']}/{post.id}"
+
+    def _remove(self, message):
         room = message.wire["channel_id"]
         del self.messages[room, message.id]
         self.logs[room].remove(message)
-        self.threads[message.thread].remove(message)
-        where = {key: message.wire[key] for key in ("id", "channel_id", "guild_id") if key in message.wire}
-        self.gateway.dispatch("MESSAGE_DELETE", where)
+        if message in self.threads[message.thread]:
+            self.threads[message.thread].remove(message)
+        return {key: message.wire[key] for key in ("id", "channel_id", "guild_id") if key in message.wire}
 
     def _interact(self, kind, data, by, room, duplicate, **more):
         id, user = self.new_id(), self.user(self.user_id(by))
@@ -167,6 +209,9 @@ class FakeDiscord(Chat):
         self._clock = max(self._clock + 4096, ((time.time_ns() - EPOCH_MS * 10**6) << 22) // 10**6)
         return str(self._clock)
 
+    def _id_at(self, at):
+        return str(((int(at * 1000) - EPOCH_MS) << 22) + next(self._increments) % 2**22)
+
     def group_id(self, name):
         return self._roles.setdefault(name, self.new_id())
 
@@ -189,13 +234,32 @@ class FakeDiscord(Chat):
             self.gateway.dispatch(event, self._described(channel))
         return channel
 
+    def announce_channel(self, channel, traits):
+        self.gateway.dispatch(
+            "CHANNEL_DELETE" if channel.gone else "CHANNEL_UPDATE", self._described(channel)
+        )
+
+    def announce_member(self, channel, name, *, joined):
+        self.announce_channel(channel, {})
+
+    def _overrides(self, channel):
+        overrides = []
+        if channel.private:
+            overrides += [(self.workspace, False, 0, VIEW), (self.bot_role, False, VIEW, 0)]
+            overrides += [(self.group_id(role), False, VIEW, 0) for role in channel.roles]
+            overrides += [(self.user_id(name), True, VIEW, 0) for name in sorted(channel.members)]
+        if not channel.joined:
+            overrides.append((self.bot_id, True, 0, VIEW))
+        return [
+            {"id": id, "type": int(is_member), "allow": str(allow), "deny": str(deny)}
+            for id, is_member, allow, deny in (*overrides, *channel.overrides)
+        ]
+
     def _described(self, channel):
         if channel.direct:
             return {"id": channel.id, "type": 1, "recipients": [self.user(self.user_id(channel.name[1:]))]}
-        hidden = [{"id": self.workspace, "type": 0, "allow": "0", "deny": str(VIEW)}]
-        hidden += [{"id": self.bot_role, "type": 0, "allow": str(VIEW), "deny": "0"}]
         room = {"id": channel.id, "type": 15 if channel.forum else 0, "name": channel.name, "position": 0}
-        return room | {"guild_id": self.workspace, "permission_overwrites": hidden if channel.private else []}
+        return room | {"guild_id": self.workspace, "permission_overwrites": self._overrides(channel)}
 
     def room(self, id):
         """A channel or a thread, as the wire describes it."""
@@ -209,9 +273,16 @@ class FakeDiscord(Chat):
     def guild(self):
         granted = Permissions.text() | Permissions(view_channel=True)
         granted.update(**dict.fromkeys(self.withheld, False))
-        roles = [{"id": self.workspace, "name": "@everyone", "permissions": str(VIEW)}]
+        everyone = Permissions(self.role_permissions["@everyone"])
+        everyone.update(**dict.fromkeys(self.withheld - {"view_channel"}, False))
+        roles = [{"id": self.workspace, "name": "@everyone", "permissions": str(everyone.value)}]
         roles += [{"id": self.bot_role, "name": "threadcrew", "permissions": str(granted.value)}]
         roles[1] |= {"managed": True, "tags": {"bot_id": self.bot_id}}
+        groups = {group for person in self.people.values() for group in person.groups}
+        roles += [
+            {"id": self.group_id(name), "name": name, "permissions": str(self.role_permissions.get(name, 0))}
+            for name in sorted(groups)
+        ]
         channels = [self.room(channel.id) for channel in self.channels.values() if not channel.direct]
         threads = [
             self.room(id) for id, thread in self.opened.items() if not thread["thread_metadata"]["archived"]
@@ -234,11 +305,16 @@ class FakeDiscord(Chat):
         self.gateway.dispatch("THREAD_CREATE", {**self.opened[id], "newly_created": True})
         if starter := self.messages.get((channel, id)):
             starter.wire["flags"] |= HAS_THREAD
-            self.add(self.opened[id], starter.author, self.reply_fields(starter) | {"type": 21})
+            self.add(
+                self.opened[id],
+                starter.author,
+                self.reply_fields(starter) | {"type": 21, "id": str(int(id) + 1)},
+            )
         return self.opened[id]
 
     def set_archived(self, thread_id, archived=True):
-        self.opened[thread_id]["thread_metadata"]["archived"] = archived
+        state = {"archived": archived, "archive_timestamp": datetime.now(UTC).isoformat()}
+        self.opened[thread_id]["thread_metadata"] |= state
         self.gateway.dispatch("THREAD_UPDATE", self.opened[thread_id])
         return self.opened[thread_id]
 
@@ -284,19 +360,21 @@ class FakeDiscord(Chat):
             wire["guild_id"] = self.workspace
         post = Post(wire["id"], thread, author, "", "", wire, echo="interaction_metadata" in wire)
         self.messages[room["id"], post.id] = post
-        self.logs[room["id"]].append(post)
+        insort(self.logs[room["id"]], post, key=lambda each: int(each.id))
         if wire["type"] != 21:
             self.threads[thread].append(post)
         self._show(post)
-        for _ in range(deliveries):
+        is_seen = room["type"] == 1 or getattr(self.channel_by_id(thread.channel), "joined", True)
+        for _ in range(deliveries if is_seen else 0):
             self.gateway.dispatch("MESSAGE_CREATE", wire)
         return post
 
-    def change(self, post, fields):
+    def change(self, post, fields, heard=True):
         post.edits.append(post.text)
-        post.wire |= {**fields, "edited_timestamp": SOME_TIME}
+        post.wire |= {**fields, "edited_timestamp": datetime.now(UTC).isoformat()}
         self._show(post)
-        self.gateway.dispatch("MESSAGE_UPDATE", post.wire)
+        if heard:
+            self.gateway.dispatch("MESSAGE_UPDATE", post.wire)
 
     def _show(self, post):
         wire = post.wire

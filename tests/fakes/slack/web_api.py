@@ -10,6 +10,7 @@ from tests.fakes.slack import block_kit
 from tests.platforms.driver import Call
 
 BOT_TOKEN, APP_TOKEN = "xoxb-fake-bot-token", "xapp-fake-app-token"
+SITE = "https://fake.slack.com/"
 SCOPES = (
     "app_mentions:read assistant:write channels:history channels:read chat:write commands "
     "files:read files:write groups:history groups:read im:history im:read mpim:history mpim:read "
@@ -27,6 +28,8 @@ METHODS = {
     "conversations.replies": ("history", None, 50),
     "conversations.info": ("channels", "channels:read", 50),
     "users.conversations": ("channels", "channels:read", 50),
+    "conversations.members": ("channels", "channels:read", 100),
+    "users.list": ("roster", "users:read", 20),
     "users.info": ("profile", "users:read", 100),
     "usergroups.list": ("profile", "usergroups:read", 20),
     "reactions.add": ("busy", "reactions:write", 50),
@@ -45,6 +48,12 @@ class Refusal(Exception):
 
 def on(value):
     return value in (True, "1", "true")
+
+
+def kind_of(channel):
+    if channel.direct or channel.group_dm:
+        return "im" if channel.direct else "mpim"
+    return "private_channel" if channel.private else "public_channel"
 
 
 def too_many(seconds):
@@ -89,7 +98,7 @@ class WebApi:
 
     def _channel(self, id):
         channel = self.chat.channel_by_id(id)
-        if not channel or channel.gone:
+        if not channel or channel.gone or (channel.private and not channel.joined):
             raise Refusal("channel_not_found")
         return channel
 
@@ -137,6 +146,7 @@ class WebApi:
             "user_id": chat.bot_id,
             "bot_id": "BCREW",
             "team": "Fake",
+            "url": SITE,
             "team_id": chat.workspace,
         }
 
@@ -172,8 +182,15 @@ class WebApi:
         self._need(
             "im:history" if channel.direct else "groups:history" if channel.private else "channels:history"
         )
+        if not channel.joined:
+            raise Refusal("not_in_channel")
         oldest, latest = float(params.get("oldest", 0)), float(params.get("latest", "inf"))
-        posts = [post for post in posts if oldest < float(post.id) < latest or post.id == params.get("ts")]
+        ends = (oldest, latest) if on(params.get("inclusive")) else ()
+        posts = [
+            post
+            for post in posts
+            if oldest < float(post.id) < latest or float(post.id) in ends or post.id == params.get("ts")
+        ]
         page = self._page("messages", [post.wire for post in posts], params)
         if not on(params.get("include_all_metadata")):
             page["messages"] = [
@@ -194,7 +211,9 @@ class WebApi:
     def _described(self, channel):
         if channel.direct:
             return {"id": channel.id, "is_im": True}
-        state = {"is_private": channel.private, "is_archived": channel.archived, "is_member": True}
+        state = {"is_private": channel.private, "is_archived": channel.archived, "is_member": channel.joined}
+        shared = channel.shared or any(self.chat.person(name).outsider for name in channel.members)
+        state |= {"is_shared": shared, "is_ext_shared": shared, "is_mpim": channel.group_dm}
         return {"id": channel.id, "name": channel.name, **state}
 
     def conversations_info(self, params):
@@ -202,19 +221,38 @@ class WebApi:
 
     def users_conversations(self, params):
         kinds = params.get("types", "public_channel").split(",")
+        if "private_channel" in kinds:
+            self._need("groups:read")
+        person = self._person(params["user"]) if "user" in params else None
         channels = [
-            self._described(channel)
+            {key: value for key, value in self._described(channel).items() if key != "is_member"}
             for channel in self.chat.channels.values()
             if not channel.gone
             and not (channel.archived and on(params.get("exclude_archived")))
-            and ("im" if channel.direct else "private_channel" if channel.private else "public_channel")
-            in kinds
+            and kind_of(channel) in kinds
+            and (channel.joined or (person and not channel.private))
+            and (not person or person.name in channel.members)
         ]
         return self._page("channels", channels, params)
 
-    def users_info(self, params):
-        if not (person := self.chat.person_by_id(params["user"])):
+    def conversations_members(self, params):
+        channel = self._channel(params["channel"])
+        members = [self.chat.user_id(name) for name in sorted(channel.members)]
+        return self._page("members", [self.chat.bot_id, *members] if channel.joined else members, params)
+
+    def _person(self, id):
+        if not (person := self.chat.person_by_id(id)):
             raise Refusal("user_not_found")
+        return person
+
+    def users_info(self, params):
+        return {"user": self._user(self._person(params["user"]))}
+
+    def users_list(self, params):
+        users = [self._user(person) for person in self.chat.people.values() if not person.outsider]
+        return self._page("members", users, params)
+
+    def _user(self, person):
         user = {
             "id": person.id,
             "name": person.name,
@@ -224,7 +262,7 @@ class WebApi:
             "deleted": person.deactivated,
             "is_restricted": person.guest,
         }
-        return {"user": {**user, "profile": {"display_name": person.name}}}
+        return {**user, "profile": {"display_name": person.name}}
 
     def usergroups_list(self, params):
         groups = {}

@@ -2,13 +2,14 @@
 
 import re
 import time
+from bisect import insort
 from collections import defaultdict
 
 from aiohttp import web
 
 from tests.fakes.slack import block_kit, shapes
 from tests.fakes.slack.socket_mode import SocketMode
-from tests.fakes.slack.web_api import APP_TOKEN, BOT_TOKEN, WebApi, too_many
+from tests.fakes.slack.web_api import APP_TOKEN, BOT_TOKEN, SITE, WebApi, too_many
 from tests.platforms.driver import Call, Chat, Post, Thread, pairs
 
 
@@ -19,6 +20,10 @@ def escaped(typed):
         piece.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;") for piece in pieces[::2]
     ]
     return "".join(pieces)
+
+
+def _time(post):
+    return float(post.id)
 
 
 class FakeSlack(Chat):
@@ -54,11 +59,12 @@ class FakeSlack(Chat):
 
     async def say(
         self, text, *, by="ada", thread=None, channel=None, mention=False, dm=False, files=None, bot=False,
-        reply_to=None, forward=None, table=None, duplicate=False, wire=None,
+        reply_to=None, forward=None, table=None, duplicate=False, wire=None, at=None,
     ):  # fmt: skip
         """A bot's text goes in an attachment, as an alert's does. `wire` overrides fields of the message.
 
         `files` maps names to bytes, or is a list of such pairs. `table` is rows of pasted cells.
+        `at` puts the message into history at that time, with no event.
         """
         where = self.where(by, thread, channel, dm)
         text = (f"<@{self.bot_id}> " if mention else "") + escaped(text)
@@ -76,8 +82,8 @@ class FakeSlack(Chat):
             fields["attachments"] = [shapes.forward(original, name)]
         if table:
             fields["attachments"] = [*fields.get("attachments", ()), shapes.pasted_table(table)]
-        post = self._add(where, thread and thread.id, fields | (wire or {}))
-        if not self.dropped():
+        post = self._add(where, thread and thread.id, fields | (wire or {}), at)
+        if at is None and not self.dropped():
             for _ in range(1 + duplicate):
                 if f"<@{self.bot_id}>" in post.raw and not where.direct:
                     self.emit({**post.wire, "type": "app_mention", "channel": where.id})
@@ -124,12 +130,48 @@ class FakeSlack(Chat):
 
     async def edit(self, message, text, *, mention=False):
         text = (f"<@{self.bot_id}> " if mention else "") + escaped(text)
-        self.change(message, {"text": text, "edited": {"user": message.author, "ts": self._ts()}})
-        if mention:
+        heard = not self.dropped()
+        fields = {"text": text, "edited": {"user": message.author, "ts": self._ts()}}
+        if message.wire.get("blocks") and "bot_id" not in message.wire:
+            fields["blocks"] = [shapes.rich_text(text)]
+        self.change(message, fields, heard)
+        if mention and heard:
             self.emit({**message.wire, "type": "app_mention", "channel": message.thread.channel})
 
     async def delete(self, message):
-        self.remove(message)
+        self.remove(message, heard=not self.dropped())
+
+    def permalink(self, post):
+        link = f"{SITE}archives/{post.thread.channel}/p{post.id.replace('.', '')}"
+        is_reply = post.thread.id not in ("", post.id)
+        return f"{link}?thread_ts={post.thread.id}&cid={post.thread.channel}" if is_reply else link
+
+    def announce_channel(self, channel, traits):
+        kind = "group" if channel.private else "channel"
+        if "private" in traits:
+            subtype = f"channel_convert_to_{'private' if channel.private else 'public'}"
+            notice = {"subtype": subtype, "user": self.user_id("admin"), "text": "changed this channel"}
+            self._announce(channel, self._add(channel, None, notice).wire)
+        if "name" in traits:
+            self.emit({"type": f"{kind}_rename", "channel": {"id": channel.id, "name": channel.name}})
+        if "archived" in traits:
+            self.emit(
+                {"type": f"{kind}_{'archive' if channel.archived else 'unarchive'}", "channel": channel.id}
+            )
+        if "shared" in traits:
+            self.emit(
+                {"type": f"channel_{'shared' if channel.shared else 'unshared'}", "channel": channel.id}
+            )
+        if channel.gone:
+            self.emit({"type": f"{kind}_deleted", "channel": channel.id})
+        if "joined" in traits and channel.joined:
+            self.emit({"type": "member_joined_channel", "user": self.bot_id, "channel": channel.id})
+        elif "joined" in traits:
+            self.emit({"type": f"{kind}_left", "channel": channel.id, "actor_id": self.user_id("admin")})
+
+    def announce_member(self, channel, name, *, joined):
+        kind = "member_joined_channel" if joined else "member_left_channel"
+        self.emit({"type": kind, "user": self.user_id(name), "channel": channel.id, "channel_type": "C"})
 
     # Messages
 
@@ -160,8 +202,14 @@ class FakeSlack(Chat):
         self._clock = max(self._clock + 1, time.time_ns() // 1000)
         return f"{self._clock // 10**6}.{self._clock % 10**6:06}"
 
-    def _add(self, channel, thread_ts, fields):
-        ts = self._ts()
+    def _free_ts(self, channel, at):
+        micros = round(at * 10**6)
+        while (channel.id, ts := f"{micros // 10**6}.{micros % 10**6:06}") in self.messages:
+            micros += 1
+        return ts
+
+    def _add(self, channel, thread_ts, fields, at=None):
+        ts = self._ts() if at is None else self._free_ts(channel, at)
         root = self.messages.get((channel.id, thread_ts))
         thread = Thread(channel.id, thread_ts if root else "" if channel.direct else ts)
         post = Post(
@@ -176,13 +224,13 @@ class FakeSlack(Chat):
             post.wire["thread_ts"] = thread_ts
             root.wire |= {
                 "thread_ts": thread_ts,
-                "latest_reply": ts,
+                "latest_reply": max(ts, root.wire.get("latest_reply", ts), key=float),
                 "reply_count": root.wire.get("reply_count", 0) + 1,
             }
         else:
-            self.roots[channel.id].append(post)
+            insort(self.roots[channel.id], post, key=_time)
         self.messages[channel.id, ts] = post
-        self.threads[thread].append(post)
+        insort(self.threads[thread], post, key=_time)
         self._show(post)
         return post
 
@@ -208,19 +256,22 @@ class FakeSlack(Chat):
         }
         self.changed()
 
-    def change(self, post, fields):
+    def change(self, post, fields, heard=True):
         previous = dict(post.wire)
         post.edits.append(post.text)
         post.wire |= fields
         self._show(post)
         event = {"subtype": "message_changed", "message": post.wire, "previous_message": previous}
-        self._announce(self.channel_by_id(post.thread.channel), {**event, "ts": self._ts()})
+        if heard:
+            self._announce(self.channel_by_id(post.thread.channel), {**event, "ts": self._ts()})
 
-    def remove(self, post):
+    def remove(self, post, heard=True):
         channel = self.channel_by_id(post.thread.channel)
         if self.replies(post):
             self.change(
-                post, {"subtype": "tombstone", "user": "USLACKBOT", "text": "This message was deleted."}
+                post,
+                {"subtype": "tombstone", "user": "USLACKBOT", "text": "This message was deleted."},
+                heard,
             )
             return
         del self.messages[channel.id, post.id]
@@ -228,13 +279,18 @@ class FakeSlack(Chat):
         if post in self.roots[channel.id]:
             self.roots[channel.id].remove(post)
         event = {"subtype": "message_deleted", "deleted_ts": post.id, "previous_message": post.wire}
-        self._announce(channel, {**event, "ts": self._ts()})
+        if heard:
+            self._announce(channel, {**event, "ts": self._ts()})
 
     def _announce(self, channel, fields):
         kind = "im" if channel.direct else "group" if channel.private else "channel"
-        self.emit({**fields, "type": "message", "channel": channel.id, "channel_type": kind})
+        kind = "mpim" if channel.group_dm else kind
+        if channel.joined:
+            self.emit({**fields, "type": "message", "channel": channel.id, "channel_type": kind})
 
     def emit(self, event):
+        if event.get("type") in self.withheld:
+            return
         event = {"event_ts": event.get("ts") or self._ts(), **event}
         body = {
             "type": "event_callback",
