@@ -3,6 +3,7 @@
 import json
 import re
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -119,6 +120,22 @@ def _quoted(description: re.Match[str]) -> str:
     return f"description: {json.dumps(text, ensure_ascii=False)}" + "\n" * description[1].count("\n")
 
 
+@lru_cache(maxsize=512)
+def _compose(source: str, first_line: int) -> yaml.Node | None:
+    """Parse front matter into nodes, which callers must not change. Composing recurses, so depth is checked first."""
+    depth = 0
+    for event in yaml.parse(source, yaml.SafeLoader):
+        if isinstance(event, yaml.CollectionStartEvent):
+            depth += 1
+        elif isinstance(event, yaml.CollectionEndEvent):
+            depth -= 1
+        if depth > DEEPEST:
+            line = event.start_mark.line if event.start_mark else 0
+            raise Unreadable(first_line + line, f"nested more than {DEEPEST} deep")
+    root: yaml.Node | None = yaml.compose(source, yaml.SafeLoader)
+    return root
+
+
 class _Reader:
     """Scalars stay text for the model to convert, so `no` and a long numeric id survive as written."""
 
@@ -128,8 +145,7 @@ class _Reader:
 
     def read(self) -> dict[str, Any]:
         try:
-            self.check_depth()
-            root = yaml.compose(self.source, yaml.SafeLoader)
+            root = _compose(self.source, self.first_line)
         except yaml.MarkedYAMLError as error:
             raise self.explained(error) from error
         except yaml.reader.ReaderError as error:
@@ -143,15 +159,6 @@ class _Reader:
         if not isinstance(values, dict):
             raise Unreadable(self.first_line, "the front matter must be lines of `key: value`")
         return values
-
-    def check_depth(self) -> None:
-        """This runs before composing, which recurses."""
-        depth = 0
-        for event in yaml.parse(self.source, yaml.SafeLoader):
-            depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
-            if depth > DEEPEST:
-                line = event.start_mark.line if event.start_mark else 0
-                raise Unreadable(self.first_line + line, f"nested more than {DEEPEST} deep")
 
     def explained(self, error: yaml.MarkedYAMLError) -> Unreadable:
         unclosed = error.context and re.search("flow|quoted|simple key", error.context)

@@ -42,22 +42,17 @@ class Web:
         self._slots = asyncio.Semaphore(PAGES_AT_ONCE)
         self._redact = redact or Redactor({})
         self.tools: Mapping[str, BaseTool] = {
-            "web_search": StructuredTool.from_function(coroutine=self.web_search, handle_tool_error=True),
-            "read_page": self.read_page_tool(None),
+            tool.__name__: StructuredTool.from_function(coroutine=tool, handle_tool_error=True)
+            for tool in (self.web_search, self.read_page)
         }
 
-    def read_page_tool(self, guard: FetchGuard | None) -> BaseTool:
-        """Build a `read_page` that opens only what the guard allows."""
+    def read_page_tool(self, guard: FetchGuard) -> BaseTool:
+        """Give a `read_page` that opens only what the guard allows."""
 
-        async def read_page(url: str, offset: Annotated[int, Field(ge=0)] = 0) -> str:
-            """Read the main text and links of a web page or PDF. Give an offset to go on in a long one."""
-            url = url.strip().removeprefix("<").removesuffix(">")
-            url = url if _HAS_SCHEME.match(url) else f"https://{url}"
-            if guard:
-                url = await guard.address_to_open(url, current_turn())
-            return await self._read(url, offset)
+        async def read_page(url: str, offset: int = 0) -> str:
+            return await self.read_page(await guard.address_to_open(_whole(url), current_turn()), offset)
 
-        return StructuredTool.from_function(coroutine=read_page, handle_tool_error=True)
+        return self.tools["read_page"].model_copy(update={"coroutine": read_page})
 
     async def web_search(self, query: str) -> str:
         """Search the web. Gives five results, each with its URL and an excerpt."""
@@ -68,7 +63,9 @@ class Web:
         await current_turn().ledger.add(*sources)
         return _as_data("\n\n".join(_shown(source, source.text[:RESULT_PART]) for source in sources))
 
-    async def _read(self, url: str, offset: int) -> str:
+    async def read_page(self, url: str, offset: Annotated[int, Field(ge=0)] = 0) -> str:
+        """Read the main text and links of a web page or PDF. Give an offset to go on in a long one."""
+        url = _whole(url)
         stored = await current_turn().ledger.sources([url_key(url)]) if offset else ()
         # A search result has the same key as its page, but only an excerpt of the text.
         pages = [source for source in stored if len(source.text) > max(offset, PAGE_PART)]
@@ -104,6 +101,12 @@ class Web:
         """Secrets go before the text is cut into parts, since a cut through one would hide it from the redactor."""
         url, title, text = (self._redact(storable(part)) for part in (url, title, text))
         return Source(url_key(url), url, " ".join(title.split())[:300], text, time.time())
+
+
+def _whole(url: str) -> str:
+    """Take the address as a model writes it: in angle brackets, or with no scheme."""
+    url = url.strip().removeprefix("<").removesuffix(">")
+    return url if _HAS_SCHEME.match(url) else f"https://{url}"
 
 
 def _shown(source: Source, text: str) -> str:
