@@ -188,8 +188,8 @@ class _Check:
             # "An estimated 900 people" reports the page's figure, where the page has one.
             reported = "estimated" in claim.before and not figure.unit
             return reported and any(page.contradicts(claim, stated) for page in pages)
-        if figure.kind in ("word", "name") or (figure.is_money and figure.values == (0,)):
-            is_count = figure.kind != "word" or (figure.values[0] > 2 and self.language in ("", "en"))
+        if figure.kind in ("word", "name"):
+            is_count = figure.kind == "name" or (figure.values[0] > 2 and self.language in ("", "en"))
             return is_count and any(page.contradicts(claim, stated) for page in pages)
         if self._is_cited(sentence) or self._is_wrong_total(claim):
             return True

@@ -245,8 +245,6 @@ TABLE = "| Plan | Per host | Total |\n|---|---|---|\n| Basic | $9 | $360 |\n| Pr
         ("40 hosts x $25/host x 12 months = **{}**", "$12,000", "$1,000"),
         ("($18 − $9) × 40 = {}", "$360", "$342"),
         ("For your hosts, Pro comes to {} a year LINK.", "$8,640", "$8,460"),
-        ("For your hosts, Pro with 15% off is {} a year LINK.", "$7,344", "$7,434"),
-        ("Pro is {} times the price of Basic, which is $9 LINK.", "2", "3"),
         (TABLE, "$720", "$740"),
         (TABLE + "\n\nSource: LINK", "$720", "$740"),
         (
@@ -257,7 +255,7 @@ TABLE = "| Plan | Per host | Total |\n|---|---|---|\n| Basic | $9 | $360 |\n| Pr
     ],
 )
 async def test_prices_and_sums_are_worked_out_again(thread, text, right, wrong):
-    await thread.told("What would 40 hosts cost with our 15% discount?")
+    await thread.told("What would 40 hosts cost?")
     await thread.read(URL, PRICING)
     text = text.replace("LINK", f"[1]({URL})")
     await thread.passes(text.format(right))

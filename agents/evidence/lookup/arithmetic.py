@@ -3,8 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import accumulate, combinations, permutations, product
-from math import prod
+from itertools import accumulate, combinations, pairwise, permutations, product
 
 from simpleeval import simple_eval  # type: ignore[import-untyped]
 
@@ -23,7 +22,6 @@ _MORE = re.compile(
     r"\b(?:faster|slower|more|higher|larger|dearer|up\b|rose|grew|increase|teurer|mehr|plus cher|caro)|[贵高増增涨]",
     re.I,
 )
-_TIMES = re.compile(r"[*_ ]*(?:[x×倍]|times|-?fold|-?mal|-?fach|fois|veces)", re.I)
 _AGAINST = re.compile(
     r"\b(?:against|vs|versus|than|compared|to|from|instead|gegenüber|statt|contre|frente)\b|[→対对比]"
 )
@@ -106,52 +104,16 @@ def follows(claim: Claim, inputs: Inputs) -> bool:
     """
     if claim.figure.kind not in ("number", "word"):
         return False
-    if _among(claim, _comparisons(claim, inputs)):
-        return True
+    amounts = [figure.values[0] for figure in inputs.pages[-4:] if figure.is_money and figure.values]
+    if claim.sentence.links and any(
+        _direction(claim)
+    ):  # "Revenue grew 26%" may compare two of the page's figures.
+        for one, other in pairwise(amounts):
+            if _among(claim, _changes(claim, one, other) if claim.figure.unit == "%" else [abs(one - other)]):
+                return True
     if claim.figure.unit == "%":
         return _among(claim, _shares(claim, inputs))
-    if not claim.figure.unit:
-        return _among(claim, _counts(claim, inputs))
-    # A long product hits a round figure by chance, but seldom one with three significant digits.
-    is_precise = len(re.sub(r"\D", "", claim.figure.digits).strip("0")) > 2 and not claim.hedge
-    return _among(claim, _amounts(claim.figure.unit, inputs)) or (
-        is_precise and _among(claim, _bills(claim, inputs))
-    )
-
-
-def _comparisons(claim: Claim, inputs: Inputs) -> Iterator[float]:
-    """Compare two figures of the closest passage: "grew 26%", "65% of the 2,400", "3 times the size"."""
-    unit, stated = claim.figure.unit, {value for figure in inputs.own for value in figure.values}
-    near = [figure for figure in inputs.pages[-5:] if figure.kind == "number" and figure.values[0]]
-    for first, second in combinations(near if claim.sentence.links else [], 2):
-        low, high = sorted((first.values[0], second.values[0]))
-        is_about_them = stated & {low, high} or (first.is_money and any(_direction(claim)))
-        if first.unit != second.unit or not is_about_them:
-            continue
-        if unit == "%" and (first.is_money or low >= 100):
-            yield from (*_changes(claim, low, high), *([] if any(_direction(claim)) else [100 * low / high]))
-        elif _TIMES.match(claim.after):
-            yield high / low
-        elif unit == first.unit and (any(_direction(claim)) if unit else high - low >= 100):
-            yield high - low
-
-
-def _bills(claim: Claim, inputs: Inputs) -> Iterator[float]:
-    """Yield one or two prices times up to three quantities, with a rate or a fee on top."""
-    asked = _values(inputs.request, "")[-4:]
-    prices = _values([*inputs.pages, *inputs.request, *inputs.answer], claim.figure.unit)[-8:]
-    counts = [*{*asked, *_values(inputs.answer, "")[-3:]}, 12, 30]
-    rates = [value / 100 for value in _values([*inputs.pages, *inputs.request, *inputs.answer], "%")[-3:]]
-    times = {
-        prod(chosen)
-        for size in (1, 2, 3)
-        for chosen in combinations(counts, size)
-        if size < 3 or {*chosen} & {*asked}
-    }
-    yield from (sum(pair) * count for pair in combinations(prices, 2) for count in asked)
-    for price, count in product(prices, [1, *times]):
-        yield from (price * count * factor for rate in [0, *rates] for factor in (1 - rate, 1 + rate))
-    yield from (price * count + fee for price, fee in permutations(prices, 2) for count in [*asked, *rates])
+    return _among(claim, _amounts(claim.figure.unit, inputs) if claim.figure.unit else _counts(claim, inputs))
 
 
 def _amounts(unit: str, inputs: Inputs) -> Iterator[float]:
@@ -164,7 +126,6 @@ def _amounts(unit: str, inputs: Inputs) -> Iterator[float]:
     yield from (price * 1000 for price in prices if price < 0.1)  # A price per GB is given per TB.
     yield from (amount * factor for amount, factor in product(amounts, [*factors, 12, 1 / 12]))
     yield from (amount / count for amount, count in product(amounts, counts))
-    yield sum(given := _values(inputs.request, unit)) / (len(given) or 1)
     for price, count in product(prices, counts):
         yield from (price * count * other for other in [1, 12, *counts, *factors] if other != count)
         yield from (price * count + fee for fee in amounts if fee != price)
@@ -195,8 +156,6 @@ def _counts(claim: Claim, inputs: Inputs) -> Iterator[float]:
         if measure and other.measure and other.measure[0] == measure[0] and other.measure != measure:
             yield other.values[0] * other.measure[1] / measure[1]
     own = _values(inputs.own, "")
-    if re.match(r"[^.\d]{0,16}(?:/|\b(?:per|an?|pro|par) )", claim.after):  # 600 a minute are 10 a second.
-        yield from (value * factor for value in own for factor in (60, 1 / 60, 24, 1 / 24))
     if claim.figure.values[0] >= 100 or claim.column > 0:
         yield from (
             one * other for one in [*_values(inputs.request, ""), *own] for other in own if one != other

@@ -138,7 +138,7 @@ def quotations(sentence: Sentence) -> list[str]:
     ):
         found = [re.split(rf"\s[—–]\s*(?=[A-Z{LINK}])|{LINK}", text)[0].replace(">", "")]
     # A few words that nobody is said to have said are a turn of phrase.
-    least = 2 if _REPORTED.search(text) else 6
+    least = 2 if _REPORTED.search(text) else 4
     return [quoted for quoted in found if _length(quoted) >= least and not _is_title(quoted)]
 
 
