@@ -42,7 +42,8 @@ class Operator:
     async def evaluate_in_turn(self, names):
         """One team takes these cases one after another. A name may come several times."""
         cases = {case.name: case for case in self.cases()[0]}
-        await self._run([cases[name] for name in names], None, concurrency=1)
+        copies = [cases[name].model_copy(update={"id": str(number)}) for number, name in enumerate(names)]
+        await self._run(copies, None, concurrency=1)
 
     async def _run(self, cases, sandbox, **limits):
         sandbox = sandbox or (None if any(case.asserts for case in cases) else "none")
