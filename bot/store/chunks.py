@@ -14,12 +14,15 @@ from functools import lru_cache
 from pathlib import Path
 from uuid import uuid4
 
-from bot.database.interface import Queries, Row, Statement
+from bot.database.interface import Dialect, Queries, Row, Statement
 
 CHUNK_BYTES = 512 * 1024
 BATCH_STATEMENTS = 100
-CONCURRENT_TRANSACTIONS = 2
+CONCURRENT_TRANSACTIONS = {"sqlite": 1, "postgres": 2}
 """However many files are on the move, other queries wait behind no more chunks than this."""
+SQLITE_REST = 0.5
+"""SQLite runs one query at a time. It rests for this share of a chunk's time, so that others get several in."""
+LONGEST_REST_SECONDS = 0.05
 ABANDONED_SECONDS = 24 * 3600
 UNUSED = (
     "SELECT conversation, upload, number, length(content) AS size FROM crew_chunks AS chunks "
@@ -29,14 +32,18 @@ UNUSED = (
 _THREADS = ThreadPoolExecutor(2, "chunks")
 
 
-@lru_cache(maxsize=1)
-def _limiter(_loop: asyncio.AbstractEventLoop) -> asyncio.Semaphore:
-    return asyncio.Semaphore(CONCURRENT_TRANSACTIONS)
+@lru_cache(maxsize=2)
+def _limiter(_loop: asyncio.AbstractEventLoop, dialect: Dialect) -> asyncio.Semaphore:
+    return asyncio.Semaphore(CONCURRENT_TRANSACTIONS[dialect])
 
 
 async def _run_limited(database: Queries, *statements: Statement) -> list[list[Row]]:
-    async with _limiter(asyncio.get_running_loop()):
-        return await database.run(*statements)
+    async with _limiter(asyncio.get_running_loop(), database.dialect):
+        started = time.monotonic()
+        results = await database.run(*statements)
+        if database.dialect == "sqlite":
+            await asyncio.sleep(min((time.monotonic() - started) * SQLITE_REST, LONGEST_REST_SECONDS))
+        return results
 
 
 class Batches:
