@@ -105,7 +105,9 @@ async def test_a_save_that_is_cut_off_changes_nothing_and_its_chunks_go_in_time(
     assert await stored_bytes(database) == len(b"old") + len(LARGE[1:])
 
 
-async def test_an_upload_under_way_survives_other_saves_and_the_clean_up(database):
+async def test_an_upload_under_way_survives_other_saves_and_the_clean_up(database, monkeypatch):
+    # The transaction that is held back keeps its place.
+    monkeypatch.setitem(chunks.CONCURRENT_TRANSACTIONS, "sqlite", 2)
     files, watched = StoredFiles(database, "thread"), Watched(database, hold_at=2, twice=True)
     await files.save({"copy": LARGE})
     saving = asyncio.create_task(StoredFiles(watched, "thread").save({"a": LARGE}))
