@@ -42,7 +42,7 @@ def run(context: click.Context, or_chat: bool) -> None:
     """Serve each platform whose tokens are set."""
     import asyncio
 
-    from bot.platforms.choosing import chosen_platforms
+    from bot.platforms.enabled import chosen_platforms
 
     settings = _settings(quiet=False)
     if not (platforms := chosen_platforms(settings)):

@@ -23,7 +23,7 @@ from agents.tools.own import own_tools
 from agents.web.tools import Web
 from bot.database.opening import open_database, open_storage
 from bot.doctor.settings import Usable
-from bot.platforms.choosing import chosen_platforms
+from bot.platforms.enabled import chosen_platforms
 from bot.settings import Settings
 
 NETWORK = "Check the network and its address."

@@ -22,6 +22,7 @@ MB = 1024 * 1024
 TEXT_BYTES = 64 * 1024
 """How much of one message's text files goes into the prompt. A file past that is only named."""
 PICTURES = {f"image/{kind}" for kind in ("png", "apng", "jpeg", "gif", "webp", "bmp", "tiff", "avif")}
+RECORDINGS = {".aac", ".m4a", ".mov", ".mp3", ".mp4", ".ogg", ".opus", ".wav", ".webm"}
 REPLACEMENT = "\ufffd"
 DOWNLOAD_SECONDS = 120
 
@@ -71,7 +72,7 @@ async def receive(
             text_room -= len(content)
             if REPLACEMENT in text and REPLACEMENT.encode() not in content:
                 received.refusals.append(f"I could not read some characters of {name}. Save it as UTF-8.")
-        elif reason := _why_unreadable(media_type):
+        elif reason := _why_unreadable(media_type or _type_by_name(attachment.name)):
             received.refusals.append(f"I have {name} only as a file: {reason}")
     return received
 
@@ -110,6 +111,12 @@ def _media_type(content: bytes) -> str:
     if not re.search(rb"[\0-\x08\x1a]", content[:1024]):
         return ""
     return filetype.guess_mime(content) or ""
+
+
+def _type_by_name(name: str) -> str:
+    """Browsers record clips in containers that have no known signature."""
+    ending = PurePosixPath(name).suffix.lower()
+    return "audio/unknown" if ending in RECORDINGS else ""
 
 
 def _text_of(content: bytes) -> str | None:

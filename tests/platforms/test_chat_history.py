@@ -19,7 +19,7 @@ from bot.platforms.interface import PermanentError, TransientError
 from bot.posting import buttons
 from bot.posting.progress import TurnProgress
 from bot.store.turns import Ending
-from tests.platforms.worker import part
+from tests.platforms.worker import adapter_for, part
 
 DAY = 24 * 3600
 on_slack = pytest.mark.parametrize("chat", ["slack"], indirect=True)
@@ -218,6 +218,20 @@ async def test_roles_and_overrides_decide_on_discord(chat, history):
     assert not await history.has_outsiders(chat.channel_id())
     chat.role_permissions["@everyone"] = view
     assert (await history.channel(chat.channel_id())).private
+
+
+@on_discord
+async def test_the_doctor_warns_of_what_cannot_be_searched(chat):
+    async def warnings():
+        checks = await adapter_for(chat).diagnose()
+        assert all(check.ok for check in checks)
+        return " ".join(check.detail for check in checks if check.warning)
+
+    assert not await warnings()
+    chat.channel("general", private=True)
+    assert "No channel is open" in await warnings()
+    chat.channel("no-past", overrides=[(chat.bot_role, False, 0, 1 << 16)])
+    assert (await warnings()).endswith("Read Message History there: #no-past")
 
 
 @on_discord

@@ -2,6 +2,8 @@
 
 import pytest
 
+from bot.platforms.interface import PermanentError
+
 pytestmark = pytest.mark.parametrize("chat", ["discord"], indirect=True)
 
 POLL = {
@@ -64,3 +66,27 @@ async def test_a_question_is_heard_and_caught_up_although_a_part_of_it_has_a_new
         True,
     )
     assert await bot.missed(post.at - 1) == [message]
+
+
+@pytest.mark.parametrize("holder", ["image", "thumbnail", "gallery"])
+async def test_a_picture_in_an_embed_comes_from_discords_copy_or_is_named(chat, bot, holder):
+    kept = {"url": "https://grafana.example/cpu.png?t=1", "proxy_url": chat.keep_file("copy", b"png")["url"]}
+    pictures = [kept, {"url": f"{chat.url}/attachments/elsewhere.png"}]
+    if holder == "gallery":
+        wire = {"components": [{"type": 12, "items": [{"media": each} for each in pictures]}]}
+    else:
+        wire = {"embeds": [{"type": "link", holder: each} for each in pictures]}
+    copied, uncopied = (await bot.is_asked(wire=wire))[1].attachments
+    assert (copied.name, await bot.platform.download(copied, 10)) == ("cpu.png", b"png")
+    with pytest.raises(PermanentError, match="keeps no copy"):
+        await bot.platform.download(uncopied, 10)
+    assert chat.count("download") == 1
+
+
+@pytest.mark.parametrize("corrupt", ["0", "-5", "x", None, "12345678901234567", "9" * 19])
+async def test_a_corrupt_id_at_the_end_of_a_page_does_not_end_catching_up(chat, bot, corrupt):
+    with chat.unheard():
+        posts = [await chat.say(f"note {number}") for number in range(130)]
+    posts[30].wire["id"] = corrupt
+    found = [message.text for message in await bot.missed(posts[0].at - 1) if message.text != "note 30"]
+    assert found == [f"note {number}" for number in range(130) if number != 30]

@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from bot.platforms.history import MessageSaved
 from bot.platforms.interface import Attachment, Button, Message, Place
 from tests.platforms.worker import part
 
@@ -90,7 +91,13 @@ async def test_no_odd_event_stops_the_next(chat, bot, monkeypatch, seed):
     async def keep(message):
         heard.append(message)
 
+    observed = []
+
+    async def observe(event):
+        observed.append(event)
+
     bot.before_storing = keep
+    bot.platform.chat_history().subscribe(observe)
     for _ in range(400):
         kind, payload = rng.choice(events)
         send(kind, damaged(payload, rng))
@@ -99,15 +106,18 @@ async def test_no_odd_event_stops_the_next(chat, bot, monkeypatch, seed):
         await bot.is_asked("still there?", thread=thread)
     await bot.is_asked("and here?", dm=True)
     assert len(heard) > 100 and bot.connections == 1
+    await chat.until(lambda: "still there?" in str(observed[-20:]))
+    for message in (*heard, *(event.message for event in observed if isinstance(event, MessageSaved))):
+        assert_sound(message)
     for message in heard:
-        for record in (message, message.place, *message.attachments):
+        for record in (message.place, *message.attachments):
             assert_sound(record)
 
 
 async def test_no_odd_message_in_history_hides_the_rest(chat, bot, monkeypatch):
     # Discord's fake would trip over the damage when it signs the addresses of files.
     monkeypatch.setattr(chat, "as_stored", lambda post: post.wire, raising=False)
-    _, question = await bot.is_asked()
+    asked, question = await bot.is_asked()
     chat.drop_events()
     rng, sound = random.Random(7), []
     alert = await chat.say("Disk full", by="pager", bot=True)
@@ -116,9 +126,16 @@ async def test_no_odd_message_in_history_hides_the_rest(chat, bot, monkeypatch):
         # The ids are the cursor of a page, so they have to be right.
         odd.wire = damaged(odd.wire, rng) | {key: odd.id for key in ("id", "ts") if key in odd.wire}
         sound.append((await chat.say(str(number))).id)
+    await bot.platform.post(question.place, part("An answer"))
+    chat.posts(asked.thread)[0].wire |= {"flags": "odd", "blocks": "odd"}
     missed = await bot.missed(question.sent_at)
     assert set(sound) <= {message.id for message in missed}
-    for message in missed:
+    history, cursor, walked = bot.platform.chat_history(), "", []
+    while cursor is not None:
+        page = await history.page(question.place.channel, cursor)
+        cursor, walked = page.cursor, [*walked, *page.messages]
+    assert set(sound) <= {message.id for message in walked}
+    for message in (*missed, *walked):
         assert_sound(message)
 
 

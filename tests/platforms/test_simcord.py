@@ -84,3 +84,20 @@ async def test_a_dm_comes_from_a_member_of_the_server():
             "ada",
             {str(world.guild.id)},
         )
+
+
+async def test_history_and_its_readers_agree_with_the_simulator():
+    async with simulated() as world:
+        await world.ada.send(world.channel, "why?")
+        await world.discord.post(last(world).place, part("Because"))
+        history, ada = world.discord.chat_history(), str(world.ada.id)
+        [channel] = await history.channels()
+        assert (channel.name, channel.private) == ("general", False)
+        assert await history.can_read(ada, channel.id) and await history.readable(ada) == {channel.id}
+        found, cursor = [], ""
+        while cursor is not None:
+            page = await history.page(channel.id, cursor)
+            found, cursor = [*found, *page.messages], page.cursor
+        assert [message.text for message in found] == ["why?", "Because"]
+        assert await history.thread(await history.locate(found[1].permalink)) == found
+        assert await history.current([each.ref for each in found]) == {each.ref: each for each in found}

@@ -6,6 +6,7 @@ import pytest
 
 from bot.platforms.interface import PermanentError, Place
 from bot.platforms.slack.messages import Identity, Names
+from bot.turns.attachments import receive
 from tests.fakes.slack.shapes import pasted_table, rich, section
 from tests.platforms.worker import part
 
@@ -150,3 +151,34 @@ async def test_a_thread_in_a_dm_starts_with_its_exchange(chat, bot, root):
     ]
     assert {message.place for message in said} == {second.place}
     assert await bot.platform.history(second.place, second, first.sent_at) == []
+
+
+@slack
+async def test_a_picture_given_by_address_is_named_and_never_fetched(chat, bot):
+    on_slacks_host = chat.keep_file("secret.png", b"png")["url_private_download"]
+    preview = {"from_url": "https://grafana.example/d", "image_url": "https://grafana.example/cpu.png?t=1"}
+    block = {"type": "image", "image_url": on_slacks_host, "alt_text": "a graph"}
+    _, message = await bot.is_asked(wire={"attachments": [preview], "blocks": [block]})
+    received = await receive(message.attachments, bot.platform, Workspace(), 1)
+    assert [("only shows it" in each, "cpu" in each) for each in received.refusals] == [
+        (True, False),
+        (True, True),
+    ]
+    assert not chat.count("download")
+
+
+@slack
+async def test_a_clip_with_no_transcript_yet_is_named_as_unread(chat, bot):
+    clip = chat.keep_file("audio_message.m4a", b"\0\0\0\x18ftypiso5\0\0\0\1iso5dash")
+    clip |= {"subtype": "slack_audio", "transcription": {"status": "processing"}}
+    _, message = await bot.is_asked("", wire={"files": [clip]})
+    [refusal] = (await receive(message.attachments, bot.platform, Workspace(), 1)).refusals
+    assert "no transcript" in message.text and "cannot listen" in refusal
+
+
+class Workspace(dict):
+    async def listing(self):
+        return {}
+
+    async def save(self, files):
+        self.update(files)

@@ -25,13 +25,13 @@ from bot.platforms.refusals import ignoring
 
 MOST_THREADS = 50
 """Each private thread takes a request to learn whether a person is in it. The latest ones are asked about."""
-Spoken = discord.TextChannel | discord.ForumChannel | discord.VoiceChannel | discord.StageChannel
+ChatChannel = discord.TextChannel | discord.ForumChannel | discord.VoiceChannel | discord.StageChannel
 
 
 @dataclass(frozen=True)
 class Server:
     guild: discord.Guild
-    channels: dict[str, Spoken]
+    channels: dict[str, ChatChannel]
     """Those that the bot can read."""
 
 
@@ -50,8 +50,8 @@ class Access:
         """The channels whose archived private threads were listed. Later ones are seen while active."""
 
     def forget(self) -> None:
-        for cache in (self.channels, self.readable, self._server, self._member):
-            cache.clear()
+        self.channels.clear()
+        self.readable.clear()
 
     def forget_thread(self, id: str) -> None:
         self._private_threads.pop(id, None)
@@ -73,7 +73,7 @@ class Access:
         if not server or not (channel := server.channels.get(room.parent or id)):
             return None
         if not room.private_thread:
-            return _described(channel)
+            return describe(channel)
         if isinstance(thread := await self._rooms.fetch(id), discord.Thread):
             return self.note_thread(thread)
         self.forget_thread(id)
@@ -94,10 +94,10 @@ class Access:
         member = self._as_member(server.guild, payload)
         if room.private_thread:
             return await self._reads_thread(member, channel, id) and bool(await self._rooms.fetch(id))
-        return _reads(member, channel)
+        return reads(member, channel)
 
-    async def _reads_thread(self, member: discord.Member, parent: Spoken, thread: str) -> bool:
-        if not _reads(member, parent):
+    async def _reads_thread(self, member: discord.Member, parent: ChatChannel, thread: str) -> bool:
+        if not reads(member, parent):
             return False
         if parent.permissions_for(member).manage_threads:
             return True
@@ -109,11 +109,11 @@ class Access:
         channels = await self.channels.recent()
         ids: set[str] = set()
         for workspace in {channel.workspace for channel in channels}:
-            server = await self._server.recent(workspace)
-            if not server or not (payload := await self._member.recent(workspace, person)):
+            server = await self._server.fresh(workspace)
+            if not server or not (payload := await self._member.fresh(workspace, person)):
                 continue
             member = self._as_member(server.guild, payload)
-            ids |= {id for id, channel in server.channels.items() if _reads(member, channel)}
+            ids |= {id for id, channel in server.channels.items() if reads(member, channel)}
             threads = [channel for channel in channels if channel.parent in server.channels]
             for thread in sorted(threads, key=lambda thread: int(thread.id))[-MOST_THREADS:]:
                 if await self._reads_thread(member, server.channels[thread.parent], thread.id):
@@ -126,8 +126,8 @@ class Access:
 
         channels: dict[str, Channel] = {}
         for id in await self._api.call(server_ids()):
-            if server := await self._server.recent(id):
-                channels |= {id: _described(channel) for id, channel in server.channels.items()}
+            if server := await self._server.fresh(id):
+                channels |= {id: describe(channel) for id, channel in server.channels.items()}
                 await self._find_private_threads(server)
         threads = [thread for thread in self._private_threads.values() if thread.parent in channels]
         return [*channels.values(), *threads]
@@ -158,7 +158,7 @@ class Access:
             listed = await self._api.call(guild.fetch_channels())
             return Server(
                 guild,
-                {str(each.id): each for each in listed if isinstance(each, Spoken) and _reads(me, each)},
+                {str(each.id): each for each in listed if isinstance(each, ChatChannel) and reads(me, each)},
             )
         return None
 
@@ -172,22 +172,22 @@ class Access:
         return discord.Member(data=payload, guild=guild, state=self._client._connection)
 
 
-def _reads(reader: discord.Member | discord.Role, channel: Spoken) -> bool:
+def reads(reader: discord.Member | discord.Role, channel: ChatChannel) -> bool:
     if isinstance(reader, discord.Member) and reader.flags.guest:
         return False
     rights = channel.permissions_for(reader)
     return all(getattr(rights, right) for right in _rights_to_read(channel))
 
 
-def _rights_to_read(channel: Spoken) -> list[str]:
+def _rights_to_read(channel: ChatChannel) -> list[str]:
     rights = ["view_channel", "read_message_history"]
     return (
         [*rights, "connect"] if isinstance(channel, discord.VoiceChannel | discord.StageChannel) else rights
     )
 
 
-def _described(channel: Spoken) -> Channel:
+def describe(channel: ChatChannel) -> Channel:
     overrides = channel.overwrites.values()
     denied = any(getattr(each, right) is False for each in overrides for right in _rights_to_read(channel))
-    private = denied or channel.nsfw or is_private(channel) or not _reads(channel.guild.default_role, channel)
+    private = denied or channel.nsfw or is_private(channel) or not reads(channel.guild.default_role, channel)
     return Channel("discord", str(channel.guild.id), str(channel.id), channel.name, private=private)

@@ -7,8 +7,8 @@ import discord
 from bot.platforms.discord.api import UNKNOWN_CHANNEL, UNKNOWN_MESSAGE, Api
 from bot.platforms.discord.directory import Directory
 from bot.platforms.discord.messages import Reader
-from bot.platforms.discord.paging import page_before
-from bot.platforms.discord.parsing import parse_message
+from bot.platforms.discord.pages import page_before
+from bot.platforms.discord.parsers import parse_message
 from bot.platforms.discord.places import TICKS_PER_MS, place_in, snowflake_at, starter_of, time_of
 from bot.platforms.interface import Message, Place
 from bot.platforms.refusals import ignoring

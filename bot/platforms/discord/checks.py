@@ -1,10 +1,12 @@
 """Discord's lines of `threadcrew doctor`."""
 
 import asyncio
+from collections.abc import Iterator
 
 import discord
 
 from agents.seam import Check, SetupError
+from bot.platforms.discord.access import ChatChannel, describe, reads
 from bot.platforms.discord.gateway import Client
 from bot.platforms.discord.invite import PERMISSIONS, link_for
 from bot.platforms.interface import TransientError
@@ -47,6 +49,7 @@ async def _gateway(client: Client) -> list[Check]:
             return [Check("Discord gateway", False, f"No connection within {CONNECT_SECONDS} s. {fix}")]
         link = link_for(client.application_id or 0)
         servers = [_permissions(server, link) for server in client.guilds if server.me]
+        servers += [check for server in client.guilds if server.me for check in _search_warnings(server)]
         if not client.guilds:
             servers = [Check("Discord servers", False, f"The bot is in no server. Invite it: {link}")]
         return [Check(name, True, "granted"), *servers]
@@ -54,6 +57,18 @@ async def _gateway(client: Client) -> list[Check]:
         connection.cancel()
         ready.cancel()
         await asyncio.wait([connection, ready])
+
+
+def _search_warnings(server: discord.Guild) -> Iterator[Check]:
+    name = f"Discord chat search in {server.name}"
+    channels: list[ChatChannel] = [*server.text_channels, *server.forums]
+    seen = [each for each in channels if each.permissions_for(server.me).view_channel]
+    if unread := [f"#{each.name}" for each in seen if not reads(server.me, each)]:
+        detail = f"Not searched until the bot has Read Message History there: {', '.join(unread[:10])}"
+        yield Check(name, True, detail, warning=True)
+    elif seen and all(describe(each).private for each in seen):
+        detail = "No channel is open to @everyone, so a question in a channel draws on that channel alone."
+        yield Check(name, True, detail, warning=True)
 
 
 def _permissions(server: discord.Guild, link: str) -> Check:

@@ -4,6 +4,7 @@ discord.py leaves `author`, `mentions` and `components` unset where a payload la
 """
 
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 import discord
 
@@ -41,7 +42,7 @@ def attachments_of(raw: discord.Message, bot: int) -> tuple[Attachment, ...]:
     # The bot's own files are in the workspace already.
     if (original := replied_to(raw)) and original.author.id != bot:
         holders.append(original)
-    return tuple(
+    files = [
         Attachment(
             _name(file),
             int(file.size or 0),
@@ -50,7 +51,35 @@ def attachments_of(raw: discord.Message, bot: int) -> tuple[Attachment, ...]:
         )
         for holder in holders
         for file in files_in(holder)
-    )
+    ]
+    files += [
+        Attachment(
+            name,
+            0,
+            f"{holder.channel.id} {holder.id} {id} {url}",
+            quoted=holder is not raw or _has_previews(raw),
+        )
+        for holder in holders
+        for id, (name, url) in media_in(holder).items()
+    ]
+    return tuple(files)
+
+
+def media_in(raw: discord.Message) -> dict[str, tuple[str, str]]:
+    """Return the name and address of each picture or file in embeds and components, by a made-up id.
+
+    The address is that of Discord's own copy, which an author cannot set. It is empty where there is none.
+    """
+    contents: list[Content] = [raw, *raw.message_snapshots]
+    media: list[Any] = []
+    for content in contents:
+        media += [embed.image if embed.image.url else embed.thumbnail for embed in content.embeds]
+        media += [getattr(each, "media", None) for each in _flattened(getattr(content, "components", ()))]
+    copies = {str(each.url): str(each.proxy_url or "") for each in media if each and each.url}
+    return {
+        f"media{number}": (url.partition("?")[0].rpartition("/")[2][-80:] or "picture", copy)
+        for number, (url, copy) in enumerate(copies.items())
+    }
 
 
 def files_in(raw: discord.Message) -> list[discord.Attachment]:
@@ -106,7 +135,7 @@ def _embed(embed: discord.Embed) -> str:
 
 
 def _displays(components: Iterable[object]) -> Iterator[str]:
-    for component in components:
+    for component in _flattened(components):
         match component:
             case discord.TextDisplay():
                 yield component.content
@@ -116,7 +145,12 @@ def _displays(components: Iterable[object]) -> Iterator[str]:
                 yield f"(picture: {component.description or ''} {component.media.url})"
             case discord.FileComponent():
                 yield f"(file: {component.media.url})"
-        yield from _displays(getattr(component, "children", ()))
-        yield from _displays(getattr(component, "items", ()))
+
+
+def _flattened(components: Iterable[object]) -> Iterator[object]:
+    for component in components:
+        yield component
+        yield from _flattened(getattr(component, "children", ()))
+        yield from _flattened(getattr(component, "items", ()))
         if accessory := getattr(component, "accessory", None):
-            yield from _displays([accessory])
+            yield from _flattened([accessory])

@@ -3,7 +3,7 @@
 import aiohttp
 
 from bot.platforms.discord.api import UNKNOWN_CHANNEL, UNKNOWN_MESSAGE, Api
-from bot.platforms.discord.content import files_in
+from bot.platforms.discord.content import files_in, media_in
 from bot.platforms.interface import Attachment, PermanentError, TransientError
 from bot.platforms.network import check_size, read_file
 from bot.platforms.refusals import ignoring
@@ -26,7 +26,10 @@ async def download(api: Api, session: aiohttp.ClientSession, attachment: Attachm
     # The address has expired, and the message holds a fresh one.
     with ignoring(UNKNOWN_CHANNEL, UNKNOWN_MESSAGE):
         raw = await api.call(api.channel(channel).fetch_message(int(message)))
-        for file in files_in(raw):
-            if str(file.id) == id and (content := await api.call(fetch(str(file.url)))) is not None:
-                return content
+        urls = {str(file.id): str(file.url) for file in files_in(raw)}
+        urls |= {key: url for key, (_, url) in media_in(raw).items()}
+        if (content := await api.call(fetch(urls.get(id, "")))) is not None:
+            return content
+    if not id.isdecimal():
+        raise PermanentError("Discord keeps no copy of it. Attach it if I should look at it.")
     raise PermanentError(f"Discord no longer has {attachment.name}. Attach it again.")

@@ -13,7 +13,7 @@ from yarl import URL
 
 from agents.seam import SetupError
 from bot.platforms.discord.api import TOKEN_FIX, Api
-from bot.platforms.discord.parsing import guard_parsers
+from bot.platforms.discord.parsers import guard_parsers
 from bot.platforms.interface import TransientError
 from bot.platforms.network import system_certificates
 

@@ -12,7 +12,7 @@ from bot.platforms.channel_names import channels_named
 from bot.platforms.discord.access import Access
 from bot.platforms.discord.api import MISSING_ACCESS, UNKNOWN_CHANNEL, Api
 from bot.platforms.discord.messages import Reader
-from bot.platforms.discord.paging import PAGE, page_before
+from bot.platforms.discord.pages import PAGE, page_before
 from bot.platforms.discord.permalinks import parse_permalink
 from bot.platforms.discord.places import TICKS_PER_MS, is_snowflake, snowflake_at, time_of
 from bot.platforms.discord.rooms import Room, Rooms
@@ -205,8 +205,8 @@ def _thread_steps(threads: Iterable[Any], channel: str, period: Period) -> list[
     for thread in threads:
         if thread.get("parent_id") != channel or thread.get("type") not in PUBLIC_THREADS:
             continue
-        last = thread.get("last_message_id")
-        newest = time_of(int(last)) if last else period.until
+        last = str(thread.get("last_message_id"))
+        newest = time_of(int(last)) if is_snowflake(last) else period.until
         if newest >= period.since and time_of(int(thread["id"])) < period.until:
             steps.append(Step("messages", thread["id"], newest))
     return steps

@@ -16,7 +16,7 @@ from bot.platforms.discord.content import (
     quoted_markup,
     replied_to,
 )
-from bot.platforms.discord.parsing import PARTLY_READ
+from bot.platforms.discord.parsers import PARTLY_READ
 from bot.platforms.discord.places import is_private, time_of
 from bot.platforms.interface import Message, Place
 from bot.platforms.own_posts import is_status, without_guards

@@ -1,5 +1,6 @@
 """Where a message lies. Discord's API calls both channels and threads channels; here either is a room."""
 
+import logging
 from dataclasses import dataclass
 
 import discord
@@ -11,6 +12,8 @@ from bot.platforms.discord.places import is_snowflake
 from bot.platforms.history import ChatMessage, MessageRef
 from bot.platforms.interface import Place
 from bot.platforms.refusals import ignoring
+
+log = logging.getLogger(__name__)
 
 REMEMBERED = 10_000
 
@@ -35,6 +38,14 @@ class Room:
         return MessageRef(self.channel, message, self.id if self.parent else message)
 
     def read(self, reader: Reader, raw: discord.Message) -> ChatMessage | None:
+        """Return None for what is not part of the conversation, and for a message that makes no sense."""
+        try:
+            return self._read(reader, raw)
+        except Exception:
+            log.exception("Skipping message %s from Discord, which could not be read.", raw.id)
+            return None
+
+    def _read(self, reader: Reader, raw: discord.Message) -> ChatMessage | None:
         ref = self.ref(str(raw.id))
         place = Place("discord", self.server, self.parent or self.id, ref.thread)
         if not (message := reader.read(raw, place) or reader.read_answer(raw, place)):

@@ -11,6 +11,9 @@ from bot.platforms.slack.text import escape
 
 NO_PREVIEW = "[no preview available]"
 CANVASES = ("quip", "canvas")
+CLIPS = ("slack_audio", "slack_video")
+OUTSIDE = "outside:"
+"""Starts the locator of a picture that Slack shows and does not keep."""
 
 
 def markup_of(message: Raw) -> str:
@@ -37,6 +40,7 @@ def quoted_markup(message: Raw) -> str:
 def attachments_of(message: Raw) -> tuple[Attachment, ...]:
     files = children(message, "files") + _pictures(message)
     found = [attachment for file in files for attachment in _downloads(file)]
+    found += _outside_pictures(message)
     for each in children(message, "attachments"):
         for source in (each, *_originals(each)):
             found += [replace(attachment, quoted=True) for attachment in attachments_of(source)]
@@ -112,6 +116,17 @@ def _pictures(message: Raw) -> list[Raw]:
     return [{"name": "image", "id": file.get("id"), "url_private": file.get("url")} for file in shown if file]
 
 
+def _outside_pictures(message: Raw) -> Iterator[Attachment]:
+    """List the pictures that are given by address, so that the answer can say that they were not seen.
+
+    Their author chose the address, which must never be fetched with the bot's token, even on Slack's hosts.
+    """
+    for holder in (message, *children(message, "blocks")):
+        if url := string(holder, "image_url"):
+            name = url.partition("?")[0].rpartition("/")[2][:80]
+            yield Attachment(f"the picture {name}".strip(), 0, OUTSIDE + url)
+
+
 def _is_email(file: Raw) -> bool:
     return file.get("filetype") == "email" and bool(string(file, "plain_text"))
 
@@ -128,6 +143,8 @@ def _file_note(file: Raw) -> str:
     preview = child(child(file, "transcription"), "preview")
     if words := string(preview, "content"):
         return f"(Slack's transcript of the clip: {escape(words)}{'…' if preview.get('has_more') else ''})"
+    if file.get("subtype") in CLIPS or child(file, "transcription"):
+        return "(a clip whose words are unknown: Slack has no transcript of it yet)"
     return ""
 
 

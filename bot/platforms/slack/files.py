@@ -7,6 +7,7 @@ from yarl import URL
 from bot.platforms.interface import Attachment, PermanentError, TransientError
 from bot.platforms.network import check_size, read_file
 from bot.platforms.slack.api import Api, faults, scope_fix
+from bot.platforms.slack.content import OUTSIDE
 from bot.platforms.slack.payloads import child, count, string
 
 SLACK_DOMAINS = (".slack.com", ".slack-gov.com")
@@ -15,6 +16,8 @@ WHOLE_PAGE = re.compile(rb"\s*<(!doctype|html)", re.IGNORECASE)
 
 async def download(api: Api, attachment: Attachment, limit: int) -> bytes:
     address, size = attachment.locator, attachment.size
+    if address.startswith(OUTSIDE):
+        raise PermanentError("Slack only shows it from another site. Upload it if I should look at it.")
     if address.isalnum():
         file = child(await api.read("files.info", file=address), "file")
         address = string(file, "list_csv_download_url", "url_private_download", "url_private")

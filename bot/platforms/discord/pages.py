@@ -3,7 +3,7 @@
 import discord
 
 from bot.platforms.discord.api import Api
-from bot.platforms.discord.parsing import parse_message
+from bot.platforms.discord.parsers import parse_message
 from bot.platforms.discord.places import is_snowflake
 
 PAGE = 100
