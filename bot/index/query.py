@@ -1,8 +1,10 @@
 """Reads a query: the words to look for, and the people and dates that it may name."""
 
+import re
 from dataclasses import dataclass
+from datetime import UTC, datetime
 
-from bot.index.terms import Word, words
+from bot.index.terms import Word, fold, label, words
 
 MOST_WORDS = 24
 MOST_CHARACTERS = 1000
@@ -19,20 +21,46 @@ STOP_WORDS = frozenset(
     的 了 是 在 吗 呢 么 什 什么 我 们 我们
     """.split()  # noqa: SIM905
 )
+MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
+DAY = 24 * 3600
+DAY_NUMBER = r"(\d\d?)(?:st|nd|rd|th)?"
+WRITTEN_DATE = re.compile(rf"\b(?:{DAY_NUMBER} (?:of )?)?({'|'.join(MONTHS)})(?: {DAY_NUMBER})?,? ?(20\d\d)\b")
+ISO_DATE = re.compile(r"\b(20\d\d)-(\d\d)-(\d\d)\b")
 
 
 @dataclass(frozen=True)
 class Query:
-    words: dict[Word, str]
-    """Each word's terms, and how it was written."""
+    words: list[Word]
+    """A word also matches the messages whose author has it for a name."""
+    names: frozenset[str]
+    """The labels that an author would have whom the query names."""
+    period: tuple[float, float] | None
+    """When a date that the query names would have been talked about."""
 
     @classmethod
     def parse(cls, text: str) -> "Query":
-        found = [(written, word) for written, word in words(text[:MOST_CHARACTERS]) if all(word)]
+        text = text[:MOST_CHARACTERS]
+        found = [(written, word) for written, word in words(text) if all(word)]
         telling = [(written, word) for written, word in found if not _is_stop_word(written)] or found
         distinct = {word: written for written, word in telling}
         longest = sorted(distinct, key=lambda word: -len(distinct[word]))[:MOST_WORDS]
-        return cls({word: distinct[word] for word in longest})
+        names = {word: label("author", fold(distinct[word])) for word in longest}
+        return cls([word | {names[word]} for word in longest], frozenset(names.values()), _period(text))
+
+
+def _period(text: str) -> tuple[float, float] | None:
+    """People tell of a day during the week after it."""
+    if match := ISO_DATE.search(text):
+        year, month, day = map(int, match.groups())
+    elif match := WRITTEN_DATE.search(text.lower()):
+        year, month, day = int(match[4]), MONTHS.index(match[2]) + 1, int(match[1] or match[3] or 0)
+    else:
+        return None
+    try:
+        start = datetime(year, month, day or 1, tzinfo=UTC).timestamp()
+    except ValueError:
+        return None
+    return start - DAY, start + (7 if day else 35) * DAY
 
 
 def _is_stop_word(written: str) -> bool:

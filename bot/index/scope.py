@@ -16,6 +16,8 @@ class IndexScope:
     channel_lists: tuple[tuple[str, ...], ...] = ()
     """A channel must be on each of these lists."""
     discord_servers: tuple[str, ...] = ()
+    model: str | None = None
+    """The embedding model, for search by meaning."""
 
     @classmethod
     def of(cls, settings: Settings) -> "IndexScope":

@@ -6,6 +6,7 @@ from itertools import islice
 from bot.database.interface import Queries, Statement, marks
 from bot.index import rows
 from bot.index.coverage import Coverage, read_coverage
+from bot.index.embedding import embedding_for
 from bot.index.scope import IndexScope
 from bot.index.search import Hit, Search
 from bot.platforms.history import ChatMessage
@@ -21,6 +22,7 @@ class ChatIndex:
     def __init__(self, database: Queries, scope: IndexScope) -> None:
         self._database = database
         self.scope = scope
+        self.embedding = embedding_for(scope.model) if scope.model else None
 
     async def search(
         self,
@@ -44,7 +46,7 @@ class ChatIndex:
             *self._ids_between(after, before),
             [labels for author in authors if (labels := rows.author_labels(author))],
         )
-        return await Search(self._database, allowed).run(query, limit)
+        return await Search(self._database, allowed, self.embedding).run(query, limit)
 
     async def messages(
         self,
