@@ -66,6 +66,19 @@ def _zone(name: object) -> object:
     raise ValueError("should be an IANA time zone, such as Europe/Paris")
 
 
+def _indexed_channels(values: tuple[str, ...]) -> tuple[str, ...]:
+    """Return `("on",)`, `("off",)` or channel ids."""
+    word = " ".join(values).lower()
+    if word in ("on", "true", "yes", "1"):
+        return ("on",)
+    if word in ("off", "false", "no", "0"):
+        return ("off",)
+    is_id = re.compile(r"[CG][A-Z0-9]+|[cg](?=.*\d)[a-z0-9]+|\d+").fullmatch
+    if not values or not all(map(is_id, values)):
+        raise ValueError("should be on, off, or a list of channel ids such as C024BE91L, not of names")
+    return tuple(value.upper() for value in values)
+
+
 Names = Annotated[tuple[str, ...], NoDecode, _split_at(r"[\s,;]+")]
 # A requirement has commas of its own, as in `sympy>=1,<2` and `dask[array,dataframe]`.
 Requirements = Annotated[tuple[str, ...], NoDecode, _split_at(r"[\s,;]+(?=[A-Za-z])(?![^\[]*\])")]
@@ -133,6 +146,11 @@ class Settings(BaseSettings):
     )
     db_connections: int = Field(default=8, ge=2)
     retention_days: NonNegativeFloat = 0
+
+    index: Annotated[Names, AfterValidator(_indexed_channels)] = ("on",)
+    index_days: PositiveFloat = 365
+    index_requests: PositiveFloat | None = None
+    index_model: str | None = None
 
     admins: Names = ()
     allow_people: Names = ()

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from agents.seam import SetupError
-from bot.cli import evaluating, forgetting, reporting, setting_up, souls, talking
+from bot.cli import evaluating, forgetting, index, reporting, setting_up, souls, talking
 
 
 class Commands(click.Group):
@@ -32,6 +32,7 @@ class Commands(click.Group):
         evaluating.evaluate,
         reporting.threads,
         reporting.usage,
+        index.index,
         forgetting.forget,
     ],
 )

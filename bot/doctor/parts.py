@@ -23,6 +23,8 @@ from agents.tools.own import own_tools
 from agents.web.tools import Web
 from bot.database.opening import open_database, open_storage
 from bot.doctor.settings import Usable
+from bot.index.scope import IndexScope
+from bot.index.status import check_index
 from bot.platforms.enabled import chosen_platforms
 from bot.settings import Settings
 
@@ -117,7 +119,8 @@ async def _database(settings: Settings, survey: ToolSurvey) -> list[Check]:
     async with open_database(settings) as database, open_storage(database) as storage:
         survey.add_memories(storage.memories)
         await database.run_once(("UPDATE crew_format SET version = version",))
-    return [Check("database", True, "Postgres" if settings.postgres_uri else f"SQLite in {settings.home}")]
+        index = await check_index(database, IndexScope.of(settings)) if chosen_platforms(settings) else []
+    return [Check("database", True, "Postgres" if settings.postgres_uri else f"SQLite in {settings.home}"), *index]
 
 
 async def _model(

@@ -1,11 +1,15 @@
 """Hourly clean-up, so that storage follows the conversations and the retention setting."""
 
 import asyncio
+import itertools
 import logging
 import time
 
 from bot.database.interface import Database
+from bot.index.expiry import expire, had_deletions_today
+from bot.index.scope import IndexScope
 from bot.settings import Settings
+from bot.store.chat_erasing import drop_deleted_terms
 from bot.store.chunks import remove_abandoned_chunks
 from bot.store.erasing import Eraser
 
@@ -33,4 +37,16 @@ async def clean_up_hourly(database: Database, settings: Settings, eraser: Eraser
             ),
         )
         await remove_abandoned_chunks(database)
+        await asyncio.sleep(HOUR)
+
+
+async def clean_index_hourly(database: Database, scope: IndexScope) -> None:
+    """Clearing deleted text out of SQLite's file rewrites much of it, so that is done once a day."""
+    expired = 0
+    for hour in itertools.count():
+        expired += await expire(database, scope)
+        if hour % 24 == 0 and (expired or (hour and await had_deletions_today(database))):
+            await drop_deleted_terms(database)
+            await database.scrub()
+            expired = 0
         await asyncio.sleep(HOUR)

@@ -18,8 +18,14 @@ from bot.engine.health import serve_health
 from bot.engine.intake import Intake
 from bot.engine.lease import Lease
 from bot.engine.queue import Queue
-from bot.engine.upkeep import clean_up_hourly
+from bot.engine.upkeep import clean_index_hourly, clean_up_hourly
 from bot.engine.wiring import Core, open_core
+from bot.index.embedding import extra_is_installed
+from bot.index.indexer import Indexer
+from bot.index.scope import IndexScope
+from bot.index.status import NO_EXTRA
+from bot.index.store import ChatIndex
+from bot.platforms.history import HasChatHistory
 from bot.platforms.interface import PermanentError, Platform
 from bot.platforms.retrying import retry_for
 from bot.posting.composing import Composer
@@ -53,6 +59,13 @@ class Worker:
         """The loops that end as soon as the worker starts to hand over."""
         self._standing: list[Loop] = [self._lease.keep, self._queue.poll]
 
+        self._index = ChatIndex(database, IndexScope.of(settings))
+        self._finding_work.append(partial(clean_index_hourly, database, self._index.scope))
+        if self._index.scope.enabled and self._index.embedding:
+            if not extra_is_installed():
+                raise SetupError(NO_EXTRA)
+            self._finding_work.append(partial(self._index.embedding.run, database))
+
         intakes = {platform.name: self._add(core, platform) for platform in platforms}
         self._finding_work.append(Clock(database, intakes, settings.catch_up_hours).run)
         eraser = Eraser(database, core.storage, settings.home)
@@ -67,11 +80,18 @@ class Worker:
         )
         runner = core.runner(delivery, display, unattended=True)
         catch_up = CatchUp(core.database, platform, core.settings.catch_up_hours)
+        indexer = self._add_indexer(core, platform)
+
+        def reconnected() -> None:
+            catch_up.request()
+            if indexer:
+                indexer.reconnected()
+
         intake = Intake(
             core.database,
             runner.access,
             partial(self._queue.wake, platform.name),
-            catch_up.request,
+            reconnected,
             catch_up.retry_later,
         )
         self._queue.servers[platform.name] = partial(runner.serve, hold_back=catch_up.wait_briefly)
@@ -83,6 +103,16 @@ class Worker:
             display.sweep,
         ]
         return intake
+
+    def _add_indexer(self, core: Core, platform: Platform) -> Indexer | None:
+        if not self._index.scope.enabled or not isinstance(platform, HasChatHistory):
+            return None
+        history = platform.chat_history()
+        indexer = Indexer(core.database, self._index, platform.name, history, lambda: platform.connected)
+        history.subscribe(indexer.observe)
+        self._finding_work += [indexer.keep_planning, indexer.backfill.run]
+        self._standing.append(indexer.store_events)
+        return indexer
 
     async def work(self, stopping: asyncio.Event) -> None:
         """Work until `stopping` is set, or a loop meets something that only the operator can put right."""

@@ -24,6 +24,7 @@ class Coverage:
 
 
 async def read_coverage(database: Queries, horizon: float) -> list[Coverage]:
+    now = time.time()
     found = await database.rows(
         "SELECT c.channel, c.name, c.since, p.heard_until, max(g.reached) AS reached, max(g.problem) AS problem "
         "FROM crew_chat_channels c LEFT JOIN crew_chat_gaps g ON g.channel = c.channel "
@@ -34,9 +35,9 @@ async def read_coverage(database: Queries, horizon: float) -> list[Coverage]:
         Coverage(
             row["channel"],
             row["name"],
-            since=None if row["since"] is None else max(row["since"], row["reached"] or 0, horizon),
+            since=None if row["since"] is None else min(max(row["since"], row["reached"] or 0, horizon), now),
             complete=row["since"] is not None and row["reached"] is None,
-            current=(row["heard_until"] or 0) > time.time() - CURRENT_SECONDS,
+            current=(row["heard_until"] or 0) > now - CURRENT_SECONDS,
             problem=row["problem"] or "",
         )
         for row in found

@@ -20,9 +20,10 @@ PAUSE_SECONDS = 3600
 """Outside a thread, a silence this long ends a conversation."""
 
 IN_NAMED_PERIOD = 0.3
-MEANING = 1.0
+MEANING = 0.7
+MEANING_BESIDE = 0.35
 NAMED_AUTHOR_FACTOR = 1.5
-NAMED_PERIOD_FACTOR = 1.8
+NAMED_PERIOD_FACTOR = 1.7
 OPENER_FACTOR = 1.2
 FIRST_PERSON_FACTOR = 1.2
 QUESTION_FACTOR = 0.9
@@ -37,7 +38,7 @@ class Candidate:
     neighbours: dict[int, int] = field(default_factory=dict)
     """The ids of the messages around it in a conversation, and how many places away each is."""
     opens: bool = False
-    """It begins a thread, or follows a silence."""
+    """It follows a silence, so it is likely to bring news."""
 
 
 def link(strand: Sequence[Candidate], *, in_thread: bool) -> None:
@@ -67,10 +68,12 @@ def score(
     }
     by_words = {id: _word_score(each, rarities, matched, candidates) for id, each in candidates.items()}
     best_words = max(by_words.values(), default=0) or 1
-    closest = max(closeness.values(), default=0) or 1
+    closest = max([*closeness.values(), 0]) or 1
+    by_meaning = {id: max(closeness.get(id, 0) / closest, 0) ** 2 for id in candidates}
     scores = {}
     for id, candidate in candidates.items():
-        value = by_words[id] / best_words + MEANING * max(closeness.get(id, 0) / closest, 0) ** 2
+        beside = sum(by_meaning[other] for other, places in candidate.neighbours.items() if abs(places) == 1)
+        value = by_words[id] / best_words + MEANING * (by_meaning[id] + MEANING_BESIDE * beside)
         if query.period and query.period[0] <= time_of(id) < query.period[1]:
             value = (value + IN_NAMED_PERIOD) * NAMED_PERIOD_FACTOR
         if value > 0:

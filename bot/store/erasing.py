@@ -1,6 +1,7 @@
-"""Erases threads and people: messages, checkpoints, ledger, files, memories and schedules."""
+"""Erases threads and people: messages, checkpoints, ledger, files, memories, schedules and the chat index."""
 
 import asyncio
+import json
 import logging
 import shutil
 from collections.abc import Awaitable, Callable
@@ -10,6 +11,10 @@ from pathlib import Path
 from agents.sandbox import forget_workspace
 from agents.seam import TeamStorage
 from bot.database.interface import Database, Statement
+from bot.platforms.history import channel_id
+from bot.platforms.interface import Place
+from bot.store import chat_erasing
+from bot.store.chat_keys import channel_key
 from bot.store.files import StoredFiles
 from bot.store.threads import Thread
 from bot.store.turns import ACTIVE
@@ -38,6 +43,18 @@ class Eraser:
     home: Path
 
     async def erase_thread(self, thread: Thread, *, memories: bool = True) -> None:
+        await self._erase_from_index(thread.place)
+        await chat_erasing.drop_deleted_terms(self.database)
+        await self._erase_stored(thread, memories=memories)
+
+    async def _erase_from_index(self, place: Place) -> None:
+        channel = channel_key(place.platform, channel_id(place))
+        if place.closed:
+            await chat_erasing.erase_channel_so_far(self.database, channel)
+        elif place.thread and not place.direct:
+            await chat_erasing.erase_thread(self.database, channel, place.thread)
+
+    async def _erase_stored(self, thread: Thread, *, memories: bool) -> None:
         """The thread's own row goes last, so that an interrupted erasure can be run again."""
         key = thread.key
         statements: list[Statement] = [(f"DELETE FROM crew_{t} WHERE thread = ?", key) for t in BY_THREAD]
@@ -60,12 +77,16 @@ class Eraser:
         """Their words are woven into answers, summaries and files, so each thread they spoke in goes whole."""
         for thread in await threads_of(self.database, person):
             await stop(thread)
-            await self.erase_thread(thread, memories=False)
+            await self._erase_from_index(thread.place)
+            await self._erase_stored(thread, memories=False)
         await self.storage.erase_person(person)
         await self.database.run(
             *_erase_messages("author", person),
+            *_erase_quotations(person),
             ("UPDATE crew_usage SET person = ? WHERE person = ?", FORGOTTEN, person),
         )
+        await chat_erasing.erase_person(self.database, person)
+        await chat_erasing.drop_deleted_terms(self.database)
 
     async def erase_idle_threads(self, before: float) -> int:
         """Erase the threads idle since then, unless they have a schedule or work in hand. Memories stay."""
@@ -78,11 +99,26 @@ class Eraser:
         while rows := await self.database.rows(idle, before, last_key):
             last_key = rows[0]["key"]
             try:
-                await self.erase_thread(Thread.from_row(rows[0]), memories=False)
+                await self._erase_stored(Thread.from_row(rows[0]), memories=False)
                 count += 1
             except Exception:
                 log.exception("thread %s is past its retention, but could not be erased", last_key)
         return count
+
+
+def _erase_quotations(person: str) -> list[Statement]:
+    """Erase the copies of a person's messages that searches and mentions left in other people's threads."""
+    cites_them = "kind = 'Source' AND entry LIKE ?"
+    pattern = f'%"author": {json.dumps(person)}%'
+    return [
+        (
+            "DELETE FROM crew_notes WHERE (key = 'passages' OR key LIKE 'results:%') "
+            f"AND conversation IN (SELECT conversation FROM crew_ledger WHERE {cites_them})",
+            pattern,
+        ),
+        (f"DELETE FROM crew_ledger WHERE {cites_them}", pattern),
+        ("DELETE FROM crew_lines WHERE author = ?", person),
+    ]
 
 
 def _erase_messages(column: str, value: str) -> list[Statement]:

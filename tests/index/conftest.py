@@ -1,7 +1,6 @@
 import pytest
 
 from bot.database.interface import Database
-from bot.database.migrations import LIST_TABLES, chat_index
 from bot.database.opening import open_database
 from bot.index.scope import IndexScope
 from bot.index.store import ChatIndex
@@ -20,8 +19,6 @@ def index_postgres(postgres_server):
 async def index_database(request, tmp_path):
     uri = request.getfixturevalue("index_postgres") if request.param == "postgres" else None
     async with open_database(Settings.model_construct(home=tmp_path, postgres_uri=uri)) as database:
-        if "crew_chat" not in {row["name"] for row in await database.rows(LIST_TABLES[database.dialect])}:
-            await database.run(*((sql,) for sql in chat_index.statements(database.dialect)))
         await database.run(*((f"DELETE FROM crew_{table}",) for table in TABLES))
         yield database
 

@@ -1,0 +1,36 @@
+"""python -m benchmarks.chat_search --help"""
+
+import asyncio
+from pathlib import Path
+
+import click
+
+from benchmarks.chat_search import recall
+from benchmarks.chat_search.databases import new_database
+
+KINDS = ("sqlite", "postgres")
+databases = click.option("--database", "kinds", type=click.Choice(KINDS), multiple=True, default=KINDS)
+
+
+@click.group()
+def main() -> None:
+    """Measure the chat index."""
+
+
+@main.command("recall", help=recall.__doc__)
+@click.argument("data", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.option("--half", type=click.Choice(["odd", "even", "all"]), default="even", show_default=True)
+@click.option("--model", help="Also search by meaning, as with THREADCREW_INDEX_MODEL.")
+@databases
+def measure_recall(data: Path, half: str, model: str | None, kinds: tuple[str, ...]) -> None:
+    async def run() -> None:
+        line = "{:10} in the first 10: {:.3f}   in the tool's result: {:.3f}"
+        click.echo(line.format("baseline", *await recall.measure(None, data, half)))
+        for kind in kinds:
+            async with new_database(kind) as database:
+                click.echo(line.format(kind, *await recall.measure(database, data, half, model)))
+
+    asyncio.run(run())
+
+
+main()
