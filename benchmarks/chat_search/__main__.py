@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from benchmarks.chat_search import recall
+from benchmarks.chat_search import recall, scale
 from benchmarks.chat_search.databases import new_database
 
 KINDS = ("sqlite", "postgres")
@@ -29,6 +29,21 @@ def measure_recall(data: Path, half: str, model: str | None, kinds: tuple[str, .
         for kind in kinds:
             async with new_database(kind) as database:
                 click.echo(line.format(kind, *await recall.measure(database, data, half, model)))
+
+    asyncio.run(run())
+
+
+@main.command("scale", help=scale.__doc__)
+@click.option("--messages", type=click.IntRange(1_000), default=1_000_000, show_default=True)
+@databases
+def measure_scale(messages: int, kinds: tuple[str, ...]) -> None:
+    async def run() -> None:
+        for kind in kinds:
+            for size in (messages // 10, messages):
+                async with new_database(kind) as database:
+                    for each in await scale.measure(database, size):
+                        times = f"median {each.median * 1000:4.0f} ms   p95 {each.p95 * 1000:4.0f} ms"
+                        click.echo(f"{kind:9}{size:10,}  {each.case:14} {times}   found {each.found:.2f}")
 
     asyncio.run(run())
 

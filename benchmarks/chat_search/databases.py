@@ -16,4 +16,6 @@ async def new_database(kind: str) -> AsyncIterator[Database]:
     async with AsyncExitStack() as stack:
         home = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         uri = stack.enter_context(Cluster()).uri if kind == "postgres" else None
-        yield await stack.enter_async_context(open_database(Settings.model_construct(home=home, postgres_uri=uri)))
+        yield await stack.enter_async_context(
+            open_database(Settings.model_construct(home=home, postgres_uri=uri))
+        )

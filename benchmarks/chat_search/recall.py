@@ -13,8 +13,9 @@ from pathlib import Path
 from statistics import mean
 from typing import Any
 
-from agents.seam import ChatPost
 from agents.tools.chat_text import search_result
+
+from agents.seam import ChatPost
 from bot.database.interface import Database
 from bot.index.scope import IndexScope
 from bot.index.store import ChatIndex
@@ -31,7 +32,9 @@ def messages_of(conversation: dict[str, Any]) -> list[ChatMessage]:
         at = datetime.fromisoformat(each["at"]).timestamp()
         link = f"https://example-team.slack.com/archives/{channel}/p{at:.0f}{number:06}"
         id, author = each["id"], each["author"]
-        messages.append(ChatMessage("slack", "T1", channel, id, id, f"U{author}", author, each["text"], at, link))
+        messages.append(
+            ChatMessage("slack", "T1", channel, id, id, f"U{author}", author, each["text"], at, link)
+        )
     return messages
 
 
@@ -61,7 +64,9 @@ async def indexed(database: Database, messages: Sequence[ChatMessage], model: st
             pass
 
     async def find(question: str) -> list[ChatMessage]:
-        return [hit.message for hit in await index.search(question, "slack", [messages[0].channel], limit=HITS)]
+        return [
+            hit.message for hit in await index.search(question, "slack", [messages[0].channel], limit=HITS)
+        ]
 
     return find
 
@@ -76,7 +81,9 @@ async def recall_of(find: Finder, question: dict[str, Any]) -> tuple[float, floa
     return len(wanted.intersection(shown[:10])) / len(wanted), len(wanted.intersection(shown)) / len(wanted)
 
 
-async def measure(database: Database | None, data: Path, half: str, model: str | None = None) -> tuple[float, float]:
+async def measure(
+    database: Database | None, data: Path, half: str, model: str | None = None
+) -> tuple[float, float]:
     """With no database, measure the baseline."""
     results = []
     for line in data.read_text(encoding="utf-8-sig").split("\n"):

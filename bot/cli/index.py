@@ -23,7 +23,13 @@ def index() -> None:
         safe, scope = Safe(), IndexScope.of(settings)
         channels = await read_status(database, scope)
         rows = [
-            [safe(f"#{each.coverage.name}"), safe(each.coverage.channel), f"{each.messages:,}", each.reach, safe(each.state)]
+            [
+                safe(f"#{each.coverage.name}"),
+                safe(each.coverage.channel),
+                f"{each.messages:,}",
+                each.reach,
+                safe(each.state),
+            ]
             for each in channels
         ]
         if rows:

@@ -120,7 +120,10 @@ async def _database(settings: Settings, survey: ToolSurvey) -> list[Check]:
         survey.add_memories(storage.memories)
         await database.run_once(("UPDATE crew_format SET version = version",))
         index = await check_index(database, IndexScope.of(settings)) if chosen_platforms(settings) else []
-    return [Check("database", True, "Postgres" if settings.postgres_uri else f"SQLite in {settings.home}"), *index]
+    return [
+        Check("database", True, "Postgres" if settings.postgres_uri else f"SQLite in {settings.home}"),
+        *index,
+    ]
 
 
 async def _model(

@@ -30,7 +30,9 @@ class Embedder:
         return await asyncio.wrap_future(self._thread.submit(self._embed, text))
 
     def _embed(self, text: str) -> bytes:
-        tokens = self._tokenizer.encode(text[: MOST_TOKENS * 10], padding=None, truncation=Truncation(MOST_TOKENS))
+        tokens = self._tokenizer.encode(
+            text[: MOST_TOKENS * 10], padding=None, truncation=Truncation(MOST_TOKENS)
+        )
         ids = np.array([tokens.ids], dtype=np.int64)
         inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         wanted = {each.name: inputs[each.name] for each in self._session.get_inputs()}

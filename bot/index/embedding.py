@@ -61,9 +61,13 @@ class Embedding:
         last = -1
         while rows := await database.rows(some, last):
             first, last = rows[0]["id"], rows[-1]["id"]
-            await write(database, ("UPDATE crew_chat SET vector = NULL WHERE id BETWEEN ? AND ?", first, last))
+            await write(
+                database, ("UPDATE crew_chat SET vector = NULL WHERE id BETWEEN ? AND ?", first, last)
+            )
         await write(
-            database, ("DELETE FROM crew_chat_model",), ("INSERT INTO crew_chat_model VALUES (?)", self._model)
+            database,
+            ("DELETE FROM crew_chat_model",),
+            ("INSERT INTO crew_chat_model VALUES (?)", self._model),
         )
 
     async def embed_some(self, database: Queries) -> bool:

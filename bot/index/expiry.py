@@ -11,7 +11,9 @@ from bot.store.chat_keys import first_id_at
 async def expire(database: Queries, scope: IndexScope) -> int:
     """Remove the messages that are too old, or all of them if the index is off. Return how many went."""
     if not scope.enabled:
-        await write(database, *((f"DELETE FROM crew_chat_{each}",) for each in ("gaps", "channels", "platforms")))
+        await write(
+            database, *((f"DELETE FROM crew_chat_{each}",) for each in ("gaps", "channels", "platforms"))
+        )
         return await delete_where(database, "id >= 0")
     horizon = scope.horizon
     await write(

@@ -35,7 +35,9 @@ class Gaps:
 
     async def known_channels(self) -> dict[str, tuple[str, float | None]]:
         """Return by id each channel's name, and how far back its gaps have been planned."""
-        rows = await self._database.rows("SELECT * FROM crew_chat_channels WHERE platform = ?", self._platform)
+        rows = await self._database.rows(
+            "SELECT * FROM crew_chat_channels WHERE platform = ?", self._platform
+        )
         return {row["channel"].partition(":")[2]: (row["name"], row["since"]) for row in rows}
 
     async def add_channel(self, channel: Channel, horizon: float) -> None:
@@ -51,10 +53,16 @@ class Gaps:
             ),
             (
                 "INSERT INTO crew_chat_gaps (key, channel, since, until, reached) "
-                f"SELECT ?, channel, ?, coalesce(since, ?), coalesce(since, ?) FROM crew_chat_channels WHERE {unplanned}",
+                f"SELECT ?, channel, ?, coalesce(since, ?), coalesce(since, ?) "
+                f"FROM crew_chat_channels WHERE {unplanned}",
                 *(uuid4().hex, horizon, now, now, key, horizon + CLOCK_SKEW_SECONDS),
             ),
-            (f"UPDATE crew_chat_channels SET since = ? WHERE {unplanned}", horizon, key, horizon + CLOCK_SKEW_SECONDS),
+            (
+                f"UPDATE crew_chat_channels SET since = ? WHERE {unplanned}",
+                horizon,
+                key,
+                horizon + CLOCK_SKEW_SECONDS,
+            ),
         )
 
     async def drop_channel(self, id: str) -> None:
@@ -87,7 +95,8 @@ class Gaps:
                 *(since, since, now, now, self._platform),
             ),
             (
-                f"INSERT INTO crew_chat_gaps (key, channel, since, until, reached) SELECT ? || channel, channel, ?, ?, ? "
+                "INSERT INTO crew_chat_gaps (key, channel, since, until, reached) "
+                "SELECT ? || channel, channel, ?, ?, ? "
                 f"{planned} AND channel NOT IN (SELECT channel FROM crew_chat_gaps WHERE cursor = '')",
                 *(uuid4().hex, since, now, now, self._platform),
             ),

@@ -38,7 +38,12 @@ QUIET_SECONDS = 180
 
 class Indexer:
     def __init__(
-        self, database: Queries, index: ChatIndex, platform: str, history: ChatHistory, connected: Callable[[], bool]
+        self,
+        database: Queries,
+        index: ChatIndex,
+        platform: str,
+        history: ChatHistory,
+        connected: Callable[[], bool],
     ) -> None:
         self._database = database
         self._index = index

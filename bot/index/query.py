@@ -24,7 +24,9 @@ STOP_WORDS = frozenset(
 MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
 DAY = 24 * 3600
 DAY_NUMBER = r"(\d\d?)(?:st|nd|rd|th)?"
-WRITTEN_DATE = re.compile(rf"\b(?:{DAY_NUMBER} (?:of )?)?({'|'.join(MONTHS)})(?: {DAY_NUMBER})?,? ?(20\d\d)\b")
+WRITTEN_DATE = re.compile(
+    rf"\b(?:{DAY_NUMBER} (?:of )?)?({'|'.join(MONTHS)})(?: {DAY_NUMBER})?,? ?(20\d\d)\b"
+)
 ISO_DATE = re.compile(r"\b(20\d\d)-(\d\d)-(\d\d)\b")
 
 

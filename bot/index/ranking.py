@@ -59,7 +59,10 @@ def rarity(matches: float, total: float) -> float:
 
 
 def score(
-    query: Query, rarities: Sequence[float], candidates: Mapping[int, Candidate], closeness: Mapping[int, float]
+    query: Query,
+    rarities: Sequence[float],
+    candidates: Mapping[int, Candidate],
+    closeness: Mapping[int, float],
 ) -> dict[int, float]:
     """`rarities` has a value for each word, and `closeness` a cosine for each message whose meaning is known."""
     matched = {

@@ -39,7 +39,9 @@ class IndexScope:
         return max(time.time() - self.days * DAY, 0)
 
     def covers_all(self, platform: str) -> bool:
-        return self.enabled and not self.channel_lists and not (platform == "discord" and self.discord_servers)
+        return (
+            self.enabled and not self.channel_lists and not (platform == "discord" and self.discord_servers)
+        )
 
     def covers(self, channel: Channel) -> bool:
         """Say whether a channel is indexed. A private thread goes by the channel that it lies in."""

@@ -49,7 +49,9 @@ class Search:
     async def run(self, text: str, limit: int) -> list[Hit]:
         query = Query.parse(text)
         if not query.words:
-            newest = [] if text.strip() else await self._database.rows(*self._sql.newest([], limit, "message"))
+            newest = (
+                [] if text.strip() else await self._database.rows(*self._sql.newest([], limit, "message"))
+            )
             return [Hit(message_of(row), 0) for row in newest]
 
         vector = await self._embedding.of_query(text) if self._embedding else None
@@ -107,13 +109,17 @@ class Search:
         if query.period:
             start, end = map(first_id_at, query.period)
             then = replace(
-                self._allowed, first_id=max(start, self._allowed.first_id), end_id=min(end, self._allowed.end_id)
+                self._allowed,
+                first_id=max(start, self._allowed.first_id),
+                end_id=min(end, self._allowed.end_id),
             )
             sql = FullText(self._database.dialect, then)
             lookups += [([number], sql.newest([query.words[number]], COMBINED_LENGTH)) for number in few]
         return lookups
 
-    async def _load_with_neighbours(self, seeds: Collection[int]) -> tuple[dict[int, Row], dict[int, Candidate]]:
+    async def _load_with_neighbours(
+        self, seeds: Collection[int]
+    ) -> tuple[dict[int, Row], dict[int, Candidate]]:
         rows = await self._load(seeds)
         # A top-level message has neighbours in the channel, and perhaps replies.
         strands = [(row, True) for row in rows.values()]

@@ -33,7 +33,10 @@ class ChannelStatus:
 async def read_status(database: Queries, scope: IndexScope) -> list[ChannelStatus]:
     rows = await database.rows("SELECT channel, count(*) AS count FROM crew_chat GROUP BY channel")
     counts = {row["channel"]: row["count"] for row in rows}
-    return [ChannelStatus(each, counts.get(each.channel, 0)) for each in await read_coverage(database, scope.horizon)]
+    return [
+        ChannelStatus(each, counts.get(each.channel, 0))
+        for each in await read_coverage(database, scope.horizon)
+    ]
 
 
 def summarise(channels: list[ChannelStatus], scope: IndexScope) -> str:
@@ -45,7 +48,9 @@ def summarise(channels: list[ChannelStatus], scope: IndexScope) -> str:
     if not behind:
         return f"{size}, complete back to {_day(scope.horizon)}"
     reach = max(each.since or datetime.now(UTC).timestamp() for each in behind)
-    return f"{size}, back to {_day(reach)} so far; {len(behind)} still to be read back to {_day(scope.horizon)}"
+    return (
+        f"{size}, back to {_day(reach)} so far; {len(behind)} still to be read back to {_day(scope.horizon)}"
+    )
 
 
 async def check_index(database: Queries, scope: IndexScope) -> list[Check]:

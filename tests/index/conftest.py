@@ -26,3 +26,9 @@ async def index_database(request, tmp_path):
 @pytest.fixture
 def index(index_database: Database):
     return ChatIndex(index_database, IndexScope())
+
+
+@pytest.fixture
+async def sqlite_index(tmp_path):
+    async with open_database(Settings.model_construct(home=tmp_path)) as database:
+        yield ChatIndex(database, IndexScope()), database
