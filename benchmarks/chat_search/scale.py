@@ -73,10 +73,23 @@ class MadeUpChat:
             if number % max(self._size // QUERIES, 1) == 0:
                 self.sample.append(replace(blank, **own))
             stored = " ".join([terms[each] for each in (channel, person, *said)])
-            yield row_id(key, id, at), key, id, roots[channel], f"slack:{person}", 0, stored, json.dumps(fields | own)
+            yield (
+                row_id(key, id, at),
+                key,
+                id,
+                roots[channel],
+                f"slack:{person}",
+                0,
+                stored,
+                json.dumps(fields | own),
+            )
 
     async def load(self, database: Database) -> None:
-        indexes = [sql for sql in chat_index.statements(database.dialect) if " ON crew_chat " in sql and "INDEX" in sql]
+        indexes = [
+            sql
+            for sql in chat_index.statements(database.dialect)
+            if " ON crew_chat " in sql and "INDEX" in sql
+        ]
         await database.run(*((f"DROP INDEX {sql.partition(' ON ')[0].split()[-1]}",) for sql in indexes))
         remaining = self._rows()
         while batch := list(islice(remaining, BATCH)):

@@ -17,6 +17,8 @@ Word = frozenset[str]
 
 MOST_CHARACTERS = 40_000
 LONGEST_TERM = 64
+COMPOUND_LENGTHS = range(12, 33)
+SHORTEST_HALF = 5
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}\p{Script=Thai}\p{Script=Lao}\p{Script=Khmer}\p{Script=Myanmar}"
 LETTERS = rf"[[\p{{L}}\p{{N}}]--[{UNSPACED}]][[\p{{L}}\p{{N}}\p{{M}}]--[{UNSPACED}]]*"
 TOKEN = regex.compile(
@@ -32,7 +34,7 @@ WORD_SIGN = regex.compile(r"[\p{Han}\p{Hangul}]")
 
 # A message is too short to tell its language, so a word gets the stem of each language of its script.
 LATIN_STEMMERS = (Stemmer("english", 0), Stemmer("german", 0))
-CYRILLIC_STEMMERS = (Stemmer("russian", 0),)
+RUSSIAN = Stemmer("russian", 0)
 
 
 def fold(text: str) -> str:
@@ -44,8 +46,9 @@ def fold(text: str) -> str:
 def stems(word: str) -> Word:
     if not word.isalpha():
         return frozenset([fold(word)[:LONGEST_TERM]])
-    stemmers = CYRILLIC_STEMMERS if CYRILLIC.match(word) else LATIN_STEMMERS
-    return frozenset(fold(stemmer.stemWord(word.casefold()))[:LONGEST_TERM] for stemmer in stemmers)
+    if CYRILLIC.match(word):
+        return frozenset([fold(RUSSIAN.stemWord(word.casefold()))])
+    return frozenset(stemmer.stemWord(fold(word)) for stemmer in LATIN_STEMMERS)
 
 
 def words(text: str) -> Iterator[tuple[str, Word]]:
@@ -71,7 +74,19 @@ def _pieces(run: str) -> list[str]:
 
 
 def terms_of(text: str) -> set[str]:
-    return {term for _, word in words(text) for term in word if term}
+    """Return the terms to store for a text."""
+    terms: set[str] = set()
+    for written, word in words(text):
+        terms |= word
+        if len(written) in COMPOUND_LENGTHS and written.istitle() and written.isalpha():
+            terms.update(*map(stems, _halves(written)))
+    return terms - {""}
+
+
+def _halves(noun: str) -> Iterator[str]:
+    """German joins nouns, as in "Datenbankmigration". With no dictionary, each place to split one is tried."""
+    for split in range(SHORTEST_HALF, len(noun) - SHORTEST_HALF + 1):
+        yield from (noun[:split], noun[split:])
 
 
 def label(kind: str, value: str) -> str:

@@ -8,7 +8,9 @@ from bot.store.threads import Thread
 from tests.index.chat import START, found, said
 
 
-async def test_a_forgotten_person_and_thread_stay_out_but_what_is_said_later_comes_in(index, index_database, tmp_path):
+async def test_a_forgotten_person_and_thread_stay_out_but_what_is_said_later_comes_in(
+    index, index_database, tmp_path
+):
     root = said("plan zyxwthread", at=START)
     said_before = [
         root,

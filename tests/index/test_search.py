@@ -13,7 +13,13 @@ CASES = {
     "我们决定下周迁移数据库到新的集群": ["数据库", "迁移", "数据库什么时候迁移？", "群"],
     "来週サーバーの再起動を行います": ["再起動", "サーバー", "ｻｰﾊﾞｰ"],
     "배포는 금요일에 합니다": ["배포", "금요일"],
-    "Die Rechnungen für die Büros in der Hauptstraße sind geprüft": ["Rechnung", "buro", "Buero", "HAUPTSTRASSE"],
+    "Die Rechnungen für die Büros in der Hauptstraße sind geprüft": [
+        "Rechnung",
+        "buro",
+        "Buero",
+        "HAUPTSTRASSE",
+    ],
+    "Die Datenbankumstellung läuft": ["Datenbanken", "Umstellung", "Datenbankumstellung"],
     "Мы перенесли базу данных на новый сервер, ещё вчера": ["база", "серверы", "еще"],
     "Seeing ERR_CONN_42 on db7.prod again": ["ERR_CONN_42", "err_conn_42", "db7.prod", "`db7.prod`?"],
     "Seeing ERR_CONN_43 on db8.prod and db7.test, 42 times": ["ERR_CONN_43", "db8.prod"],
@@ -40,7 +46,7 @@ async def test_the_reply_to_a_matching_question_is_found_but_nothing_from_elsewh
     root = said("Which region do we launch in?", at=START)
     reply = said("Frankfurt", thread=root.id, at=START + DAY)
     await index.put([root, reply, said("secret", "C2", at=START + 1), said("lunch", at=START + DAY + 1)])
-    assert await found(index, "launch region") == [root.text, "Frankfurt"]
+    assert await found(index, "launch region") == ["Frankfurt", root.text]
     assert await found(index, "launch region", before=START + 9) == [root.text]
 
 
@@ -57,7 +63,9 @@ def test_a_date_in_a_query_names_a_period():
     assert Query.parse("2024-13-45").period is Query.parse("we may").period is None
 
 
-SYNTAX = st.sampled_from([*"\"'*^():&|!<>-+{}\\%?;_. \0", "AND", "OR", "NOT", "NEAR(", "terms:", ":*", "\ud800"])
+SYNTAX = st.sampled_from(
+    [*"\"'*^():&|!<>-+{}\\%?;_. \0", "AND", "OR", "NOT", "NEAR(", "terms:", ":*", "\ud800"]
+)
 TEXTS = st.lists(SYNTAX | st.text(max_size=4), max_size=12).map("".join)
 
 
