@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from benchmarks.chat_search import recall, scale
+from benchmarks.chat_search import recall, scale, small_talk
 from benchmarks.chat_search.databases import new_database
 
 KINDS = ("sqlite", "postgres")
@@ -46,6 +46,16 @@ def measure_scale(messages: int, kinds: tuple[str, ...]) -> None:
                         click.echo(f"{kind:9}{size:10,}  {each.case:14} {times}   found {each.found:.2f}")
 
     asyncio.run(run())
+
+
+@main.command("small-talk", help=small_talk.__doc__)
+@click.option("--turns", type=click.IntRange(20), default=200, show_default=True)
+@click.option("--requests", default=120, show_default=True, help="As THREADCREW_INDEX_REQUESTS.")
+@databases
+def measure_small_talk(turns: int, requests: int, kinds: tuple[str, ...]) -> None:
+    for kind in kinds:
+        for line in asyncio.run(small_talk.measure(kind, turns, requests)):
+            click.echo(f"{kind:9} {line}")
 
 
 main()

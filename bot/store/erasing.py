@@ -43,9 +43,8 @@ class Eraser:
     home: Path
 
     async def erase_thread(self, thread: Thread, *, memories: bool = True) -> None:
-        await self._erase_from_index(thread.place)
+        await self._erase_thread(thread, memories=memories)
         await chat_erasing.drop_deleted_terms(self.database)
-        await self._erase_stored(thread, memories=memories)
 
     async def _erase_from_index(self, place: Place) -> None:
         channel = channel_key(place.platform, channel_id(place))
@@ -54,8 +53,9 @@ class Eraser:
         elif place.thread and not place.direct:
             await chat_erasing.erase_thread(self.database, channel, place.thread)
 
-    async def _erase_stored(self, thread: Thread, *, memories: bool) -> None:
+    async def _erase_thread(self, thread: Thread, *, memories: bool) -> None:
         """The thread's own row goes last, so that an interrupted erasure can be run again."""
+        await self._erase_from_index(thread.place)
         key = thread.key
         statements: list[Statement] = [(f"DELETE FROM crew_{t} WHERE thread = ?", key) for t in BY_THREAD]
         for conversation in thread.conversations:
@@ -77,8 +77,7 @@ class Eraser:
         """Their words are woven into answers, summaries and files, so each thread they spoke in goes whole."""
         for thread in await threads_of(self.database, person):
             await stop(thread)
-            await self._erase_from_index(thread.place)
-            await self._erase_stored(thread, memories=False)
+            await self._erase_thread(thread, memories=False)
         await self.storage.erase_person(person)
         await self.database.run(
             *_erase_messages("author", person),
@@ -99,10 +98,12 @@ class Eraser:
         while rows := await self.database.rows(idle, before, last_key):
             last_key = rows[0]["key"]
             try:
-                await self._erase_stored(Thread.from_row(rows[0]), memories=False)
+                await self._erase_thread(Thread.from_row(rows[0]), memories=False)
                 count += 1
             except Exception:
                 log.exception("thread %s is past its retention, but could not be erased", last_key)
+        if count:
+            await chat_erasing.drop_deleted_terms(self.database)
         return count
 
 
