@@ -57,4 +57,7 @@ async def measure(kind: str, turns: int, requests: int) -> list[str]:
             f"{name:12} median {median(each) * 1000:4.0f} ms   p95 {quantiles(each, n=20)[-1] * 1000:4.0f} ms"
             for name, each in seconds.items()
         ]
-        return [*lines, f"{pages_read(busy) - before} pages were read meanwhile, and {pages_read(busy)} of {pages} in all"]
+        return [
+            *lines,
+            f"{pages_read(busy) - before} pages were read meanwhile, and {pages_read(busy)} of {pages} in all",
+        ]

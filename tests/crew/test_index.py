@@ -13,7 +13,9 @@ async def listed(crew, words):
 
 
 @everywhere
-async def test_history_and_live_chat_are_indexed_but_no_dm_and_nobody_forgotten(crew, chat, model, database, request):
+async def test_history_and_live_chat_are_indexed_but_no_dm_and_nobody_forgotten(
+    crew, chat, model, database, request
+):
     if database == "postgres":
         pooled = new_pooled_database(request.getfixturevalue("postgres_server"))
         crew.env["POSTGRES_URI"] = pooled.__enter__().uri

@@ -48,5 +48,7 @@ async def test_a_synonym_is_found_in_the_allowed_channels_and_follows_an_edit(in
     await index.put([replace(puppy, text="our cat")])
     assert await found(index, "dog") == []
 
-    await ChatIndex(index_database, IndexScope(model="another")).embedding.drop_other_models_vectors(index_database)
+    await ChatIndex(index_database, IndexScope(model="another")).embedding.drop_other_models_vectors(
+        index_database
+    )
     assert await found(index, "invoice") == []
