@@ -8,8 +8,9 @@ from bot.index.terms import label
 
 MOST_CHANNEL_LABELS = 16
 """Up to this many channels are also named in the full-text query, which then skips the others' messages."""
-MOST_COUNTED = 20_000
-COLUMNS = "id, channel, thread, message_id, terms, message, vector"
+MOST_COUNTED = 10_000
+COLUMNS = "id, thread, message_id, terms, message, vector"
+ID_LIST = {"sqlite": "json_group_array(id)", "postgres": "coalesce(json_agg(id), '[]')::text"}
 OPERATORS = {"sqlite": ('"', " AND ", " OR "), "postgres": ("'", " & ", " | ")}
 
 
@@ -31,7 +32,8 @@ class FullText:
         else:
             sql = (
                 "(SELECT rowid AS found FROM crew_chat_terms WHERE crew_chat_terms MATCH ?) "
-                f"CROSS JOIN crew_chat ON id = found WHERE found >= ? AND found < ? AND {channels} ORDER BY found"
+                "CROSS JOIN crew_chat INDEXED BY crew_chat_by_id ON id = found "
+                f"WHERE found >= ? AND found < ? AND {channels} ORDER BY found"
             )
         return f"SELECT {columns} FROM {sql} DESC LIMIT {limit}", self._expression(words), *values
 
@@ -44,19 +46,23 @@ class FullText:
         values = (allowed.first_id, allowed.end_id, *allowed.channels)
         return f"SELECT count(*) AS count FROM ({some}) AS counted", *values
 
-    def by_id(self, ids: Sequence[int], columns: str = COLUMNS) -> Statement:
+    def by_id(self, ids: Sequence[int]) -> Statement:
         """Select rows whose ids came from another of these statements."""
-        return f"SELECT {columns} FROM crew_chat WHERE id IN ({marks(ids)})", *ids
+        return f"SELECT {COLUMNS} FROM crew_chat WHERE id IN ({marks(ids)})", *ids
 
-    def around(self, row: Row, in_thread: bool, each_side: int) -> Statement:
-        """Select the ids before and after a message, in its thread or at the top of its channel."""
-        strand, values = ("thread = ?", [row["thread"]]) if in_thread else ("thread = message_id", [])
-        select = f"SELECT id FROM crew_chat WHERE channel = ? AND {strand}"
+    def around(self, ids: Sequence[int], each_side: int, *, in_thread: bool) -> Statement:
+        """Select, as JSON lists, the ids before and after each message, in its thread or at its channel's top."""
+        strand = "thread = seed.thread" if in_thread else "thread = message_id"
+        select = f"SELECT id FROM crew_chat WHERE channel = seed.channel AND {strand}"
+        earlier = f"{select} AND id < seed.id AND id >= ? ORDER BY id DESC LIMIT {each_side}"
+        later = f"{select} AND id > seed.id AND id < ? ORDER BY id LIMIT {each_side}"
+        as_json = ID_LIST[self._dialect]
         return (
-            f"SELECT id FROM ({select} AND id < ? AND id >= ? ORDER BY id DESC LIMIT {each_side}) AS earlier "
-            f"UNION ALL SELECT id FROM ({select} AND id > ? AND id < ? ORDER BY id LIMIT {each_side}) AS later",
-            *(row["channel"], *values, row["id"], self._allowed.first_id),
-            *(row["channel"], *values, row["id"], self._allowed.end_id),
+            f"SELECT id, (SELECT {as_json} FROM ({earlier}) AS a) AS earlier, "
+            f"(SELECT {as_json} FROM ({later}) AS b) AS later FROM crew_chat seed WHERE id IN ({marks(ids)})",
+            self._allowed.first_id,
+            self._allowed.end_id,
+            *ids,
         )
 
     def _expression(self, words: Sequence[Collection[str]]) -> str:

@@ -4,6 +4,7 @@ No step reads more as the index grows. A common word's list is cut short, so old
 for by combinations of such words, which are rarer.
 """
 
+import asyncio
 import heapq
 import json
 from collections import defaultdict
@@ -21,7 +22,7 @@ from bot.index.rows import Filter, message_of
 from bot.platforms.history import ChatMessage
 from bot.store.chat_keys import first_id_at, time_of
 
-LIST_LENGTH = 300
+LIST_LENGTH = 200
 COMBINED_WORDS = 3
 COMBINED_LENGTH = 100
 SEEDS = 50
@@ -121,19 +122,25 @@ class Search:
         self, seeds: Collection[int]
     ) -> tuple[dict[int, Row], dict[int, Candidate]]:
         rows = await self._load(seeds)
-        # A top-level message has neighbours in the channel, and perhaps replies.
-        strands = [(row, True) for row in rows.values()]
-        strands += [(row, False) for row in rows.values() if row["thread"] == row["message_id"]]
-        around = await self._read([self._sql.around(*strand, max(ranking.NEIGHBOURS)) for strand in strands])
-        rows |= await self._load({row["id"] for found in around for row in found} - rows.keys())
+        top_level = [id for id, row in rows.items() if row["thread"] == row["message_id"]]
+        threads = await self._strands(list(rows), in_thread=True)
+        channels = await self._strands(top_level, in_thread=False)
+        rows |= await self._load({id for strand in threads + channels for id in strand} - rows.keys())
 
         candidates = {
             id: Candidate(id, terms_in(row), json.loads(row["message"])["text"]) for id, row in rows.items()
         }
-        for (seed, in_thread), found in zip(strands, around, strict=True):
-            ids = sorted(row["id"] for row in [seed, *found])
-            ranking.link([candidates[id] for id in ids if id in candidates], in_thread=in_thread)
+        for strands, in_thread in ((threads, True), (channels, False)):
+            for strand in strands:
+                ranking.link([candidates[id] for id in strand if id in candidates], in_thread=in_thread)
         return rows, candidates
+
+    async def _strands(self, ids: Sequence[int], *, in_thread: bool) -> list[list[int]]:
+        """Return each message's id among those of its neighbours, oldest first."""
+        if not ids:
+            return []
+        rows = await self._database.rows(*self._sql.around(ids, max(ranking.NEIGHBOURS), in_thread=in_thread))
+        return [sorted([*json.loads(row["earlier"]), row["id"], *json.loads(row["later"])]) for row in rows]
 
     async def _load(self, ids: Collection[int]) -> dict[int, Row]:
         ordered = sorted(set(ids))
@@ -142,14 +149,14 @@ class Search:
         return {row["id"]: row for rows in found for row in rows}
 
     async def _read(self, statements: Sequence[Statement]) -> list[list[Row]]:
-        """SQLite has one thread for all work, so other work gets its turn between a search's lookups."""
+        """Postgres works on two connections. SQLite has one thread, so other work comes between the lookups."""
         if self._database.dialect == "postgres":
-            return await self._database.run(*statements)
-        size = 1 if len(statements) <= SEEDS // 2 else 20
-        found = []
-        for start in range(0, len(statements), size):
-            found += await self._database.run(*statements[start : start + size])
-        return found
+            middle = len(statements) // 2
+            first, second = await asyncio.gather(
+                self._database.run(*statements[:middle]), self._database.run(*statements[middle:])
+            )
+            return first + second
+        return [await self._database.rows(*statement) for statement in statements]
 
     async def _closeness(self, vector: bytes | None, rows: Iterable[Row]) -> dict[int, float]:
         if not vector or not self._embedding:

@@ -16,10 +16,14 @@ FULL_TEXT = {
         f"CREATE TRIGGER crew_chat_removed AFTER DELETE ON crew_chat BEGIN {DROP_TERMS}; END",
         "CREATE TRIGGER crew_chat_edited AFTER UPDATE OF terms ON crew_chat "
         f"BEGIN {DROP_TERMS}; {ADD_TERMS}; END",
+        # A match's channel is checked here, without reading its whole row.
+        "CREATE INDEX crew_chat_by_id ON crew_chat (id, channel)",
     ],
-    # Each search reads the whole list of pending entries, so that is kept short.
     "postgres": [
-        "CREATE INDEX crew_chat_terms ON crew_chat USING gin (terms) WITH (gin_pending_list_limit = 256)"
+        # With fewer statistics the planner takes a rare word for a common one, and scans the table for it.
+        "ALTER TABLE crew_chat ALTER COLUMN terms SET STATISTICS 500",
+        # Each search reads the whole list of pending entries, so that is kept short.
+        "CREATE INDEX crew_chat_terms ON crew_chat USING gin (terms) WITH (gin_pending_list_limit = 256)",
     ],
 }
 
