@@ -16,6 +16,7 @@ from agents.graph.agent import Agent
 from agents.graph.asking import ask_user
 from agents.graph.delegation import delegation
 from agents.graph.soul_graphs import SoulGraphs
+from agents.graph.summary import SUMMARISER
 from agents.graph.toolbox import Toolbox, ToolSpec
 from agents.models.client import Models
 from agents.sandbox.sandbox import open_sandbox
@@ -24,6 +25,8 @@ from agents.souls.soul import Soul
 from agents.storage.opening import Storage
 from agents.team import Team
 from agents.tools.calculate import calculate
+from agents.tools.chat import read_chat_tool, search_chat
+from agents.tools.chat_digest import MOST_ROOM, Digester
 from agents.tools.mcp import Servers
 from agents.tools.memory import memory_tools
 from agents.tools.own import own_tools
@@ -62,6 +65,9 @@ async def open_team(
         tools += [*web.tools.values(), *sandbox.tools.values()]
         shared = {tool.name: ToolSpec(tool, "built-in") for tool in tools}
         shared["schedule"] = replace(shared["schedule"], available=lambda turn: turn.schedules is not None)
+        shared |= _chat_tools(
+            Digester(souls[SUMMARISER], models, min(config.models.context_tokens, MOST_ROOM))
+        )
 
         def built_in(name: str, soul: Soul) -> ToolSpec:
             if name == "read_page" and config.web.fetch_guard:
@@ -92,6 +98,14 @@ async def open_team(
         yield Team(
             SoulGraphs(souls, models, build), models, storage, history_characters=config.models.context_tokens
         )
+
+
+def _chat_tools(digester: Digester) -> dict[str, ToolSpec]:
+    search = ToolSpec(
+        search_chat, "built-in", available=lambda turn: bool(turn.chat and turn.chat.searchable)
+    )
+    read = ToolSpec(read_chat_tool(digester), "built-in", available=lambda turn: turn.chat is not None)
+    return {spec.tool.name: spec for spec in (search, read)}
 
 
 def _fetch_guard(soul: Soul) -> FetchGuard:

@@ -259,6 +259,11 @@ class ChatExcerpt:
     """Of a thread, the message that the permalink points at."""
 
 
+SEARCH_CHARACTERS = 8_000
+HIT_CHARACTERS = 700
+"""How much a model is shown of a search of the chat, and of one message in it."""
+
+
 class ChatRefused(Exception):
     """The chat was not read. The text is for the model, and does not say whether what it asked for exists."""
 

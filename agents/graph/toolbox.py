@@ -33,6 +33,7 @@ CALLS_A_STEP = 16
 OUTPUT_CHARACTERS = 30_000
 ERROR_CHARACTERS = 2_000
 WEB_TOOLS = {"web_search", "read_page"}
+CHAT_TOOLS = {"search_chat", "read_chat"}
 READ_NOTHING = {"ask_user", "remember", "forget", "schedule", "calculate", "load_skill", "write_file"}
 """The built-in tools whose results hold nobody's words but the requester's, the operator's and the model's."""
 CHANGE_FILES = {"execute", "write_file", "edit_file"}
@@ -40,6 +41,8 @@ DOING = {
     "ask_user": ("asking", ""),
     "web_search": ("searching for", "query"),
     "read_page": ("reading", "url"),
+    "search_chat": ("searching the chat for", "query"),
+    "read_chat": ("reading the chat", ""),
     "execute": ("running", "command"),
     "write_file": ("writing", "file_path"),
     "edit_file": ("editing", "file_path"),
@@ -174,10 +177,10 @@ def _check_call(call: ToolCall, spec: ToolSpec, messages: Sequence[Any]) -> None
 
 
 def _brings_untrusted_text(spec: ToolSpec, succeeded: bool) -> bool:
-    """A soul's own calls are judged where it makes them, and the web tools' errors quote no server."""
+    """A soul's own calls are judged where it makes them, and the web and chat tools' errors quote nobody."""
     if spec.kind != "built-in":
         return spec.kind == "custom"
-    return succeeded if spec.tool.name in WEB_TOOLS else spec.tool.name not in READ_NOTHING
+    return succeeded if spec.tool.name in WEB_TOOLS | CHAT_TOOLS else spec.tool.name not in READ_NOTHING
 
 
 def _doing(call: ToolCall, spec: ToolSpec) -> str:

@@ -4,7 +4,7 @@ Each records what it did, for the runtime to report. Where others' text may have
 requester confirms it first.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import Literal
 
 from cron_descriptor import ExpressionDescriptor, FormatError, Options  # type: ignore[import-untyped]
@@ -17,7 +17,7 @@ from agents.graph.asking import confirm
 from agents.seam import Action
 from agents.souls.soul import Soul
 from agents.storage.memories import LONGEST, Memories, Owner
-from agents.tools.untrusted import has_read_untrusted, mark_untrusted, requesters_words
+from agents.tools.untrusted import chat_lines, has_read_untrusted, mark_untrusted, requesters_words
 
 LONGEST_REQUEST = 10_000
 
@@ -38,7 +38,7 @@ def memory_tools(memories: Memories, souls: Collection[Soul] = ()) -> list[BaseT
             raise ToolException(f"A memory holds at least one and at most {LONGEST} characters.")
         whose = "about you" if owner == "person" else "for everyone in this channel"
         await confirm_if_needed("remember", f"Shall I remember this {whose}?", fact)
-        await memories.add(current_turn(), fact, owner, "" if job.lead else job.soul)
+        await memories.add(current_turn(), fact, owner, "" if job.lead else job.soul, await _origins_of(fact))
         await _record("remembered", fact)
         return "Remembered."
 
@@ -67,6 +67,8 @@ def memory_tools(memories: Memories, souls: Collection[Soul] = ()) -> list[BaseT
         timing = f"{_in_words(cron)}, {timezone} time"
         question = "Shall I schedule this? It will run in your name."
         await confirm_if_needed("schedule", question, f"{request}\n\n{timing}")
+        if turn.chat and await _origins_of(request):
+            await turn.chat.tie_schedule(request)
         described = await turn.schedules.add(cron, timezone, request)
         await _record("scheduled", f"{request} ({timing})")
         return described
@@ -76,16 +78,29 @@ def memory_tools(memories: Memories, souls: Collection[Soul] = ()) -> list[BaseT
 
 async def _may_be_anothers_wish(text: str, memories: Memories) -> bool:
     turn = current_turn()
-    if await has_read_untrusted(turn):
+    if await has_read_untrusted(turn, count_nearby=False):
         return True
-    # Other people's memories are in every prompt of their channel, so the requester's very words still pass.
-    if all(memory.by == turn.person.id for memory in await memories.for_turn()):
+    # Others' memories and nearby messages are in most prompts of a channel, so the requester's very words pass.
+    others_nearby = any(line.foreign for line in await chat_lines(turn))
+    if not others_nearby and all(memory.by == turn.person.id for memory in await memories.for_turn()):
         return False
-    if text.rstrip(".").casefold() in (await requesters_words(turn)).casefold():
+    if await _is_requesters_wording(text):
         return False
     # The call runs again when the reply comes, and must wait for it even if that memory has gone by then.
     await mark_untrusted(turn)
     return True
+
+
+async def _is_requesters_wording(text: str) -> bool:
+    return text.rstrip(".").casefold() in (await requesters_words(current_turn())).casefold()
+
+
+async def _origins_of(text: str) -> Sequence[str]:
+    """Return the channels from which a model may have taken this text."""
+    turn = current_turn()
+    if not turn.chat or await _is_requesters_wording(text):
+        return ()
+    return await turn.chat.origins()
 
 
 async def _record(kind: Literal["remembered", "forgotten", "scheduled"], text: str) -> None:

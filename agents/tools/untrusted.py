@@ -7,6 +7,8 @@ in summaries and in files. Once it is yes it stays so, in a note that every job 
 from agents.seam import UNTRUSTED, ChatLine, Turn
 
 ATTACHMENTS = "in/"
+PRIVATE = "private-chat"
+"""The note that is set once the thread has read messages of a private channel."""
 
 
 async def mark_untrusted(turn: Turn) -> None:
@@ -14,11 +16,20 @@ async def mark_untrusted(turn: Turn) -> None:
         await turn.notes.put(UNTRUSTED, "1")
 
 
-async def has_read_untrusted(turn: Turn) -> bool:
+async def mark_private(turn: Turn) -> None:
+    await turn.notes.put(PRIVATE, "1")
+
+
+async def holds_private_material(turn: Turn) -> bool:
+    return turn.private or await has_attachments(turn) or bool(await turn.notes.get(PRIVATE))
+
+
+async def has_read_untrusted(turn: Turn, *, count_nearby: bool = True) -> bool:
+    """Nearby lines are those that were said in the channel just before the thread began."""
     if await turn.notes.get(UNTRUSTED):
         return True
     found = (
-        any(line.foreign for line in await chat_lines(turn))
+        any(line.foreign and (count_nearby or not line.nearby) for line in await chat_lines(turn))
         or await has_attachments(turn)
         # A thread that is older than the note has only its ledger to show what it read.
         or any(output.tool != "calculate" for output in await turn.ledger.outputs())

@@ -20,7 +20,7 @@ from langchain_core.tools import ToolException
 from agents.evidence.text import links
 from agents.evidence.urls import url_key
 from agents.seam import Source, Turn
-from agents.tools.untrusted import chat_lines, has_attachments, has_read_untrusted, requesters_words
+from agents.tools.untrusted import chat_lines, has_read_untrusted, holds_private_material, requesters_words
 
 ATTACHMENT_BYTES = 2_000_000
 """How much of an attached file is searched for an address."""
@@ -46,7 +46,7 @@ class FetchGuard:
 
     async def address_to_open(self, url: str, turn: Turn) -> str:
         """Give the address to open in place of `url`, or raise `ToolException`."""
-        if not ((turn.private or await has_attachments(turn)) and await has_read_untrusted(turn)):
+        if not (await holds_private_material(turn) and await has_read_untrusted(turn)):
             return url
         if not (parsed := _parse(url)):
             raise ToolException("This is not a valid web address.")

@@ -13,9 +13,8 @@ from pathlib import Path
 from statistics import mean
 from typing import Any
 
-from agents.tools.chat_text import search_result
-
 from agents.seam import ChatPost
+from agents.tools.chat_text import search_result
 from bot.database.interface import Database
 from bot.index.scope import IndexScope
 from bot.index.store import ChatIndex

@@ -8,11 +8,11 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from functools import partial
 
-from agents.seam import ChatPeriod, ChatRefused
+from agents.seam import HIT_CHARACTERS, SEARCH_CHARACTERS, ChatPeriod, ChatRefused
 from bot.index.permissions import Permissions, patiently
 from bot.index.store import ChatIndex
 from bot.platforms.history import Channel, ChatHistory, ChatMessage, MessageRef
-from bot.platforms.interface import Message, PermanentError
+from bot.platforms.interface import Message, PermanentError, TransientError
 from bot.platforms.retrying import retry_for
 
 log = logging.getLogger(__name__)
@@ -29,6 +29,8 @@ NO_MESSAGE = (
 NOT_A_PERMALINK = "That is no link to a message of this chat."
 HERE = {"", "here", "this", "this channel", "current", "current channel"}
 HITS = 60
+HITS_WORTH_A_WAIT = 10
+CONFIRM_SECONDS = 45
 WEEK = 7 * 24 * 3600
 READING_SECONDS = 120
 """How long a channel is read for. A platform's rate limit can make a busy week take longer."""
@@ -69,7 +71,7 @@ class Lookup:
             before=before,
             limit=HITS,
         )
-        stored = [hit.message for hit in hits if not self._is_request(hit.message)]
+        stored = _best_fitting([hit.message for hit in hits if not self._is_request(hit.message)])
         allowed = await permissions.allowed(message.channel for message in stored)
         messages, unchecked = await self._confirm([each for each in stored if each.channel in allowed])
         gaps = await self._index_gaps(indexed, after)
@@ -127,9 +129,19 @@ class Lookup:
 
     async def _confirm(self, stored: Sequence[ChatMessage]) -> tuple[list[ChatMessage], bool]:
         """Return the messages as they now stand, and whether some went unchecked. The index is corrected."""
-        if not stored:
-            return [], False
-        current = await patiently(partial(self.history.current, [message.ref for message in stored]))
+        current: dict[MessageRef, ChatMessage | None] = {}
+
+        async def check_the_rest() -> None:
+            current.update(
+                await self.history.current([each.ref for each in stored if each.ref not in current])
+            )
+            if any(each.ref not in current for each in stored[:HITS_WORTH_A_WAIT]):
+                raise TransientError("some of the best matches are not confirmed")
+
+        try:
+            await retry_for(check_the_rest, CONFIRM_SECONDS)
+        except PermanentError as error:
+            log.warning("a search is incomplete: %s", error)
         checked = [(message, current[message.ref]) for message in stored if message.ref in current]
         await self.index.put([now for old, now in checked if now and now != old])
         for old, now in checked:
@@ -143,7 +155,9 @@ class Lookup:
         coverage = await self.index.coverage(self._platform, channels)
         gaps = []
         if not all(each.complete for each in coverage.values()):
-            gaps.append("The index is still incomplete, so matches may be missing. read_chat has no gaps.")
+            gaps.append(
+                "The index is still incomplete, so matches may be missing. read_chat does not need it."
+            )
         if after is not None and after < horizon:
             gaps.append(f"The index holds nothing before {datetime.fromtimestamp(horizon, UTC):%Y-%m-%d}.")
         return gaps
@@ -165,7 +179,8 @@ class Lookup:
     async def _read_channel(
         self, channel: Channel, after: float | None, before: float | None, size: int
     ) -> Findings:
-        until = min(before or time.time(), time.time())
+        now = max(time.time(), self.asked.sent_at)
+        until = min(before or now, now)
         since = until - WEEK if after is None else after
         if since >= until:
             raise ChatRefused("That period has not begun yet.")
@@ -210,6 +225,16 @@ class Lookup:
                 return list(found.values()), period.since, True
             cursor, reached = page.cursor, page.reached
         return list(found.values()), reached, False
+
+
+def _best_fitting(hits: Sequence[ChatMessage]) -> list[ChatMessage]:
+    """Keep a little more than a result has room for, since confirming a hit can cost a request."""
+    room, kept = SEARCH_CHARACTERS, []
+    for hit in hits:
+        if room > 0:
+            kept.append(hit)
+        room -= min(len(hit.text), HIT_CHARACTERS) + len(hit.permalink) + len(hit.author_name)
+    return kept
 
 
 def _is_within(message: ChatMessage, after: float | None, before: float | None) -> bool:

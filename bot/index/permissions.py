@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import compress
 from typing import TypeVar
 
 from bot.index.audience import Audience, may_draw_on
@@ -43,13 +44,15 @@ class Permissions:
         """Return those of these channels that may be drawn on at this moment."""
         found = await asyncio.gather(*(patiently(partial(self.history.channel, id)) for id in set(ids)))
         channels = [channel for channel in found if channel]
-        readable = set()
-        for channel in channels if self.asked.place.direct else ():
-            if channel.private and await patiently(
-                partial(self.history.can_read, self.asked.author, channel.id)
-            ):
-                readable.add(channel.id)
-        return {channel.id: channel for channel in await self._judge(channels, frozenset(readable))}
+        readable: frozenset[str] = frozenset()
+        if self.asked.place.direct:
+            readable = await self._readable([channel.id for channel in channels if channel.private])
+        return {channel.id: channel for channel in await self._judge(channels, readable)}
+
+    async def _readable(self, ids: Sequence[str]) -> frozenset[str]:
+        """Checks that run together share their requests."""
+        checks = (patiently(partial(self.history.can_read, self.asked.author, id)) for id in ids)
+        return frozenset(compress(ids, await asyncio.gather(*checks)))
 
     async def _judge(self, channels: Sequence[Channel], readable: frozenset[str]) -> list[Channel]:
         others = {channel.workspace for channel in channels if channel.id != self.own_channel}

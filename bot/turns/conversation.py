@@ -1,6 +1,7 @@
 """A thread as one turn sees it: what went before, the request, and what its author adds meanwhile."""
 
 import asyncio
+import json
 import logging
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field, replace
@@ -27,6 +28,8 @@ CONTEXT_FILE_CHARACTERS = 64_000
 """How much of the text files in those messages goes into the prompt. The others are named."""
 LOOKUP_SECONDS = 60
 FILES_IN_A_SUMMARY = 20
+ORIGINS = "chat-origins"
+"""The note that lists the channels that a conversation has drawn on."""
 RESTART_LINE = "restart"
 """The id of the line that says why the runtime started a conversation afresh."""
 
@@ -118,7 +121,7 @@ class StoredConversation:
             if unheard := await self._unheard():
                 *_, context = await self.claim.run(*unheard, select_context)
             asides = [Event.from_row(row) for row in context]
-            new = await self._nearby() + await self._read_context(asides)
+            new = await self._nearby(known) + await self._read_context(asides)
             new.append(await self.reader.read(self.claim, self.name, key, self.turn.message, key))
             await self.claim.run(
                 *(lines.add(self.name, line) for line in new),
@@ -130,11 +133,15 @@ class StoredConversation:
         self._earlier += [line for line in known if line.turn != key]
         return self._own[0].seen_by(self.turn.author)
 
-    async def _nearby(self) -> list[Line]:
-        # A turn that is retried, or follows an edit, finds them in the conversation already.
-        if not self.reader.nearby or self.claim.thread.read_until:
+    async def _nearby(self, known: Sequence[Line]) -> list[Line]:
+        """Read the messages before a mention. Only a thread's first turn does."""
+        if not self.reader.nearby or self.claim.thread.read_until or known:
             return []
-        return await self.reader.nearby.lines_before(self.turn.message)
+        found = await self.reader.nearby.lines_before(self.turn.message)
+        if found:
+            origins = json.dumps([self.turn.message.place.channel])
+            await self.claim.run(lines.set_note(self.name, ORIGINS, origins))
+        return found
 
     async def _unheard(self) -> list[Statement]:
         """A mention inside a thread may follow talk that the bot was never sent, or did not keep."""

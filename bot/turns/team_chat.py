@@ -26,14 +26,12 @@ from bot.store.schedules import Schedule
 from bot.store.turns import Ending, Stop, TurnRecord
 from bot.turns import scheduled
 from bot.turns.attachments import receive
-from bot.turns.conversation import RESTART_LINE
+from bot.turns.conversation import ORIGINS, RESTART_LINE
 from bot.turns.exit import Result
 from bot.turns.nearby import name_of
 
 log = logging.getLogger(__name__)
 
-ORIGINS = "chat-origins"
-"""The note that lists a conversation's origins."""
 MOST_FILES = 10
 """How many files a permalink brings."""
 LAPSED = "drew on a channel that can no longer be used here"
