@@ -30,10 +30,11 @@ class FullText:
         if self._dialect == "postgres":
             sql = f"crew_chat WHERE terms @@ ?::tsquery AND id >= ? AND id < ? AND {channels} ORDER BY id"
         else:
+            # The plus sign keeps SQLite from looking a match up once for each allowed channel.
             sql = (
                 "(SELECT rowid AS found FROM crew_chat_terms WHERE crew_chat_terms MATCH ?) "
                 "CROSS JOIN crew_chat INDEXED BY crew_chat_by_id ON id = found "
-                f"WHERE found >= ? AND found < ? AND {channels} ORDER BY found"
+                f"WHERE found >= ? AND found < ? AND +{channels} ORDER BY found"
             )
         return f"SELECT {columns} FROM {sql} DESC LIMIT {limit}", self._expression(words), *values
 
