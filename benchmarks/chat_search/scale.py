@@ -20,7 +20,7 @@ from bot.index.scope import DAY, IndexScope
 from bot.index.store import ChatIndex
 from bot.index.terms import label, terms_of
 from bot.platforms.history import ChatMessage
-from bot.store.chat_keys import row_id
+from bot.store.chat_keys import first_id_at
 
 SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprtvz" for vowel in "aiou"]
 WORDS = random.Random(0).sample(["".join(each) for each in product(SYLLABLES, repeat=3)], 50_000)
@@ -74,7 +74,7 @@ class MadeUpChat:
                 self.sample.append(replace(blank, **own))
             stored = " ".join([terms[each] for each in (channel, person, *said)])
             yield (
-                row_id(key, id, at),
+                first_id_at(at),
                 key,
                 id,
                 roots[channel],

@@ -24,7 +24,7 @@ from agents.web.tools import Web
 from bot.database.opening import open_database, open_storage
 from bot.doctor.settings import Usable
 from bot.index.scope import IndexScope
-from bot.index.status import check_index
+from bot.index.status import check_index, check_model
 from bot.platforms.enabled import chosen_platforms
 from bot.settings import Settings
 
@@ -66,6 +66,8 @@ def _parts(settings: Settings, souls: Mapping[str, Soul], seconds: float) -> Ite
         yield Part(platform.name.title(), platform.diagnose, NETWORK, (platform.name.upper(),))
     slow_database = "Check that it is up, and that no other process hangs while it sets up the tables."
     yield Part("database", partial(_database, settings, survey), slow_database, ("POSTGRES_",))
+    if settings.index_model:
+        yield Part("search by meaning", partial(check_model, settings.index_model), "It may be downloading.")
     yield Part("search", partial(_search, config, survey), NETWORK, ("TAVILY_",))
     slow_sandbox = "THREADCREW_SANDBOX_PACKAGES may take longer to install."
     yield Part("sandbox", partial(_sandbox, config, survey), slow_sandbox)

@@ -19,6 +19,10 @@ RESET_BATCH = 500
 EXTRA = ("onnxruntime", "tokenizers", "huggingface_hub")
 
 
+class ModelUnavailable(Exception):
+    """The worker goes on without the model, and tries again."""
+
+
 def extra_is_installed() -> bool:
     return all(find_spec(name) for name in EXTRA)
 
@@ -34,7 +38,13 @@ class Embedding:
 
             return Embedder(self._model)
 
-        self._embedder = self._embedder or await asyncio.to_thread(load)
+        try:
+            self._embedder = self._embedder or await asyncio.to_thread(load)
+        except Exception as error:
+            raise ModelUnavailable(
+                f"THREADCREW_INDEX_MODEL: {self._model} cannot be loaded ({type(error).__name__}). Give a "
+                "Hugging Face model or a folder that has tokenizer.json and onnx/model_quantized.onnx."
+            ) from error
 
     async def of_query(self, text: str) -> bytes | None:
         return await self._embedder.embed(text) if self._embedder else None

@@ -25,8 +25,10 @@ class FullText:
         values = (allowed.first_id, allowed.end_id, *allowed.channels)
         channels = f"channel IN ({marks(allowed.channels)})"
         if not words and not allowed.authors:
-            where = f"id >= ? AND id < ? AND {channels}"
-            return f"SELECT {columns} FROM crew_chat WHERE {where} ORDER BY id DESC LIMIT {limit}", *values
+            where = f"WHERE id >= ? AND id < ? AND {channels}"
+            if self._dialect == "sqlite" and len(allowed.channels) > MOST_CHANNEL_LABELS:
+                where = f"INDEXED BY crew_chat_by_id {where}"
+            return f"SELECT {columns} FROM crew_chat {where} ORDER BY id DESC LIMIT {limit}", *values
         if self._dialect == "postgres":
             sql = f"crew_chat WHERE terms @@ ?::tsquery AND id >= ? AND id < ? AND {channels} ORDER BY id"
         else:

@@ -27,6 +27,8 @@ NAMED_PERIOD_FACTOR = 1.7
 OPENER_FACTOR = 1.2
 FIRST_PERSON_FACTOR = 1.2
 QUESTION_FACTOR = 0.9
+LONG_TERMS = 100
+"""A message with more terms, such as a pasted log, matches more by chance."""
 FIRST_PERSON = terms_of("I me my we our ich mein wir unser я мой мы наш 我 私")
 
 
@@ -105,7 +107,7 @@ def _word_score(
 
 
 def _prior(query: Query, candidate: Candidate) -> float:
-    factor = 1.0
+    factor: float = min(LONG_TERMS / len(candidate.terms), 1) ** 0.3
     if not query.names.isdisjoint(candidate.terms):
         factor *= NAMED_AUTHOR_FACTOR
         if not FIRST_PERSON.isdisjoint(candidate.terms):

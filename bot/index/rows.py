@@ -10,7 +10,7 @@ from bot.database.interface import Row, Statement, marks
 from bot.index.terms import fold, label, terms_of
 from bot.platforms.history import ChatMessage
 from bot.store.chat_erasing import message_tombstone, person_tombstone, replies_tombstone, thread_tombstone
-from bot.store.chat_keys import channel_key, row_id
+from bot.store.chat_keys import SERIAL_BITS, channel_key, first_id_at
 
 CHAT_MESSAGE = TypeAdapter(ChatMessage)
 COLUMNS = "id, channel, message_id, thread, author, edited_at, terms, message"
@@ -22,10 +22,6 @@ def searchable_text(message: ChatMessage) -> str:
 
 def message_of(row: Row) -> ChatMessage:
     return CHAT_MESSAGE.validate_json(row["message"])
-
-
-def id_of(message: ChatMessage) -> int:
-    return row_id(channel_key(message.platform, message.channel), message.id, message.sent_at)
 
 
 def tombstones_of(message: ChatMessage) -> list[str]:
@@ -47,13 +43,12 @@ def author_labels(name_or_id: str) -> list[str]:
     return [label("author", part) for part in fold(name_or_id).replace("@", " ").split()]
 
 
-def values_of(message: ChatMessage) -> tuple[object, ...]:
-    """Return the values of `COLUMNS`."""
+def _values_of(message: ChatMessage) -> tuple[object, ...]:
+    """Return the values of `COLUMNS` after the id."""
     channel = channel_key(message.platform, message.channel)
     terms = terms_of(searchable_text(message))
     terms |= {label("channel", channel), *author_labels(f"{message.author} {message.author_name}")}
     return (
-        id_of(message),
         channel,
         message.id,
         message.thread,
@@ -66,14 +61,17 @@ def values_of(message: ChatMessage) -> tuple[object, ...]:
 
 def save(message: ChatMessage, *, overwrite: bool) -> Statement:
     """Store a message unless it was erased. A copy that is as recently edited stays, unless `overwrite`."""
-    values, tombstones = values_of(message), tombstones_of(message)
+    values, tombstones = _values_of(message), tombstones_of(message)
+    first = first_id_at(message.sent_at)
+    free_id = "SELECT coalesce(max(id) + 1, ?) FROM crew_chat WHERE id >= ? AND id < ?"
     erased = f"SELECT 1 FROM crew_chat_erased WHERE key IN ({marks(tombstones)}) AND until >= ?"
     return (
-        f"INSERT INTO crew_chat ({COLUMNS}) SELECT {marks(values)} WHERE NOT EXISTS ({erased}) "
+        f"INSERT INTO crew_chat ({COLUMNS}) SELECT ({free_id}), {marks(values)} WHERE NOT EXISTS ({erased}) "
         "ON CONFLICT (channel, message_id) DO UPDATE SET thread = excluded.thread, "
         "edited_at = excluded.edited_at, terms = excluded.terms, "
         "message = excluded.message, vector = NULL WHERE excluded.message != crew_chat.message "
         f"AND excluded.edited_at {'>=' if overwrite else '>'} crew_chat.edited_at",
+        *(first, first, first + (1 << SERIAL_BITS)),
         *values,
         *tombstones,
         message.sent_at,

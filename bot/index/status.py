@@ -59,12 +59,14 @@ async def check_index(database: Queries, scope: IndexScope) -> list[Check]:
     if unread := [each for each in channels if each.coverage.problem]:
         first = f"#{unread[0].coverage.name} {unread[0].state}"
         checks.append(Check("index", True, f"{first}. `threadcrew index` lists all channels", warning=True))
-    if scope.enabled and scope.model:
-        if not extra_is_installed():
-            return [*checks, Check("search by meaning", False, NO_EXTRA)]
-        await embedding_for(scope.model).load()
-        checks.append(Check("search by meaning", True, scope.model))
     return checks
+
+
+async def check_model(model: str) -> list[Check]:
+    if not extra_is_installed():
+        return [Check("search by meaning", False, NO_EXTRA)]
+    await embedding_for(model).load()
+    return [Check("search by meaning", True, model)]
 
 
 def _counted(number: int, noun: str) -> str:

@@ -1,7 +1,6 @@
 """The chat index as the rest of the bot uses it. It holds no rule on who may read what: callers name channels."""
 
-from collections.abc import Collection, Iterable, Sequence
-from itertools import islice
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from bot.database.interface import Queries, Statement, marks
 from bot.index import rows
@@ -15,6 +14,7 @@ from bot.store.chat_keys import LAST_SECOND, channel_key, first_id_at
 
 WRITE_BATCH = 25
 """Messages in one transaction. On SQLite all else waits for it."""
+WRITE_BATCH_CHARACTERS = 10_000
 READ_BATCH = 100
 
 
@@ -96,8 +96,7 @@ class ChatIndex:
         horizon = self.scope.horizon
         wanted = [each for each in messages if self.scope.enabled and each.sent_at >= horizon]
         # SQLite's full-text index takes rows fastest in the order of their ids.
-        remaining = iter(sorted(wanted, key=rows.id_of))
-        while batch := list(islice(remaining, WRITE_BATCH)):
+        for batch in _batches(sorted(wanted, key=lambda each: each.sent_at)):
             channels = {(channel_key(each.platform, each.channel), each.platform) for each in batch}
             register = (
                 "INSERT INTO crew_chat_channels (channel, platform) VALUES (?, ?) ON CONFLICT DO NOTHING"
@@ -129,3 +128,14 @@ class ChatIndex:
     def _ids_between(self, after: float | None, before: float | None) -> tuple[int, int]:
         start = max(after or 0, self.scope.horizon)
         return first_id_at(start), first_id_at(LAST_SECOND if before is None else before)
+
+
+def _batches(messages: Iterable[ChatMessage]) -> Iterator[list[ChatMessage]]:
+    batch: list[ChatMessage] = []
+    for message in messages:
+        batch.append(message)
+        if len(batch) == WRITE_BATCH or sum(len(each.text) for each in batch) >= WRITE_BATCH_CHARACTERS:
+            yield batch
+            batch = []
+    if batch:
+        yield batch

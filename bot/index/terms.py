@@ -16,6 +16,7 @@ Word = frozenset[str]
 """The terms that stand for one word. Two words match if they share a term."""
 
 MOST_CHARACTERS = 40_000
+MOST_TERMS = 10_000
 LONGEST_TERM = 64
 COMPOUND_LENGTHS = range(12, 33)
 SHORTEST_HALF = 5
@@ -77,6 +78,8 @@ def terms_of(text: str) -> set[str]:
     """Return the terms to store for a text."""
     terms: set[str] = set()
     for written, word in words(text):
+        if len(terms) > MOST_TERMS:
+            break
         terms |= word
         if len(written) in COMPOUND_LENGTHS and written.istitle() and written.isalpha():
             terms.update(*map(stems, _halves(written)))

@@ -42,6 +42,12 @@ async def test_a_file_is_found_by_its_name(index):
     assert await found(index, "forecast") == ["here"]
 
 
+async def test_a_pasted_log_does_not_outrank_a_sentence(index):
+    log = " ".join(f"line{number}" for number in range(5000)) + " disk quota"
+    await index.put([said("the disk quota was raised", at=START), said(log, at=START + DAY)])
+    assert await found(index, "disk quota") == ["the disk quota was raised", log]
+
+
 async def test_the_reply_to_a_matching_question_is_found_but_nothing_from_elsewhere(index):
     root = said("Which region do we launch in?", at=START)
     reply = said("Frankfurt", thread=root.id, at=START + DAY)
