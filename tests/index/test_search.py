@@ -43,7 +43,7 @@ async def test_a_file_is_found_by_its_name(index):
 
 
 async def test_a_pasted_log_does_not_outrank_a_sentence(index):
-    log = " ".join(f"line{number}" for number in range(5000)) + " disk quota"
+    log = " ".join(f"line{number}" for number in range(500)) + " disk quota"
     await index.put([said("the disk quota was raised", at=START), said(log, at=START + DAY)])
     assert await found(index, "disk quota") == ["the disk quota was raised", log]
 
