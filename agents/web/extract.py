@@ -1,13 +1,7 @@
-"""A program that turns documents into text. It runs apart from the bot, where it can be killed.
-
-In: a line of JSON, then the document's bytes. Out: a line of JSON with `title` and `text`, or `error`.
-"""
+"""A program that turns web pages into text. It runs apart from the bot, where it can be killed."""
 
 import io
-import json
 import re
-import signal
-import sys
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from itertools import islice
@@ -16,10 +10,11 @@ from urllib.parse import quote
 
 from ada_url import join_url
 
+from agents.extraction.worker import Unreadable, serve
+
 MAX_PDF_PAGES = 200
 MAX_CHARACTERS = 500_000
 MAX_OTHER_LINKS = 300
-MAX_MEMORY = 1 << 30
 _TEXT_TYPES = ("json", "xml", "yaml", "javascript")
 _UNLABELLED = ("", "application/octet-stream")
 _NOWHERE = "#nowhere"
@@ -28,10 +23,6 @@ _LINK_TO_NOWHERE = re.compile(rf"\[((?:\\.|[^\[\]\\]){{0,5000}})\]\({_NOWHERE}\)
 _SITE_FURNITURE = (
     "ancestor::nav or ancestor::footer or ancestor::*[@role='navigation' or @role='contentinfo']"
 )
-
-
-class Unreadable(Exception):
-    pass
 
 
 def extract(body: bytes, content_type: str, url: str) -> tuple[str, str]:
@@ -144,23 +135,10 @@ def _pdf_links(page: Any) -> Iterator[str]:
             yield str(annotation.get_object()["/A"]["/URI"])
 
 
-def main() -> None:
-    if sys.platform == "linux":
-        import resource
-
-        resource.setrlimit(resource.RLIMIT_DATA, (MAX_MEMORY, MAX_MEMORY))
-    while line := sys.stdin.buffer.readline():
-        job = json.loads(line)
-        # The bot kills a worker that overruns. The alarm does it if the bot was killed first.
-        signal.alarm(int(job["seconds"]) + 5)
-        try:
-            title, text = extract(sys.stdin.buffer.read(job["size"]), job["content_type"], job["url"])
-            result = {"title": title, "text": text}
-        except Unreadable as error:
-            result = {"error": str(error)}
-        signal.alarm(0)
-        print(json.dumps(result), flush=True)
+def _answer(body: bytes, job: dict[str, Any]) -> dict[str, Any]:
+    title, text = extract(body, job["content_type"], job["url"])
+    return {"title": title, "text": text}
 
 
 if __name__ == "__main__":
-    main()
+    serve(_answer)
