@@ -72,6 +72,8 @@ async def open_team(
         def built_in(name: str, soul: Soul) -> ToolSpec:
             if name == "read_page" and config.web.fetch_guard:
                 return ToolSpec(web.read_page_tool(_fetch_guard(soul)), "built-in")
+            if name == "read_file":
+                return ToolSpec(sandbox.read_file_for(soul.tools), "built-in")
             return shared[name]
 
         def served(soul: Soul) -> dict[str, list[BaseTool]]:

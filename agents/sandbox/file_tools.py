@@ -3,6 +3,7 @@
 A class's docstring is the description that models see.
 """
 
+import hashlib
 import io
 import posixpath
 from abc import abstractmethod
@@ -14,12 +15,15 @@ from typing import ClassVar
 from langchain_core.tools import ToolException
 from pydantic import BaseModel
 
+from agents.documents.kinds import HEAD_BYTES, kind_of
+from agents.documents.tool import DocumentFile
 from agents.sandbox.config import MB
 from agents.sandbox.globs import filter_paths
 from agents.sandbox.workspace import Workspace, is_storable
 
 MAX_READ_MB = 32
 READ_CHARACTERS = 11_500
+READ_LINES = 200
 MAX_MATCHES = 200
 MATCH_CHARACTERS = 300
 
@@ -46,25 +50,28 @@ class Ls(FileTool):
 
 
 class ReadFile(FileTool):
-    """Read `limit` lines of a text file, skipping `offset` lines."""
+    """Read text, or a PDF, Word, PowerPoint, Excel or CSV document. `offset` and `limit` count lines."""
 
     file_path: str
+    page: int = 1
     offset: int = 0
-    limit: int = 200
+    limit: int | None = None
 
     def run(self, workspace: Workspace) -> str:
         content = _read_text(workspace, self.file_path)
         if not content:
             return "The file is empty."
         total = content.removesuffix(b"\n").count(b"\n") + 1
-        first = max(self.offset, 0)
-        if first >= total or self.limit < 1:
+        first, limit = max(self.offset, 0), READ_LINES if self.limit is None else self.limit
+        if self.page > 1:
+            raise ToolException("Error: a text file has no pages. Give an `offset` in lines.")
+        if first >= total or limit < 1:
             raise ToolException(
                 f"Error: the file has {total} lines. Give a lower `offset` and a `limit` above 0."
             )
         shown: list[str] = []
         room = READ_CHARACTERS
-        for line in islice(_lines(content), first, min(first + self.limit, total)):
+        for line in islice(_lines(content), first, min(first + limit, total)):
             if shown and len(line) > room:
                 break
             shown.append(_shortened(line, READ_CHARACTERS))
@@ -72,6 +79,14 @@ class ReadFile(FileTool):
         last = first + len(shown)
         more = f" | next offset {last}" if last < total else ""
         return "\n".join([f"@@ lines {first + 1}-{last} of {total}{more} @@", *shown])
+
+    def document(self, workspace: Workspace, *, csv_as_stored: bool) -> DocumentFile | None:
+        """Return the file if it is a document, and None if `run` is to show its lines."""
+        path, content = relative_path(self.file_path), _read_bytes(workspace, self.file_path)
+        kind = kind_of(path, content[:HEAD_BYTES])
+        if not kind or (kind == "csv" and csv_as_stored and _is_text(content)):
+            return None
+        return DocumentFile(path, kind, content, hashlib.sha256(content).hexdigest())
 
 
 class WriteFile(FileTool):
@@ -199,27 +214,31 @@ def _is_too_large(file: Path) -> bool:
     return file.stat().st_size > MAX_READ_MB * MB
 
 
-def _read_text(workspace: Workspace, path: str) -> bytes:
-    """Return a file's bytes, once they are known to be text."""
+def _read_bytes(workspace: Workspace, path: str) -> bytes:
     file = _existing(workspace, path)
     if file.is_dir():
         raise ToolException(f"Error: {path} is a folder. Use ls.")
     if _is_too_large(file):
         raise ToolException(f"Error: {path} is over {MAX_READ_MB} MB. Inspect it with a program.")
-    content = file.read_bytes()
-    if b"\0" in content or not _is_utf8(content):
+    return file.read_bytes()
+
+
+def _read_text(workspace: Workspace, path: str) -> bytes:
+    """Return a file's bytes, once they are known to be text."""
+    content = _read_bytes(workspace, path)
+    if not _is_text(content):
         raise ToolException(
             f"Error: {path} is not text in UTF-8 ({len(content)} bytes). Inspect it with a program."
         )
     return content
 
 
-def _is_utf8(content: bytes) -> bool:
+def _is_text(content: bytes) -> bool:
     try:
         content.decode()
     except UnicodeDecodeError:
         return False
-    return True
+    return b"\0" not in content
 
 
 def _encode(text: str) -> bytes:

@@ -3,12 +3,13 @@
 import asyncio
 import logging
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import AsyncExitStack, suppress
 from pathlib import Path
 
 from langchain_core.tools import BaseTool
 
+from agents.documents.reader import DocumentReader
 from agents.sandbox.backends import BACKENDS, FIXES
 from agents.sandbox.backends.interface import Backend, BackendUnavailable
 from agents.sandbox.capacity import command_limit
@@ -19,7 +20,7 @@ from agents.sandbox.pool import WorkspacePool
 from agents.sandbox.probe import Inventory, probe
 from agents.sandbox.queue import CommandQueue
 from agents.sandbox.threads import in_thread
-from agents.sandbox.tools import build_tools
+from agents.sandbox.tools import build_tools, read_file_tool
 from agents.sandbox.workspace import Workspace
 from agents.seam import Check, SetupError
 
@@ -43,12 +44,18 @@ class Sandbox:
         self._pool = WorkspacePool(config, folder, backend)
         self.description = description
         queue = CommandQueue(command_limit(config))
+        self._documents = DocumentReader()
         self.tools: Mapping[str, BaseTool] = build_tools(
-            self._pool, backend, queue, config.seconds, description
+            self._pool, backend, queue, config.seconds, description, self._documents
         )
+        self._read_tables = read_file_tool(self._pool, self._documents, csv_as_stored=False)
         # The evidence check asks which languages could have been run.
         self.tools["execute"].metadata = {"programs": list(programs)}
         self._cleanup = asyncio.create_task(self._clean_up_periodically())
+
+    def read_file_for(self, tool_names: Collection[str]) -> BaseTool:
+        """Give the `read_file` that suits a soul with these tools."""
+        return self.tools["read_file"] if {"edit_file", "execute"} & {*tool_names} else self._read_tables
 
     def check(self) -> Check:
         return self._check
@@ -62,6 +69,7 @@ class Sandbox:
         self._cleanup.cancel()
         with suppress(asyncio.CancelledError):
             await self._cleanup
+        await self._documents.close()
         if self._backend:
             await self._backend.close()
         await in_thread(self._folder.close)

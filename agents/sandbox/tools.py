@@ -2,12 +2,16 @@
 
 from collections.abc import Awaitable, Callable
 from contextlib import AbstractAsyncContextManager
+from functools import partial
+from typing import Any
 
 from langchain_core.tools import BaseTool, StructuredTool, ToolException
 from langgraph.prebuilt import ToolRuntime
 from pydantic import BaseModel
 
 from agents.context import current_turn
+from agents.documents.reader import DocumentReader
+from agents.documents.tool import read_document, record_csv_lines
 from agents.sandbox.backends.interface import Backend, BackendUnavailable
 from agents.sandbox.commands import run_command
 from agents.sandbox.config import MAX_COMMAND_BYTES, TOOL_NAMES
@@ -27,7 +31,12 @@ class Execute(BaseModel):
 
 
 def build_tools(
-    pool: WorkspacePool, backend: Backend | None, queue: CommandQueue, seconds: int, refusal: str
+    pool: WorkspacePool,
+    backend: Backend | None,
+    queue: CommandQueue,
+    seconds: int,
+    refusal: str,
+    documents: DocumentReader,
 ) -> dict[str, BaseTool]:
     async def execute(runtime: ToolRuntime, command: str) -> str:
         if backend is None:
@@ -41,7 +50,25 @@ def build_tools(
         return f"{trim(run.output).rstrip()}\n[exit {run.exit_code}]".lstrip("\n")
 
     tools = {name: _file_tool(name, schema, pool) for name, schema in FILE_TOOLS.items()}
+    tools["read_file"] = read_file_tool(pool, documents, csv_as_stored=True)
     return tools | {"execute": _tool("execute", Execute, execute)}
+
+
+def read_file_tool(pool: WorkspacePool, documents: DocumentReader, *, csv_as_stored: bool) -> BaseTool:
+    """A soul that edits or parses a CSV file needs it as it is stored. Any other is given a tidy table."""
+
+    async def read_file(runtime: ToolRuntime, **arguments: Any) -> str:
+        call = ReadFile(**arguments)
+        async with _workspace_for(pool, runtime) as workspace:
+            file = await in_thread(partial(call.document, workspace, csv_as_stored=csv_as_stored))
+            if file is None:
+                text = await in_thread(call.run, workspace)
+                await record_csv_lines(call.file_path, text)
+                return text
+        # The workspace is free for other calls while the document is extracted.
+        return await read_document(documents, file, call.page, call.offset, call.limit)
+
+    return _tool("read_file", ReadFile, read_file)
 
 
 def _file_tool(name: str, schema: type[FileTool], pool: WorkspacePool) -> BaseTool:
@@ -54,8 +81,7 @@ def _file_tool(name: str, schema: type[FileTool], pool: WorkspacePool) -> BaseTo
                     await workspace.push(current_turn().files, before)
             except WorkspaceFull as full:
                 raise ToolException(f"Error: not saved, as the workspace would hold {full}.") from full
-        # A read ends at a line, and says where to go on.
-        return text if schema is ReadFile else trim(text)
+        return trim(text)
 
     return _tool(name, schema, call)
 

@@ -1,0 +1,1 @@
+"""One reader for each format. Only the worker process imports these."""
