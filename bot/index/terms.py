@@ -29,6 +29,10 @@ JOINER = regex.compile(r"[-_./:@]+")
 CAMEL_HUMP = regex.compile(r"(?<=\p{Ll})(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll}{2})")
 CONTRACTION = regex.compile(r"(?i)(?<=\p{L})['’](?:s|t|d|m|re|ve|ll)\b")
 INVISIBLE = regex.compile(r"\p{Default_Ignorable_Code_Point}")
+STACKED_MARKS = regex.compile(r"[\p{M}\uff9e\uff9f]{8,}")
+"""No language has so many in a row, and normalising them takes quadratic time."""
+LANGUAGE_SIGN = regex.compile(r"(?<=(?<![a-zA-Z0-9])[a-zA-Z])(?:\+\+|#)(?![a-zA-Z])")
+"""As in C++ and F#."""
 ACCENT = regex.compile("[\u0300-\u036f]")
 CYRILLIC = regex.compile(r"\p{Cyrillic}")
 WORD_SIGN = regex.compile(r"[\p{Han}\p{Hangul}]")
@@ -54,8 +58,10 @@ def stems(word: str) -> Word:
 
 def words(text: str) -> Iterator[tuple[str, Word]]:
     """Yield each word as it is written, with its terms. An identifier comes whole and then in parts."""
-    text = unicodedata.normalize("NFKC", text[:MOST_CHARACTERS])
-    for match in TOKEN.finditer(CONTRACTION.sub("", INVISIBLE.sub("", text))):
+    text = STACKED_MARKS.sub("", INVISIBLE.sub("", text[:MOST_CHARACTERS]))
+    text = unicodedata.normalize("NFKC", text)[:MOST_CHARACTERS]
+    text = LANGUAGE_SIGN.sub(lambda sign: "sharp" if sign[0] == "#" else "plusplus", text)
+    for match in TOKEN.finditer(CONTRACTION.sub("", text)):
         if match["unspaced"]:
             yield from ((piece, frozenset([piece])) for piece in _pieces(match[0]))
             continue

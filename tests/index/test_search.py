@@ -25,6 +25,8 @@ CASES = {
     "Seeing ERR_CONN_43 on db8.prod and db7.test, 42 times": ["ERR_CONN_43", "db8.prod"],
     "getUserById threw, see https://ci.example/builds/9917": ["getUserById", "getuserbyid", "user", "9917"],
     "The café's migrations were de\u00adlayed": ["cafe", "migrating", "delay"],
+    "Rewritten in C++": ["c++"],
+    "Ported to C#, plan C": ["C#"],
     "Ask IT about it": ["IT", "about it"],
 }
 
