@@ -44,6 +44,7 @@ DOING = {
     "search_chat": ("searching the chat for", "query"),
     "read_chat": ("reading the chat", ""),
     "execute": ("running", "command"),
+    "read_file": ("reading", "file_path"),
     "write_file": ("writing", "file_path"),
     "edit_file": ("editing", "file_path"),
 }

@@ -1,6 +1,7 @@
 """`search_chat` and `read_chat`. What they give is in the thread's ledger before the model sees it."""
 
 import asyncio
+import re
 import time
 from collections.abc import Awaitable, Iterator, Sequence
 from dataclasses import replace
@@ -20,6 +21,7 @@ from agents.tools.untrusted import mark_private
 
 OptionalText = str | SkipJsonSchema[None]
 THREAD_POST_CHARACTERS = 4_000
+_PASTED = re.compile(r"[\s<]*(https?://[^\s<>|]+)")
 
 
 @tool
@@ -50,6 +52,9 @@ def read_chat_tool(digester: Digester) -> BaseTool:
         )
         if found.period:
             return await _channel_result(found, found.period, digester)
+        if found.linked and (pasted := _PASTED.match(storable(target))):
+            # A message has several permalinks, and an answer may well cite the one that was pasted.
+            await current_turn().ledger.add(*_sources(found.linked, pasted[1]))
         return await _thread_result(found, digester.room)
 
     return read_chat
@@ -106,11 +111,11 @@ async def _record(shown: Sequence[ChatPost], found: ChatExcerpt) -> None:
         await turn.ledger.add(*(source for post in shown for source in _sources(post)))
 
 
-def _sources(post: ChatPost) -> Iterator[Source]:
+def _sources(post: ChatPost, *other_urls: str) -> Iterator[Source]:
     """A reply's permalink on Slack has a query, which a model may well leave off."""
     title, text = chat_text.title_of(post, _zone()), "\n".join([post.text, *post.files])
     sent = f"Sent on {chat_text.format_time(post.sent_at, _zone())}."
-    for key in dict.fromkeys([url_key(post.url), url_key(post.url.partition("?")[0])]):
+    for key in dict.fromkeys(map(url_key, [post.url, post.url.partition("?")[0], *other_urls])):
         yield Source(key, post.url, title, f"{text}\n\n{sent}", time.time(), post.author)
 
 
