@@ -41,7 +41,14 @@ class Core:
         chat, nearby = None, None
         if isinstance(surface, HasChatHistory):
             index = ChatIndex(self.database, IndexScope.of(self.settings))
-            chat = ChatAccess(surface.chat_history, index, surface, self.redact, self.settings.file_mb)
+            chat = ChatAccess(
+                surface.chat_history,
+                index,
+                surface,
+                self.redact,
+                self.settings.file_mb,
+                self.settings.turn_tokens,
+            )
             nearby = NearbyMessages(surface.chat_history, index, self.database, self.redact)
         reader = MessageReader(surface, self.redact, self.settings.file_mb, nearby)
         return TurnRunner(

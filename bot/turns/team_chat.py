@@ -50,6 +50,8 @@ class ChatAccess:
     surface: Surface
     redact: Redactor
     file_mb: int
+    turn_tokens: int
+    """A turn's budget, or 0 for none."""
 
     def for_turn(self, claim: ThreadClaim, turn: TurnRecord) -> "TurnChat":
         return TurnChat(self, claim, turn.conversation or claim.thread.conversation, turn.message)
@@ -118,6 +120,8 @@ class TurnChat:
         return await self._excerpt(self._lookup.search(query, channel, author, after, before))
 
     async def read(self, target: str, *, after: float | None, before: float | None, size: int) -> ChatExcerpt:
+        # A byte for each token of the budget spends about a third of it, which leaves room for the answer.
+        size = min(size, self.access.turn_tokens or size)
         return await self._excerpt(self._lookup.read(target, after, before, size))
 
     async def origins(self) -> Sequence[str]:
