@@ -1,6 +1,6 @@
-"""How long small talk takes while a backfill runs, and with the index off.
+"""How long small talk takes before, during and after a backfill.
 
-Two real processes answer in turn, each against a fake Slack with a long history and an instant model. The
+A real process answers against a fake Slack with a long history and an instant model. The
 default pace is Discord's, which is ten times Slack's, with Slack's pages of 200 messages.
 """
 
@@ -15,14 +15,18 @@ from benchmarks.chat_search.scale import WORDS, zipf
 from benchmarks.speed.contenders import THREADCREW
 from benchmarks.speed.stage import Stage, staged
 from bot.index.backfill import BURST
-from tests.rig.postgres import Cluster, new_database
+from tests.rig.postgres import Cluster
 
 PAGE = 200
 WARM_UP_TURNS = 5
+REMOVAL_SECONDS = 3
 
 
 def pages_read(stage: Stage) -> int:
-    return sum(call.method == "conversations.history" for call in stage.slack.calls)
+    slack, archive = stage.slack, stage.slack.channel_id("archive")
+    return sum(
+        call.method == "conversations.history" and slack.channel_of(call) == archive for call in slack.calls
+    )
 
 
 async def add_history(stage: Stage, count: int) -> None:
@@ -36,28 +40,25 @@ async def add_history(stage: Stage, count: int) -> None:
 
 async def measure(kind: str, turns: int, requests: int) -> list[str]:
     async with AsyncExitStack() as stack:
-        server = stack.enter_context(Cluster()).uri if kind == "postgres" else None
-        stages = {}
-        for name, index in (("index off", "off"), ("backfilling", "on")):
-            settings = {"THREADCREW_INDEX": index, "THREADCREW_INDEX_REQUESTS": str(requests)}
-            settings |= {"POSTGRES_URI": new_database(server)} if server else {}
-            stages[name] = await stack.enter_async_context(staged(THREADCREW, **settings))
-            await stages[name].turns(WARM_UP_TURNS)
+        settings = {"THREADCREW_INDEX_REQUESTS": str(requests)}
+        if kind == "postgres":
+            settings["POSTGRES_URI"] = stack.enter_context(Cluster()).uri
+        stage = await stack.enter_async_context(staged(THREADCREW, **settings))
+        pages = 2 * BURST + turns * requests // 240
+        await add_history(stage, pages * PAGE)
+        await stage.turns(WARM_UP_TURNS)
 
-        busy, pages = stages["backfilling"], 2 * BURST + turns * requests // 120
-        await add_history(busy, pages * PAGE)
-        busy.slack.change_channel("archive", joined=True)
-        await busy.slack.until(lambda: pages_read(busy) > BURST)
-        before = pages_read(busy)
-        seconds: dict[str, list[float]] = {name: [] for name in stages}
-        for _ in range(turns):
-            for name, stage in stages.items():
-                seconds[name] += await stage.turns(1)
-        lines = [
-            f"{name:12} median {median(each) * 1000:4.0f} ms   p95 {quantiles(each, n=20)[-1] * 1000:4.0f} ms"
-            for name, each in seconds.items()
-        ]
-        return [
-            *lines,
-            f"{pages_read(busy) - before} pages were read meanwhile, and {pages_read(busy)} of {pages} in all",
-        ]
+        seconds = {"before": await stage.turns(turns)}
+        stage.slack.change_channel("archive", joined=True)
+        await stage.slack.until(lambda: pages_read(stage) > BURST)
+        earlier = pages_read(stage)
+        seconds["backfilling"] = await stage.turns(turns)
+        meanwhile, left = pages_read(stage) - earlier, pages - pages_read(stage)
+        stage.slack.change_channel("archive", joined=False)
+        await asyncio.sleep(REMOVAL_SECONDS)
+        seconds["after"] = await stage.turns(turns)
+    lines = [
+        f"{name:12} median {median(each) * 1000:4.0f} ms   p95 {quantiles(each, n=20)[-1] * 1000:4.0f} ms"
+        for name, each in seconds.items()
+    ]
+    return [*lines, f"{meanwhile} pages were read during those turns, and {left} were left"]

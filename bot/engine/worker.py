@@ -108,7 +108,14 @@ class Worker:
         if not self._index.scope.enabled or not isinstance(platform, HasChatHistory):
             return None
         history = platform.chat_history()
-        indexer = Indexer(core.database, self._index, platform.name, history, lambda: platform.connected)
+        indexer = Indexer(
+            core.database,
+            self._index,
+            platform.name,
+            history,
+            connected=lambda: platform.connected,
+            answering=lambda: bool(self._queue.tasks),
+        )
         history.subscribe(indexer.observe)
         self._finding_work += [indexer.keep_planning, indexer.backfill.run]
         self._standing.append(indexer.store_events)

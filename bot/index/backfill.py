@@ -4,12 +4,13 @@ import asyncio
 import logging
 import math
 import time
+from collections.abc import Callable
 from contextlib import suppress
 
 from bot.database.interface import Conflict, Queries
 from bot.index.gaps import CLAIM_SECONDS, Gap, Gaps
 from bot.index.scope import DAY
-from bot.index.store import ChatIndex
+from bot.index.store import WRITE_BATCH, ChatIndex
 from bot.platforms.history import LOOKBACK_SECONDS, ChatHistory
 from bot.platforms.interface import PermanentError, RateLimited, TransientError
 
@@ -21,6 +22,9 @@ BURST = 12
 IDLE_SECONDS = 5
 FAULT_SECONDS = 5
 PROBLEM_SECONDS = 900
+GIVE_WAY_SECONDS = 3
+"""How long one page waits for answers in all, so that a worker that is never idle still gets on."""
+POLL_SECONDS = 0.02
 
 
 class Pace:
@@ -49,11 +53,14 @@ class Pace:
 
 
 class Backfill:
-    def __init__(self, index: ChatIndex, history: ChatHistory, gaps: Gaps, pace: Pace) -> None:
+    def __init__(
+        self, index: ChatIndex, history: ChatHistory, gaps: Gaps, pace: Pace, answering: Callable[[], bool]
+    ) -> None:
         self._index = index
         self._history = history
         self._gaps = gaps
         self._pace = pace
+        self._answering = answering
         self.more_to_read = asyncio.Event()
 
     async def run(self) -> None:
@@ -91,8 +98,17 @@ class Backfill:
     async def _read_page(self, gap: Gap) -> None:
         # Finding new replies to very old threads takes a walk through the whole channel.
         lookback = math.inf if gap.until - gap.since > DAY else LOOKBACK_SECONDS
+        deadline = time.monotonic() + GIVE_WAY_SECONDS
+        await self._give_way(deadline)
         page = await self._history.page(
             gap.channel.partition(":")[2], gap.cursor, since=gap.since, until=gap.until, lookback=lookback
         )
-        await self._index.put(page.messages, overwrite=False, only_if=[gap.unchanged])
+        for start in range(0, len(page.messages), WRITE_BATCH):
+            await self._give_way(deadline)
+            batch = page.messages[start : start + WRITE_BATCH]
+            await self._index.put(batch, overwrite=False, only_if=[gap.unchanged])
         await self._gaps.advance(gap, page)
+
+    async def _give_way(self, deadline: float) -> None:
+        while self._answering() and time.monotonic() < deadline:
+            await asyncio.sleep(POLL_SECONDS)

@@ -44,6 +44,7 @@ class Indexer:
         platform: str,
         history: ChatHistory,
         connected: Callable[[], bool],
+        answering: Callable[[], bool],
     ) -> None:
         self._database = database
         self._index = index
@@ -51,7 +52,8 @@ class Indexer:
         self._history = history
         self._connected = connected
         self._gaps = Gaps(database, platform)
-        self.backfill = Backfill(index, history, self._gaps, Pace(database, platform, index.scope.requests))
+        pace = Pace(database, platform, index.scope.requests)
+        self.backfill = Backfill(index, history, self._gaps, pace, answering)
 
         self._waiting: list[ChatMessage] = []
         self._arrived = asyncio.Event()

@@ -37,9 +37,9 @@ class MemoryHistory:
         return Page(given, repr(given[-1].sent_at), given[-1].sent_at)
 
 
-def indexer_of(database, history, **scope):
+def indexer_of(database, history, answering=lambda: False, **scope):
     index = ChatIndex(database, IndexScope(requests=1e6, **scope))
-    return Indexer(database, index, "slack", history, lambda: True)
+    return Indexer(database, index, "slack", history, lambda: True, answering)
 
 
 async def read_all(indexer):

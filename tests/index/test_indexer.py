@@ -120,6 +120,24 @@ async def test_a_channel_that_cannot_be_read_is_named_and_holds_up_no_other(inde
     assert warning.ok and warning.warning and "#name-C1 cannot be read: missing_scope" in warning.detail
 
 
+async def test_the_backfill_gives_way_to_answers_but_not_for_ever(index, index_database, monkeypatch):
+    monkeypatch.setattr("bot.index.backfill.POLL_SECONDS", 0)
+    history, requests_meanwhile = MemoryHistory(*notes(3)), []
+
+    def answering():
+        requests_meanwhile.append(len(history.requests))
+        return len(requests_meanwhile) < 3
+
+    indexer = indexer_of(index_database, history, answering)
+    await indexer.plan()
+    await indexer.backfill.step()
+    assert requests_meanwhile == [0, 0, 0, 1]
+
+    monkeypatch.setattr("bot.index.backfill.GIVE_WAY_SECONDS", 0.001)
+    await read_all(indexer_of(index_database, history, lambda: True))
+    assert len(await held(index)) == 3
+
+
 async def test_all_workers_together_keep_to_a_share_of_the_rate_limit(index_database):
     await Gaps(index_database, "slack").mark_heard(0)
     paces = [Pace(index_database, "slack", None) for _ in range(2)]
