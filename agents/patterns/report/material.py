@@ -12,9 +12,12 @@ from agents.graph.prompt import clipped
 from agents.graph.soul_graphs import Delivered
 from agents.patterns.group import GroupState, paragraphs
 from agents.souls.soul import Soul
+from agents.tools import chat_text
 from agents.web.tools import WRAPPER
 
 FINDING_CHARACTERS = 8_000
+WRAPPERS = {"web_search": WRAPPER, "search_chat": chat_text.WRAPPER, "read_chat": chat_text.WRAPPER}
+"""The tools that can succeed with nothing found, and the tag around what they do find."""
 
 
 class Finding(TypedDict):
@@ -67,13 +70,16 @@ async def finding_of(result: Delivered, collector: Soul) -> Finding:
         # A group's tools are its members', so only its citations show that it read something.
         grounded = bool((await evidence.render_checked(result.text, current_turn(), receipts=False)).passages)
     else:
-        grounded = any(
-            WRAPPER in message.text if message.name == "web_search" else message.name not in NOT_READING
-            for message in result.consulted
-        )
+        grounded = any(_read_something(message.name, message.text) for message in result.consulted)
     if not grounded:
         return Finding(text="No source was found or read for this.", ok=False)
     return Finding(text=clipped(result.checked, FINDING_CHARACTERS), ok=True)
+
+
+def _read_something(tool: str | None, result: str) -> bool:
+    if wrapper := WRAPPERS.get(tool or ""):
+        return wrapper in result
+    return tool not in NOT_READING
 
 
 def _findings(material: Material, *, ok: bool) -> list[tuple[str, str]]:
