@@ -73,7 +73,7 @@ def _open(body: bytes, kind: str, notes: list[str]) -> tuple[str, Iterable[Page]
     if package.root_tag == "workbook":
         from agents.documents.formats import sheets
 
-        return "Excel", sheets.pages(body, package)
+        return "Excel", sheets.pages(body, package, notes)
     raise Unreadable(office.OTHER_FORMAT)
 
 

@@ -10,7 +10,7 @@ from pptx.chart.data import CategoryChartData
 from pptx.enum.chart import XL_CHART_TYPE
 
 from agents.documents import extract
-from agents.documents.formats import office
+from agents.documents.formats import office, sheets
 from agents.documents.formats.cells import cell_text
 from agents.documents.kinds import kind_of
 from agents.extraction.worker import Unreadable
@@ -189,6 +189,12 @@ def test_a_long_document_is_read_up_to_the_limit_and_says_so(monkeypatch, limit,
     monkeypatch.setattr(extract, limit, value)
     pages, notes = read(pdf("One", "Two", "Three"))
     assert pages == ["One", "Two"] and "nothing after page 2" in notes
+
+
+def test_a_huge_sheet_leaves_room_for_the_next(monkeypatch):
+    monkeypatch.setattr(sheets, "MAX_SHEET_PAGES", 1)
+    pages, notes = read(saved(workbook(Data=[["x" * 4000]] * 3, Summary=[["Total"]])))
+    assert pages[1:] == ["| Total |"] and "Data is too long" in notes
 
 
 def test_a_slow_document_gives_what_was_read_in_time():

@@ -54,7 +54,12 @@ class Package:
             return file.read(part.file_size)
 
     def xml(self, name: str) -> Any:
-        return etree.fromstring(self.read(name), _PARSER)
+        try:
+            return etree.fromstring(self.read(name), _PARSER)
+        except etree.XMLSyntaxError as error:
+            if error.code == etree.ErrorTypes.ERR_NO_MEMORY:
+                raise MemoryError from error
+            raise
 
     def relations(self, name: str) -> dict[str, Relation]:
         folder, file = posixpath.split(name)

@@ -15,10 +15,12 @@ from agents.documents.formats.layout import cut_into_pages, table_row
 from agents.documents.formats.office import Package, attribute, plain_text
 from agents.documents.pages import Page
 
+MAX_SHEET_PAGES = 100
+"""A huge sheet must leave room for those after it."""
 _MERGED = re.compile(rb"""mergeCell\s+ref=["']([A-Z]+\d+:[A-Z]+\d+)""")
 
 
-def pages(body: bytes, package: Package) -> Iterator[Page]:
+def pages(body: bytes, package: Package, notes: list[str]) -> Iterator[Page]:
     # openpyxl gives either the formulas or their saved results.
     values, formulas = (
         openpyxl.load_workbook(io.BytesIO(body), read_only=True, data_only=results, keep_links=False)
@@ -30,7 +32,10 @@ def pages(body: bytes, package: Package) -> Iterator[Page]:
         part = relations[attribute(entries[sheet.title], "id")].target
         rows = _rows(sheet, with_formulas, _merged_downwards(package.read(part)))
         hidden = "" if sheet.sheet_state == "visible" else "(This sheet is hidden.)\n"
-        for text in cut_into_pages(rows, repeat_header=True):
+        for count, text in enumerate(cut_into_pages(rows, repeat_header=True)):
+            if count == MAX_SHEET_PAGES and sheet is not values.worksheets[-1]:
+                notes.append(f"The sheet {sheet.title} is too long: only its start can be read here. Say so.")
+                break
             yield Page(hidden + text, sheet.title)
         comments = [
             f"Comment on {comment.get('ref')}: {plain_text(comment)}"
