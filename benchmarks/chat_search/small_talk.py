@@ -44,13 +44,13 @@ async def measure(kind: str, turns: int, requests: int) -> list[str]:
         if kind == "postgres":
             settings["POSTGRES_URI"] = stack.enter_context(Cluster()).uri
         stage = await stack.enter_async_context(staged(THREADCREW, **settings))
-        pages = 2 * BURST + turns * requests // 240
+        pages = 2 * BURST + turns // 10
         await add_history(stage, pages * PAGE)
         await stage.turns(WARM_UP_TURNS)
 
         seconds = {"before": await stage.turns(turns)}
         stage.slack.change_channel("archive", joined=True)
-        await stage.slack.until(lambda: pages_read(stage) > BURST)
+        await stage.slack.until(lambda: pages_read(stage) >= BURST)
         earlier = pages_read(stage)
         seconds["backfilling"] = await stage.turns(turns)
         meanwhile, left = pages_read(stage) - earlier, pages - pages_read(stage)

@@ -22,8 +22,10 @@ BURST = 12
 IDLE_SECONDS = 5
 FAULT_SECONDS = 5
 PROBLEM_SECONDS = 900
-GIVE_WAY_SECONDS = 3
+GIVE_WAY_SECONDS = 5
 """How long one page waits for answers in all, so that a worker that is never idle still gets on."""
+QUIET_SECONDS = 0.3
+"""One answer is often followed by another, so the backfill waits for a lull this long."""
 POLL_SECONDS = 0.02
 
 
@@ -61,6 +63,7 @@ class Backfill:
         self._gaps = gaps
         self._pace = pace
         self._answering = answering
+        self._quiet_from = 0.0
         self.more_to_read = asyncio.Event()
 
     async def run(self) -> None:
@@ -110,5 +113,9 @@ class Backfill:
         await self._gaps.advance(gap, page)
 
     async def _give_way(self, deadline: float) -> None:
-        while self._answering() and time.monotonic() < deadline:
+        while (now := time.monotonic()) < deadline:
+            if self._answering():
+                self._quiet_from = now + QUIET_SECONDS
+            elif now >= self._quiet_from:
+                return
             await asyncio.sleep(POLL_SECONDS)

@@ -122,6 +122,7 @@ async def test_a_channel_that_cannot_be_read_is_named_and_holds_up_no_other(inde
 
 async def test_the_backfill_gives_way_to_answers_but_not_for_ever(index, index_database, monkeypatch):
     monkeypatch.setattr("bot.index.backfill.POLL_SECONDS", 0)
+    monkeypatch.setattr("bot.index.backfill.QUIET_SECONDS", 0)
     history, requests_meanwhile = MemoryHistory(*notes(3)), []
 
     def answering():
