@@ -9,9 +9,11 @@ from agents.evidence import code, notes, receipts, runs
 from agents.evidence.actions import check_action
 from agents.evidence.citations import Evidence, Fault, claim_faults
 from agents.evidence.claims import RUN_KINDS, Claim, find_claims
+from agents.evidence.documents import link_documents
 from agents.evidence.notes import Author
 from agents.evidence.sources import Sources
 from agents.evidence.text import literal
+from agents.evidence.text.documents import may_cite
 from agents.evidence.text.links import Link, bare, possible_keys
 from agents.evidence.text.markdown import Document, Listing, edited, parse, without_gaps
 from agents.evidence.text.references import references
@@ -51,7 +53,7 @@ def claims_nothing(text: str) -> bool:
     document = parse(text)
     cited = references(document)
     found = cited.cited or cited.listed or document.listings or receipts.imitations(document)
-    return not (found or find_claims(document, sentences(document, cited)))
+    return not (found or may_cite(text) or find_claims(document, sentences(document, cited)))
 
 
 async def check(
@@ -59,13 +61,15 @@ async def check(
 ) -> Checked:
     """A file may speak of what the team did not do, and its code need not have run."""
     document, relayed, faults = await _without_receipts(text, turn)
+    pages = await link_documents(document, turn)
     cited = references(document)
     said = sentences(document, cited)
     claims = find_claims(document, said)
-    links = [link for link in cited.cited + cited.listed if link.url]
+    links = [link for link in cited.cited + cited.listed if link.url and not link.is_document]
     note = await notes.load(turn)
-    checkable = links or claims or document.listings or re.search(r"\d", text)
+    checkable = links or pages or claims or document.listings or re.search(r"\d", text)
     evidence = await _gather(turn, links, bool(note.failed), in_file) if checkable else Evidence({}, (), ())
+    evidence.sources |= pages
     sources = Sources(document.text, cited, evidence)
     checked = Checked(document, sources, note.unread_at, [*faults, *sources.faults()], relayed)
     if not checkable:

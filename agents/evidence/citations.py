@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import groupby
 
+from agents.documents.pages import SCHEME
 from agents.evidence.lookup import arithmetic, locales
 from agents.evidence.lookup.claims import Claim, claims, is_estimate, quotations
 from agents.evidence.lookup.figures import figures
@@ -263,7 +264,8 @@ class _Check:
 
     def _message(self, sentence: Sentence, missing: str) -> str:
         opening = f"In “{_shown(sentence)}”, {missing.replace(CODE, '')} could not be found in"
-        urls = [link.url for link in sentence.links or sentence.nearby if self.evidence.allows(link)]
+        cited = filter(self.evidence.allows, sentence.links or sentence.nearby)
+        urls = [link.url.removeprefix(SCHEME) for link in cited]
         if not urls:
             return f"{opening} what was read, given or calculated. Correct it, or call it an estimate."
         message = f"{opening} what {' or '.join(list(dict.fromkeys(urls))[:5])} says about this."

@@ -14,6 +14,7 @@ from agents.seam import Turn
 NOT_READING = {"ask_user", "calculate", "remember", "forget", "schedule", "load_skill"}
 NOT_READING |= {"write_file", "edit_file", "ls", "glob"}
 """The built-in tools whose result is no source."""
+_SEARCHES = {"web_search", "search_chat"}
 _KEY = "evidence"
 _locks = WeakValueDictionary[str, asyncio.Lock]()
 
@@ -55,8 +56,8 @@ async def record(text: str, turn: Turn, job: str | None, author: Author, failed:
     researches = (
         is_finding and not text.rstrip().endswith("?") and {"web_search", "read_page"} & {*author.tools}
     )
-    unread = researches and not set(author.used) - NOT_READING - {"web_search"}
-    if unread and "web_search" in author.used:
+    unread = researches and not set(author.used) - NOT_READING - _SEARCHES
+    if unread and _SEARCHES & set(author.used):
         unread = not await turn.ledger.latest_sources()
     if not (failed or unread or author.programs):
         return

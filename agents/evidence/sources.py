@@ -5,9 +5,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import groupby
 
+from agents.documents.pages import SCHEME
 from agents.evidence.citations import Evidence, Fault
+from agents.evidence.documents import joined_by_document
 from agents.evidence.text import literal
-from agents.evidence.text.links import Link
+from agents.evidence.text.links import WORKSPACE_URLS, Link
 from agents.evidence.text.markdown import Edit
 from agents.evidence.text.references import References
 
@@ -28,6 +30,12 @@ class Sources:
                 continue
             if not link.url:
                 yield Fault(f"The citation [{link.label}] leads to no link. Cite a page that you retrieved.")
+            elif link.is_document:
+                if not self.evidence.allows(link):
+                    yield Fault(
+                        f"{_document_name(link.url)} was not read in this thread. Read it with read_file, or"
+                        " cite a page that you read."
+                    )
             elif not self.evidence.allows(link):
                 yield Fault(
                     f"The link {literal.shortened(link.url, 300)} was not retrieved in this thread and nobody"
@@ -53,14 +61,18 @@ class Sources:
         rest = [link for link in rest if self.evidence.allows(link) == allowed]
         if not allowed:
             return " ".join(dict.fromkeys(map(_mark, rest)))
-        good = dict.fromkeys(literal.link(self._title(link), _address(link)) for link in rest)
+        good = dict.fromkeys(
+            _document_name(link.url) if link.is_document else literal.link(self._title(link), _address(link))
+            for link in rest
+        )
         return "Sources: " + ", ".join(good) if good else ""
 
     def footer(self) -> str:
         """The sources in one line. They have numbers only if the text cites by number."""
-        entries = [self._entry(key, 50) for key in self.numbers]
-        if any(link.form == "number" for link in self.references.cited):
-            entries = [f"{number}. {entry}" for number, entry in enumerate(entries, 1)]
+        if any(link.form == "number" and not link.is_document for link in self.references.cited):
+            entries = [f"{number}. {self._entry(key, 50)}" for key, number in self.numbers.items()]
+        else:
+            entries = [self._entry(key, 50) for key in joined_by_document(self.numbers)]
         return "**Sources:** " + " · ".join(entries) if entries else ""
 
     def numbered_list(self) -> str:
@@ -78,6 +90,8 @@ class Sources:
 
     def _posted(self, link: Link) -> str:
         source, key = self.text[link.start : link.end], self.evidence.key(link)
+        if link.is_document:
+            return self._posted_document(link, source, key)
         if self.evidence.allows(link):
             if link.form == "number" and key:
                 return literal.link(f"[{self.numbers[key]}]", _address(link))
@@ -98,13 +112,24 @@ class Sources:
             return label or _defanged(link)
         return f"{label} {_mark(link)}".lstrip()
 
+    def _posted_document(self, link: Link, source: str, key: str | None) -> str:
+        """A chat cannot open a link to a file of the workspace, so the citation is plain text."""
+        if link.form == "number" and key:
+            return f"({_document_name(key)})"
+        if link.form == "named" and not link.shows_address:
+            words = literal.plain(link.label, 200)
+            source = f"{words} ({_document_name(link.url)})"
+        elif link.form != "bare" or "](" in source:
+            source = _document_name(link.url)
+        return source if key or self._marked(link) else f"{source} (unverified: not read)"
+
     def _marked(self, link: Link) -> bool:
         return bool(_MARK_FOLLOWS.match(self.text, link.end))
 
     def _harmless(self, link: Link) -> bool:
         """A file of the workspace, or the address at which posted code will listen."""
         local = bool(self.evidence.runs) and link.form == "bare" and bool(_LOCAL.fullmatch(link.host))
-        return local or link.url.startswith(("sandbox:/", "file:///workspace/"))
+        return local or link.url.startswith(WORKSPACE_URLS)
 
     def _title(self, link: Link, limit: int = 120) -> str:
         retrieved = self.evidence.sources.get(self.evidence.key(link) or "", [])
@@ -114,8 +139,16 @@ class Sources:
         return literal.plain(title, limit)
 
     def _entry(self, key: str, limit: int = 120) -> str:
+        if key.startswith(SCHEME):
+            return _document_name(key)
+        if self.evidence.sources[key][-1].author:
+            limit = max(limit, 120)  # A chat message's title ends in its date.
         title = self._title(Link(0, 0, key, "", "named"), limit)
         return literal.link(title, self.evidence.sources[key][-1].url)
+
+
+def _document_name(key: str) -> str:
+    return literal.plain(key.removeprefix(SCHEME), 160)
 
 
 def _address(link: Link) -> str:
@@ -127,6 +160,8 @@ def _defanged(link: Link) -> str:
 
 
 def _mark(link: Link) -> str:
+    if link.is_document:
+        return f"{_document_name(link.url)} (unverified: not read)"
     if host := _defanged(link):
         return f"(unverified link to {host})"
     return "(unverified link)" if link.url else "(unverified citation)"

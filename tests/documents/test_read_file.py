@@ -8,6 +8,7 @@ import sys
 import pytest
 from langchain_core.tools import ToolException
 
+from agents import evidence
 from agents.documents import reader
 from agents.documents.pages import Page, excerpts_of
 from agents.documents.view import view
@@ -49,6 +50,8 @@ async def test_a_document_is_known_by_its_bytes_extracted_once_and_cited(coder, 
     assert "(memo.txt, p. 2)" in second.content
     assert "has 2 pages" in await coder.call("read_file", file_path="in/memo.txt", page=3)
     assert len(started) == 1 and "SLACK_BOT_TOKEN" not in started[0]
+    assert not await evidence.find_problems("We hired 41 people (memo.txt, p. 2).", coder.turn, None)
+    assert await evidence.find_problems("We hired 41 people (memo.txt, p. 1).", coder.turn, None)
 
 
 async def test_an_extraction_that_overruns_is_stopped_and_may_be_tried_again(coder, monkeypatch):

@@ -11,8 +11,10 @@ from markdown_it.common.utils import unescapeAll
 from markdown_it.parser_inline import RuleFuncInlineType
 from markdown_it.rules_inline import StateInline
 
+from agents.documents.pages import SCHEME
 from agents.evidence.urls import url_key
 
+WORKSPACE_URLS = ("sandbox:/", "file:///workspace/")
 _UNSPACED = r"\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 """The scripts in which the next word may follow an address with no space: Thai, Japanese, Chinese and Korean."""
 _BARE = re.compile(
@@ -41,9 +43,16 @@ class Link:
     @cached_property
     def keys(self) -> list[str]:
         """An address with no scheme may stand for either."""
+        if self.is_document:
+            return [self.url]
         if _SCHEME.match(self.url):
             return [url_key(self.url)]
         return [url_key(scheme + self.url.lstrip("/")) for scheme in ("https://", "http://")]
+
+    @property
+    def is_document(self) -> bool:
+        """It stands for a file's name and pages, and leads nowhere in a chat."""
+        return self.url.startswith(SCHEME)
 
     @property
     def host(self) -> str:
