@@ -77,6 +77,9 @@ class Terminal:
             task.cancel()
             self._spinner.stop()
 
+    def show_queued(self, turn: TurnRecord) -> None:
+        """The person at the terminal is waiting already."""
+
     async def _follow(self, progress: TurnProgress) -> None:
         printed: list[str] = []
         while await progress.changed.wait():

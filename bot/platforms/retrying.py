@@ -10,7 +10,7 @@ from tenacity import (
     RetryCallState,
     retry_if_exception_type,
     stop_after_attempt,
-    stop_after_delay,
+    stop_before_delay,
 )
 from tenacity.stop import stop_base
 
@@ -24,7 +24,7 @@ T = TypeVar("T")
 async def retry_for(attempt: Callable[[], Awaitable[T]], seconds: float) -> T:
     """A fault that has not passed after `seconds` counts as lasting."""
     try:
-        return await _repeat(attempt, stop_after_delay(seconds), first_pause=0.5)
+        return await _repeat(attempt, stop_before_delay(seconds), first_pause=0.5)
     except TransientError as fault:
         raise PermanentError(str(fault)) from fault
 

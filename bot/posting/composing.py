@@ -65,10 +65,18 @@ class Composer:
         return [self.redact(text) for text in self.surface.render(self.redact(markdown))]
 
     def posts(
-        self, turn: str, round: int, text: str, paths: Sequence[str], choices: tuple[Button, ...]
+        self,
+        turn: str,
+        round: int,
+        text: str,
+        paths: Sequence[str],
+        choices: tuple[Button, ...],
+        *,
+        whole: bool,
     ) -> list[Outgoing]:
+        """A long text goes into a file, unless it has to be shown `whole`, as a call that is to be approved."""
         files: dict[str, Outgoing] = {}
-        if len(text) > LONGEST_ANSWER and self.surface.name != "terminal":
+        if len(text) > LONGEST_ANSWER and not whole and self.surface.name != "terminal":
             text = self.redact(text)
             files[FULL_ANSWER] = Outgoing(Part("", file_name=FULL_ANSWER, file=text.encode(errors="replace")))
             text = (

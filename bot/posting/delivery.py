@@ -10,19 +10,28 @@ from functools import partial
 from agents.redaction import Redactor
 from bot import metrics
 from bot.database.interface import digest
-from bot.platforms.interface import DatesPosts, Part, PermanentError, RateLimited, Surface, TransientError
+from bot.platforms.interface import (
+    DatesPosts,
+    Part,
+    PermanentError,
+    Place,
+    RateLimited,
+    Surface,
+    TransientError,
+)
 from bot.platforms.retrying import retry_for
 from bot.render.plain import literal
-from bot.store import outbox
+from bot.store import outbox, questions
 from bot.store.claim import ThreadClaim
 from bot.store.files import StoredFiles
 from bot.store.outbox import Outgoing
-from bot.store.turns import TurnRecord
+from bot.store.turns import Ending, TurnRecord
 
 log = logging.getLogger(__name__)
 
 PATIENCE_SECONDS = 24 * 3600
-EDIT_SECONDS = 10
+EDIT_SECONDS = 900
+EDIT_WAIT_SECONDS = 2
 LONGEST_WITH_NOTE = 1700
 """A longer post gets no note, since the shortest of the platforms' limits is 2,000 characters."""
 
@@ -32,6 +41,7 @@ class Delivery:
     surface: Surface
     redact: Redactor
     _held_until: dict[str, float] = field(default_factory=dict)
+    _edits: set[asyncio.Task[None]] = field(default_factory=set)
 
     def is_held(self, channel: str) -> bool:
         """Whether an answer in this channel is waiting out a fault. Progress there gives way to it."""
@@ -42,23 +52,24 @@ class Delivery:
 
         If it is `resumed`, an earlier process may have posted the first of the parts that are left.
         """
-        shown_at = time.time()
+        shown_at = (turn.question and turn.question.shown_at) or time.time()
         tried_since = turn.finished_at if resumed else None
         for outgoing in await outbox.of_turn(claim, claim.key, turn.key):
-            part, post = outgoing.part, outgoing.post
-            if not post:
-                try:
-                    post = await self._post_or_excuse(claim, turn, outgoing, tried_since)
-                except PermanentError as error:
-                    self._log_refusal(error)
-                    await claim.run(outbox.remove_unposted(claim.key, turn.key))
-                    return None
-                await claim.run(outbox.mark_posted(part, post))
-                tried_since = None
-            if not part.file_name:
+            try:
+                post = outgoing.post or await self._post_or_excuse(claim, turn, outgoing, tried_since)
+            except PermanentError as error:
+                self._log_refusal(error)
+                await claim.run(outbox.remove_unposted(claim.key, turn.key))
+                return None
+            changes = [outbox.mark_posted(outgoing.part, post)]
+            if turn.ending is Ending.ASKED:
                 shown_at = (
                     self.surface.posted_at(post) if isinstance(self.surface, DatesPosts) else time.time()
                 )
+                changes.append(questions.note_post(turn.key, shown_at))
+            await claim.run(*changes)
+            if not outgoing.post:
+                tried_since = None
         return shown_at
 
     async def _post_or_excuse(
@@ -117,17 +128,20 @@ class Delivery:
 
     async def close_buttons(self, claim: ThreadClaim, turn: str, note: str) -> None:
         """Take the buttons off a turn's post, and say there what became of them."""
-
-        async def edit(post: str, part: Part) -> None:
-            await claim.confirm()
-            await self.surface.edit(claim.thread.place, post, part)
-
         for outgoing in await outbox.of_turn(claim, claim.key, turn):
             if not outgoing.post:
                 continue
             part = replace(outgoing.part, buttons=())
             if len(part.text) < LONGEST_WITH_NOTE:
                 part = replace(part, text=f"{part.text}\n{self.surface.render(self.redact(note))[0]}")
-            with suppress(PermanentError):
-                await retry_for(partial(edit, outgoing.post, part), EDIT_SECONDS)
+            await claim.confirm()
+            edit = asyncio.create_task(self._edit(claim.thread.place, outgoing.post, part))
+            self._edits.add(edit)
+            edit.add_done_callback(self._edits.discard)
+            # A rate limit on edits must not hold up the turn, so the edit goes on beside it.
+            await asyncio.wait([edit], timeout=EDIT_WAIT_SECONDS)
             await claim.run(outbox.remove(part))
+
+    async def _edit(self, place: Place, post: str, part: Part) -> None:
+        with suppress(PermanentError):
+            await retry_for(partial(self.surface.edit, place, post, part), EDIT_SECONDS)

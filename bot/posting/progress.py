@@ -58,3 +58,6 @@ class TurnProgress:
 class Display(Protocol):
     def show(self, turn: TurnRecord, progress: TurnProgress) -> AbstractContextManager[None]:
         """Show a turn's progress for as long as the context is entered."""
+
+    def show_queued(self, turn: TurnRecord) -> None:
+        """Give a sign that a turn which cannot start yet was heard."""

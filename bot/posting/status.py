@@ -31,13 +31,14 @@ MESSAGE_SECONDS = 1.0
 UPDATE_SECONDS = 1.5
 """Slack allows a post a second in a channel, and about 50 edits a minute in a whole workspace."""
 EDIT_BURST = 5
+POST_BURST = 2
 SWEEP_SECONDS = 1
 OWED_SECONDS = 900
 """For how long a call that must be made, such as the edit that takes Stop away, is retried."""
 WAITING = "⏳ The model is not answering, so I am waiting for it. I will reply here when it is back."
 
 
-@dataclass
+@dataclass(eq=False)
 class _Status:
     """The sign and the message of one turn."""
 
@@ -97,9 +98,11 @@ class StatusDisplay:
         default_factory=lambda: AsyncLimiter(EDIT_BURST, EDIT_BURST * UPDATE_SECONDS)
     )
     _posts: defaultdict[str, AsyncLimiter] = field(
-        default_factory=lambda: defaultdict(lambda: AsyncLimiter(1, UPDATE_SECONDS))
+        default_factory=lambda: defaultdict(lambda: AsyncLimiter(POST_BURST, POST_BURST))
     )
     _collapsing: int = 0
+    _unsigned: set[_Status] = field(default_factory=set)
+    """The statuses whose sign the platform has put off."""
     _tasks: dict[tuple[str, int], asyncio.Task[None]] = field(default_factory=dict)
 
     @contextmanager
@@ -111,13 +114,22 @@ class StatusDisplay:
         finally:
             over.set()
 
+    def show_queued(self, turn: TurnRecord) -> None:
+        async def sign() -> None:
+            # There is one attempt, since the turn's own status waits for this task.
+            if await statuses.add_queued(self.database, turn):
+                with suppress(PermanentError, TransientError):
+                    await self.platform.busy(turn.message.place, turn.message, True)
+
+        self._start((turn.key, turn.round), sign())
+
     async def sweep(self) -> None:
         """Collapse the statuses that a crash, or a turn that ended while it was delayed, left on show."""
         while True:
             for record, turn in await statuses.claim_abandoned(
                 self.database, self.worker, self.platform.name
             ):
-                status = _Status(self.platform, record, turn.message, unsure=True)
+                status = _Status(self.platform, record, turn.message, unsure=record.since > 0)
                 seconds = max((turn.finished_at or 0) - record.since, 0)
                 self._start((turn.key, record.round), self._close(status, f"{turn.ending} · {seconds:.0f} s"))
             await asyncio.sleep(SWEEP_SECONDS)
@@ -172,22 +184,41 @@ class StatusDisplay:
 
     async def _keep_signing(self, status: _Status, over: asyncio.Event) -> None:
         """Try for the sign until it shows, or the status message does."""
-        while not status.text:
-            try:
-                return await status.set_sign(on=True)
-            except TransientError as error:
-                if await _is_set_within(error.retry_after or UPDATE_SECONDS, over):
-                    break
+        try:
+            while not status.text:
+                try:
+                    return await status.set_sign(on=True)
+                except TransientError as error:
+                    self._unsigned.add(status)
+                    if await _is_set_within(error.retry_after or UPDATE_SECONDS, over):
+                        break
+        finally:
+            self._unsigned.discard(status)
         return None
+
+    def _gives_way(self, status: _Status) -> bool:
+        """Answers come first, then the edits that take Stop away, then the turns that show nothing yet."""
+        channel = status.request.place.channel
+        if self.delivery.is_held(channel):
+            return True
+        if status.record.post:
+            return self._collapsing > 0
+        silent = [
+            other for other in self._unsigned if other.request.place.channel == channel and not other.text
+        ]
+        return bool(silent) and status not in silent
 
     async def _keep_writing(self, status: _Status, progress: TurnProgress, over: asyncio.Event) -> None:
         channel = status.request.place.channel
         pause = MESSAGE_SECONDS - SIGN_SECONDS
         while not await _is_set_within(pause, over) and not progress.ending:
-            pause = UPDATE_SECONDS if status.record.post else UPDATE_SECONDS / 4
+            pause = UPDATE_SECONDS if status.record.post else UPDATE_SECONDS / 8
             limiter = self._edits if status.record.post else self._posts[channel]
-            gives_way = self.delivery.is_held(channel) or (status.record.post and self._collapsing)
-            if gives_way or not limiter.has_capacity() or (text := self._text(progress)) == status.text:
+            if (
+                self._gives_way(status)
+                or not limiter.has_capacity()
+                or (text := self._text(progress)) == status.text
+            ):
                 continue
             await limiter.acquire()
             try:

@@ -131,8 +131,8 @@ def move_all(thread: str, turn: str, old: MessageState, new: MessageState) -> St
 
 
 def mark_read(key: str) -> Statement:
-    """No later turn reads this message as context."""
-    return "UPDATE crew_messages SET state = 'read' WHERE key = ? AND state = 'context'", key
+    """No turn reads this message from now on, as context or as steering."""
+    return "UPDATE crew_messages SET state = 'read' WHERE key = ? AND state IN ('context', 'steering')", key
 
 
 def select(thread: str, state: MessageState, limit: int = 2**31) -> Statement:

@@ -48,6 +48,11 @@ def add(thread: str, turn: str, round: int, question: Question) -> Statement:
     return sql, thread, turn, round, to_json(question)
 
 
+def note_post(turn: str, shown_at: float) -> Statement:
+    """Keep the time of a question's latest post, in case the process dies before the question is open."""
+    return "UPDATE crew_questions SET shown_at = ? WHERE turn = ? AND state = 'unsent'", shown_at, turn
+
+
 def move(record: QuestionRecord, new: QuestionState, **columns: object) -> list[Statement]:
     where = "WHERE turn = ? AND round = ?"
     settings = ", ".join(f"{name} = ?" for name in ["state", *columns])

@@ -18,6 +18,7 @@ class StatusRecord:
     turn: str
     round: int
     since: float
+    """From when a message may have been posted. 0 if the turn has only had a sign, while it was queued."""
     post: str | None = None
 
     async def _update(self, settings: str, *values: object) -> None:
@@ -45,12 +46,20 @@ class StatusRecord:
         await self.database.rows(sql, self.turn, self.round, self.worker)
 
 
+async def add_queued(database: Queries, turn: TurnRecord) -> bool:
+    """Record the sign of a queued turn, which no worker owns. False if the turn has a status already."""
+    sql = "INSERT INTO crew_statuses VALUES (?, ?, NULL, 0, NULL) ON CONFLICT DO NOTHING RETURNING turn"
+    return bool(await database.rows(sql, turn.key, turn.round))
+
+
 async def claim(database: Queries, worker: str, turn: TurnRecord) -> tuple[StatusRecord, bool]:
     """Return the status of a turn that this worker has run, and whether it was on show before."""
     now = time.time()
     rows = await database.rows(
         "INSERT INTO crew_statuses SELECT ?, ?, id, ?, NULL FROM crew_workers WHERE id = ? AND state = 'alive' "
-        "ON CONFLICT (turn, round) DO UPDATE SET worker = excluded.worker RETURNING since, post",
+        "ON CONFLICT (turn, round) DO UPDATE SET worker = excluded.worker, "
+        "since = CASE WHEN crew_statuses.since = 0 THEN excluded.since ELSE crew_statuses.since END "
+        "RETURNING since, post",
         turn.key,
         turn.round,
         now,

@@ -35,6 +35,8 @@ class Command:
         thread = self.claim.thread
         notes = StoredNotes(self.claim, thread.conversation)
         match word:
+            case "":
+                return "More than one question is open here. Press a button on the one that you mean."
             case "stop":
                 return "Nothing of yours is running here."
             case "mute":

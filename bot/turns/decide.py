@@ -112,8 +112,8 @@ def _decide_message(event: Event, state: ThreadState, rights: Rights) -> Decisio
 
     own = [turn for turn in state.turns if turn.author == event.author]
     aside = message.mentions_others and not addresses_bot(message)
-    if word != "stop" and not aside and not message.soul and (turn := _answered_by(message, own)):
-        return Reply(turn)
+    if word != "stop" and not message.soul and (decision := _as_reply(message, word, aside, own)):
+        return decision
     if word == "mute" and rights.allowed:
         return StartTurn(TurnKind.COMMAND, mutes=True)
 
@@ -181,10 +181,10 @@ def _can_retry(turn: TurnRecord) -> bool:
     return turn.state is TurnState.FAILED or (turn.state is TurnState.DELAYED and not turn.stop)
 
 
-def _answered_by(message: Message, own: Sequence[TurnRecord]) -> TurnRecord | None:
-    """Return the turn whose open question the author could last have seen when they sent this."""
+def _as_reply(message: Message, word: str, aside: bool, own: Sequence[TurnRecord]) -> Decision | None:
+    """Take a message for the reply to the open question that its author could last have seen."""
     seen = [
-        (asked.shown_at, turn.key, turn)
+        (asked.shown_at, turn.key, turn, asked.question.approval)
         for turn in own
         if (asked := turn.question)
         and asked.state is QuestionState.OPEN
@@ -193,7 +193,16 @@ def _answered_by(message: Message, own: Sequence[TurnRecord]) -> TurnRecord | No
         and not asked.has_expired(message.sent_at)
         and not turn.stop
     ]
-    return max(seen)[-1] if seen else None
+    if not seen:
+        return None
+    *_, turn, approval = max(seen)
+    # Nobody asked for a schedule's question, so it must not stand in the way of ending that schedule.
+    if (approval and aside) or (turn.kind is TurnKind.SCHEDULE and word in ("schedules", "cancel")):
+        return None
+    if approval and len(seen) > 1 and not word:
+        # A "yes" could be meant for the other question. A command with no word says so.
+        return StartTurn(TurnKind.COMMAND)
+    return Reply(turn)
 
 
 def _steered_by(message: Message, own: Sequence[TurnRecord]) -> TurnRecord | None:

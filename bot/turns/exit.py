@@ -1,6 +1,7 @@
 """The one way out of a turn: check its files, fill the outbox, post, and drop its checkpoints."""
 
 import asyncio
+import logging
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -22,6 +23,8 @@ from bot.store.messages import MessageState
 from bot.store.questions import EXPIRY_SECONDS, QuestionState
 from bot.store.schedules import Pause
 from bot.store.turns import Ending, Stop, TurnKind, TurnRecord, TurnState
+
+log = logging.getLogger(__name__)
 
 NOT_SHOWN = "I had a question for you, but it could not be posted, so I stopped here."
 NOTHING = "I have nothing to show for that. Please ask again."
@@ -72,8 +75,9 @@ class TurnExit:
         )
         if not text.strip() and not paths and result.ending is Ending.ANSWERED:
             text = NOTHING
+        choices = self._buttons(turn, round, result)
         compose = partial(
-            self.composer.posts, turn.key, round, text, paths, self._buttons(turn, round, result)
+            self.composer.posts, turn.key, round, text, paths, choices, whole=bool(result.question)
         )
         posts = await asyncio.to_thread(compose) if len(text) > LONG_TEXT else compose()
 
@@ -119,13 +123,12 @@ class TurnExit:
         changes: list[Statement] = []
         if turn.kind is TurnKind.SCHEDULE and shown_at is None:
             changes.append(schedules.set_health(schedules.id_of(turn.message), Pause.UNREACHABLE))
-        elif shown_at is not None:
+        elif shown_at is not None and turn.ending not in (Ending.SKIPPED, Ending.STOPPED):
             changes.append(schedules.mark_reachable(claim.key))
 
         asked = turn.question
         if not asked or asked.state is not QuestionState.UNSENT:
-            if turn.conversation:
-                await self.team.drop_checkpoints(turn.conversation, turn.key)
+            await self._drop_checkpoints(turn)
             changes += turns.move(turn, TurnState.FAILED if turn.ending in RETRYABLE else TurnState.DONE)
         elif shown_at is None:
             return await self.finish(claim, turn, Result(Ending.FAILED, NOT_SHOWN, NOT_SHOWN))
@@ -139,6 +142,13 @@ class TurnExit:
         if not turn.round:
             metrics.SECONDS.observe(time.time() - turn.sent_at)
         return None
+
+    async def _drop_checkpoints(self, turn: TurnRecord) -> None:
+        try:
+            if turn.conversation:
+                await self.team.drop_checkpoints(turn.conversation, turn.key)
+        except Exception:
+            log.exception("the turn's checkpoints stay until its thread is erased")
 
 
 def _thread_changes(claim: ThreadClaim, turn: TurnRecord, result: Result, round: int) -> list[Statement]:
@@ -155,7 +165,7 @@ def _thread_changes(claim: ThreadClaim, turn: TurnRecord, result: Result, round:
         return [*changes, questions.add(claim.key, turn.key, round, result.question)]
 
     move_messages = partial(messages.move_all, claim.key, turn.key)
-    if result.ending is not Ending.STOPPED:
+    if result.ending not in (Ending.STOPPED, Ending.EXPIRED):
         # What came too late to be read gets a turn of its own.
         return [*changes, move_messages(MessageState.STEERING, MessageState.NEW)]
     if turn.stop is not Stop.DELETED:

@@ -14,7 +14,7 @@ from bot.logs import working_in
 from bot.posting.composing import question_text
 from bot.posting.progress import Display, TurnProgress
 from bot.settings import Settings
-from bot.store import lines, schedules, turns
+from bot.store import lines, turns
 from bot.store.budget import StoredBudget
 from bot.store.claim import ClaimLost, ThreadClaim
 from bot.store.files import StoredFiles
@@ -78,11 +78,13 @@ class TurnRunner:
                     await claim.refresh()
                 await self.triage.run(claim)
                 turn = next_turn(claim.state, time.time())
-            if not turn:
-                return Due(next_due(claim.state))
-            if turn.needs_team and not self.slots.has_room(turn.author):
-                return Due(min(turn.sent_at, time.time()), turn.author)
-            await self._take(claim, turn)
+            if turn and (not turn.needs_team or self.slots.has_room(turn.author)):
+                await self._take(claim, turn)
+                continue
+            for queued in claim.state.turns:
+                if queued.state is TurnState.QUEUED:
+                    self.display.show_queued(queued)
+            return Due(min(turn.sent_at, time.time()), turn.author) if turn else Due(next_due(claim.state))
         raise Drained
 
     async def _take(self, claim: ThreadClaim, turn: TurnRecord) -> None:
@@ -93,6 +95,8 @@ class TurnRunner:
         async def finish(result: Result) -> None:
             progress.ending = result.ending
             result.remembered = self.redact(result.remembered)
+            if schedule := await scheduled.schedule_of(claim, turn):
+                scheduled.record(schedule, result, await self._budget(claim, turn).used_up())
             async with claim.deciding:
                 if latest := claim.state.turn(turn.key):
                     await self.exit.finish(claim, latest, result, progress.steps)
@@ -127,12 +131,8 @@ class TurnRunner:
             return await self._recover(claim, turn)
 
         person, refusal = await self.access.check(turn.message)
-        budget = StoredBudget(
-            self.database, self.settings, turn.key, person.id, claim.thread.place.channel_key
-        )
-        schedule = None
-        if turn.kind is TurnKind.SCHEDULE:
-            schedule = await schedules.find(claim, schedules.id_of(turn.message))
+        budget = self._budget(claim, turn)
+        schedule = await scheduled.schedule_of(claim, turn)
         if refusal:
             return scheduled.end(schedule, refusal) if schedule else Result(Ending.REFUSED, refusal)
         if self.chat and (lapsed := await self.chat.review(claim, turn, schedule)):
@@ -145,11 +145,13 @@ class TurnRunner:
                 Ending.COMMAND, await command.reply(*command_of(turn.message)), changes=command.changes
             )
         if schedule and not turn.started_at and (used_up := await budget.used_up()):
-            return scheduled.skip(schedule, used_up)
-        result = await self._run(claim, turn, person, budget, progress)
-        if schedule and result:
-            scheduled.record(schedule, result, await budget.used_up())
-        return result
+            return scheduled.skip(schedule, turn, used_up)
+        return await self._run(claim, turn, person, budget, progress)
+
+    def _budget(self, claim: ThreadClaim, turn: TurnRecord) -> StoredBudget:
+        return StoredBudget(
+            self.database, self.settings, turn.key, turn.author, claim.thread.place.channel_key
+        )
 
     async def _recover(self, claim: ThreadClaim, turn: TurnRecord) -> Result | None:
         """Delay a turn whose process died, or set it aside. Only the crashes at its present step count."""
@@ -244,7 +246,7 @@ class TurnRunner:
         await claim.refresh()
         turn, now = claim.state.turn(key), time.time()
         if not turn:
-            raise ClaimLost
+            return True
         checkpoint = await self.team.checkpoint(turn.conversation or "")
         since = turn.outage_since if turn.outage_since and checkpoint == turn.checkpoint else now
         deadline = since + self.settings.retry_seconds

@@ -1,12 +1,19 @@
 """Keeps a schedule that cannot succeed from spending and posting at every tick."""
 
+from bot.database.interface import Queries
 from bot.store import schedules
 from bot.store.budget import TURN, Spend
 from bot.store.schedules import Pause, Schedule
-from bot.store.turns import Ending
-from bot.turns.exit import Result
+from bot.store.turns import Ending, TurnKind, TurnRecord
+from bot.turns.exit import RETRYABLE, Result
 
 MOST_FAILURES = 3
+
+
+async def schedule_of(database: Queries, turn: TurnRecord) -> Schedule | None:
+    if turn.kind is not TurnKind.SCHEDULE:
+        return None
+    return await schedules.find(database, schedules.id_of(turn.message))
 
 
 def end(schedule: Schedule, refusal: str) -> Result:
@@ -15,9 +22,9 @@ def end(schedule: Schedule, refusal: str) -> Result:
     )
 
 
-def skip(schedule: Schedule, used_up: Spend) -> Result:
-    """Only the first run that a budget prevents is mentioned."""
-    if schedule.paused is Pause.OVER_BUDGET:
+def skip(schedule: Schedule, turn: TurnRecord, used_up: Spend) -> Result:
+    """Of the ticks that a budget prevents, only the first is mentioned. A retry is always answered."""
+    if schedule.paused is Pause.OVER_BUDGET and turn.request == turn.key:
         return Result(Ending.SKIPPED)
     reason = f"the budget for {used_up.title} is used up: {used_up.reached}"
     text = f"Schedule `{schedule.id}` is paused, because {reason}. It goes on when that resets."
@@ -27,8 +34,10 @@ def skip(schedule: Schedule, used_up: Spend) -> Result:
 
 def record(schedule: Schedule, result: Result, used_up: Spend | None) -> None:
     """Add to a run's result what it means for its schedule."""
+    if result.ending not in (Ending.ANSWERED, Ending.ASKED, *RETRYABLE) or not result.text:
+        return
     pause, failures = None, 0
-    if result.ending is Ending.FAILED:
+    if result.ending in RETRYABLE:
         failures = schedule.failures + 1
         if used_up and used_up.setting != TURN:
             pause = Pause.OVER_BUDGET

@@ -4,7 +4,7 @@ import pytest
 
 from tests.fakes.model import Fail, call
 from tests.rig.deployment import eventually
-from tests.rig.scripts import echo, on_both_databases, on_both_platforms, relay, requests_of, team
+from tests.rig.scripts import Held, echo, on_both_databases, on_both_platforms, relay, requests_of, team
 
 AWAY = Fail(503, retry_after=6)
 """Longer than a turn waits with its slot held."""
@@ -133,3 +133,33 @@ async def test_a_damaged_message_or_schedule_is_set_aside_and_the_thread_goes_on
     assert "Something went wrong" in (await crew.answer(made, 2)).text
     assert (await crew.ask("Hello", thread=made.thread)).text == "Fine."
     await eventually(lambda: "cannot be read, so it is paused" in process.err)
+
+
+async def test_checkpoints_that_cannot_be_dropped_cost_no_second_answer(crew):
+    await crew.start()
+    crew.sql("CREATE TRIGGER broken BEFORE DELETE ON checkpoints BEGIN SELECT RAISE(FAIL, 'no'); END")
+
+    thread = (await crew.ask("Hello")).thread
+    await crew.ask("Again", thread=thread)
+    await crew.idle()
+
+    assert crew.texts(thread) == ["OK", "OK"]
+
+
+async def test_a_queued_turn_shows_a_sign_and_a_follow_up_that_is_deleted_is_not_read(crew, chat, model):
+    model.script = held = Held(echo)
+    await crew.start(THREADCREW_MAX_TURNS=2)
+    first = await chat.say("One", mention=True)
+    await chat.until(lambda: held.calls)
+    queued = await chat.say("Two", mention=True)
+    await chat.until(lambda: queued.thread in chat.busy)
+    mistake = await chat.say("My password is hunter2", thread=first.thread)
+    await crew.decided(3)
+    await chat.delete(mistake)
+    await crew.decided(4)
+
+    held.release()
+
+    assert [(await crew.answer(message)).text[-3:] for message in (first, queued)] == ["One", "Two"]
+    await chat.until(lambda: not chat.busy)
+    assert len(model.requests) == 2

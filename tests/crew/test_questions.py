@@ -96,3 +96,35 @@ async def test_new_answers_an_open_question_and_wipes_nothing(crew, model):
     assert (await crew.ask("New.", dm=True)).text == "New."
     await crew.ask("Another", dm=True)
     assert "Set up a project" in model.requests[-1].text
+
+
+async def test_a_long_call_is_shown_whole_and_its_buttons_go_once_edits_are_allowed(crew, chat, model):
+    crew.constants["bot.posting.delivery.EDIT_WAIT_SECONDS"] = 0.1
+    model.script = team(**DEPLOYING, other=[call("deploy", version="x" * 13_000 + "-END"), "Done."])
+    await crew.start()
+    thread = (await crew.ask("Deploy")).thread
+    await crew.idle()
+    last = crew.answers(thread)[-1]
+    assert "-END" in last.text
+
+    limit = chat.rate_limit("edit")
+    await chat.press(last, "Approve")
+    await chat.until(lambda: "Done." in crew.texts(thread))
+    limit.lift()
+
+    await chat.until(lambda: not last.buttons)
+
+
+async def test_a_reply_counts_after_a_kill_between_the_questions_post_and_its_opening(crew, chat, model):
+    model.script = team(orchestrator=[call("ask_user", question="Which city?"), relay])
+    process = await crew.start()
+    question = await crew.ask("Weather")
+    await crew.idle()
+    await process.kill()
+    crew.sql("UPDATE crew_questions SET state = 'unsent'")
+    crew.sql("UPDATE crew_turns SET state = 'sending'")
+    await chat.say("Paris", thread=question.thread)
+
+    await crew.start()
+
+    assert (await crew.answer(question, 2)).text == "Paris"

@@ -116,16 +116,20 @@ async def test_a_schedule_in_an_archived_channel_pauses_until_its_thread_takes_a
     assert "due now" in (await crew.answer(made, 3)).text
 
 
-async def test_a_schedule_that_keeps_failing_pauses_until_a_retry_succeeds(crew, chat, model, tick):
+@pytest.mark.parametrize("at_fault", ["model", "runtime"])
+async def test_a_schedule_that_keeps_failing_pauses_until_a_retry_succeeds(crew, chat, model, tick, at_fault):
     model.script = scheduling(run=lambda _: Fail(401))
     await crew.start()
     made = await crew.ask("Every hour")
+    if at_fault == "runtime":
+        crew.sql("CREATE TRIGGER broken BEFORE INSERT ON crew_lines BEGIN SELECT RAISE(FAIL, 'no'); END")
 
     for _ in range(3):
         await tick()
     assert ["is paused" in text for text in crew.texts(made.thread)] == [False, False, False, True]
 
     model.script = scheduling()
+    crew.sql("DROP TRIGGER IF EXISTS broken")
     await chat.press(crew.answers(made.thread)[-1], "Retry")
     assert "due now" in (await crew.answer(made, 5)).text
     assert "next on" in (await crew.ask("schedules")).text

@@ -119,11 +119,21 @@ def test_only_what_was_sent_between_the_showing_and_the_expiry_is_a_reply():
     assert "expired" in meaning(pressed(buttons.option("Approve", asking().key, 0, 0), at=100), asking()).note
 
 
-def test_a_typed_reply_goes_to_the_question_that_was_shown_last():
+def plain(waiting):
+    return replace(waiting, question=replace(waiting.question, question=Question("q", "Who?")))
+
+
+def test_a_typed_reply_goes_to_the_question_that_was_shown_last_unless_it_could_approve_the_wrong_call():
     older, newer = asking(shown_at=40, at=5), asking(shown_at=45, at=6)
 
-    assert meaning(said("ok"), older, newer) == Reply(newer)
+    assert meaning(said("ok"), older, plain(newer)) == Reply(plain(newer))
     assert meaning(said("ok", at=42), older, newer) == Reply(older)
+    assert meaning(said("ok"), older, newer) == meaning(said("ok"), plain(older), newer) == COMMAND
+
+
+def test_a_reply_may_name_a_colleague_and_a_schedule_can_be_cancelled_while_it_asks():
+    assert meaning(said("@bob", mentions_others=True), plain(asking())) == Reply(plain(asking()))
+    assert meaning(said("cancel all"), asking(kind=TurnKind.SCHEDULE)) == COMMAND
 
 
 @pytest.mark.parametrize(

@@ -53,8 +53,12 @@ IS_TURN = """(i.state IN ('running', 'sending', 'waiting') OR (i.state = 'pendin
     OR (i.state = 'done' AND i.outcome != 'late'))"""
 IS_APPROVAL = """i.question LIKE '%"options":["Approve","Deny"]}'"""
 
+# Format 1 had accepted it as meant for the bot, whoever the thread's partner is by now.
+AS_MENTION = """replace(message, '"mentions_bot":false', '"mentions_bot":true')"""
+
 MESSAGES = f"""
-INSERT INTO crew_messages SELECT key, thread, author, message, sent_at,
+INSERT INTO crew_messages SELECT key, thread, author,
+    CASE WHEN state = 'pending' AND kind = 'talk' THEN {AS_MENTION} ELSE message END, sent_at,
     CASE kind WHEN 'press' THEN 'press' WHEN 'schedule' THEN 'tick' ELSE 'message' END,
     CASE WHEN {IS_TURN} THEN 'request' WHEN state = 'pending' THEN 'new' WHEN kind = 'reply' AND state = 'joined'
         THEN 'reply' WHEN state = 'done' THEN 'handled' ELSE state END,
@@ -84,6 +88,12 @@ INSERT INTO crew_questions SELECT thread, key, CASE WHEN state = 'running' THEN 
     reply
 FROM crew_inbox i WHERE question IS NOT NULL AND state IN ('running', 'sending', 'waiting')"""
 
+# Format 1 let each tick of a schedule leave a question open. A thread keeps the latest.
+PILED_UP = """
+UPDATE crew_turns SET stop = 'quietly' WHERE kind = 'schedule' AND state = 'waiting' AND EXISTS (
+    SELECT 1 FROM crew_turns l WHERE l.thread = crew_turns.thread AND l.kind = 'schedule' AND l.state = 'waiting'
+    AND l.sent_at > crew_turns.sent_at)"""
+
 LINES = """
 UPDATE crew_lines SET
     author = coalesce(
@@ -109,6 +119,7 @@ def statements(dialect: Dialect, tables: Collection[str]) -> list[str]:
         MESSAGES,
         TURNS,
         QUESTIONS.replace("{tomorrow}", str(time.time() + 24 * 3600)),
+        PILED_UP,
         LINES,
         f"UPDATE crew_threads SET worker = NULL, due_at = 0 WHERE key IN ({OPEN_WORK})",
         "INSERT INTO crew_statuses SELECT key, round, NULL, started_at, NULL FROM crew_inbox "
