@@ -13,8 +13,8 @@ from langgraph.graph import StateGraph
 from agents.catalogue import read_souls
 from agents.config import TeamConfig
 from agents.graph.agent import Agent
-from agents.graph.asking import ask_user
 from agents.graph.delegation import delegation
+from agents.graph.interrupts import ask_user
 from agents.graph.soul_graphs import SoulGraphs
 from agents.graph.summary import SUMMARISER
 from agents.graph.toolbox import Toolbox, ToolSpec
@@ -22,7 +22,7 @@ from agents.models.client import Models
 from agents.sandbox.sandbox import open_sandbox
 from agents.souls.roster import delegates
 from agents.souls.soul import Soul
-from agents.storage.opening import Storage
+from agents.storage.backends import Storage
 from agents.team import Team
 from agents.tools.calculate import calculate
 from agents.tools.chat import read_chat_tool, search_chat

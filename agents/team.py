@@ -12,7 +12,7 @@ from langgraph.types import Command
 
 from agents import evidence
 from agents.context import Job, working_on
-from agents.graph.asking import question_of, resume_values
+from agents.graph.interrupts import question_of, resume_values
 from agents.graph.soul_graphs import Graph, SoulGraphs, may_use, out_of_time
 from agents.graph.summary import SUMMARISER, condense
 from agents.graph.work import gave_up, result_of, spoken
@@ -21,7 +21,7 @@ from agents.models.errors import ModelFailed
 from agents.seam import ACTIVE_SOUL, Drained, Failure, Outcome, OverBudget, Person, Turn
 from agents.souls.roster import delegates
 from agents.souls.soul import LEAD, Soul
-from agents.storage.opening import Storage
+from agents.storage.backends import Storage
 
 
 class Team:

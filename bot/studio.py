@@ -8,7 +8,7 @@ from async_lru import alru_cache
 from agents.assembly import open_team
 from agents.context import serve_studio
 from agents.standalone import studio_turn
-from agents.storage.opening import in_memory
+from agents.storage.backends import in_memory
 from bot.settings import load_settings
 
 _lifetime = AsyncExitStack()

@@ -15,10 +15,10 @@ from agents.evaluation.cases import Case
 from agents.evaluation.grading import answer_fault, decision_fault, one_line
 from agents.evaluation.scores import CaseResult, Limits, Verdict
 from agents.evaluation.stubs import FixedWeb, disabled_tool
-from agents.graph.asking import APPROVE, DENY
+from agents.graph.interrupts import APPROVE, DENY
 from agents.seam import Answer, ChatLine, Outcome, Person, Question, SetupError, Turn, Usage
 from agents.standalone import MemoryConversation, standalone_turn
-from agents.storage.opening import in_memory
+from agents.storage.backends import in_memory
 from agents.team import Team
 
 NAME = "Sam"

@@ -9,8 +9,8 @@ from typing import Any
 
 from langchain_core.tools import BaseTool
 
-from agents.graph.asking import ask_user
 from agents.graph.delegation import delegation_schema
+from agents.graph.interrupts import ask_user
 from agents.graph.toolbox import ToolSpec
 from agents.souls.roster import delegates
 from agents.souls.soul import Soul

@@ -16,7 +16,7 @@ from langgraph.prebuilt.tool_node import ToolCallRequest
 from langgraph.types import Command
 
 from agents.context import current_job, current_turn, report, working_on
-from agents.graph.asking import request_approval
+from agents.graph.interrupts import request_approval
 from agents.graph.prompt import clipped
 from agents.graph.work import since_request
 from agents.models.text import storable

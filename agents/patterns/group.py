@@ -14,7 +14,7 @@ from langgraph.types import Command
 
 from agents import evidence
 from agents.context import current_job, current_turn
-from agents.graph import asking
+from agents.graph import interrupts
 from agents.graph.prompt import clipped
 from agents.graph.soul_graphs import SoulGraphs, may_use
 from agents.graph.work import Result, Work, task_of
@@ -133,7 +133,7 @@ async def ask_person(question: str, then: str) -> Next:
 
 
 async def ask(state: GroupState) -> Next:
-    reply = f"The person was asked: {state['question']}\nThey replied: {asking.ask(state['question'])}"
+    reply = f"The person was asked: {state['question']}\nThey replied: {interrupts.ask(state['question'])}"
     return Command(goto=state["asker"], update={"replies": [reply]})
 
 

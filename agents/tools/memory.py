@@ -13,7 +13,7 @@ from langchain_core.tools import BaseTool, ToolException, tool
 from pydantic.json_schema import SkipJsonSchema
 
 from agents.context import current_job, current_turn
-from agents.graph.asking import confirm
+from agents.graph.interrupts import confirm
 from agents.seam import Action
 from agents.souls.soul import Soul
 from agents.storage.memories import LONGEST, Memories, Owner

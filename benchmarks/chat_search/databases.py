@@ -5,8 +5,8 @@ from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
 
+from bot.database.connect import open_database
 from bot.database.interface import Database
-from bot.database.opening import open_database
 from bot.settings import Settings
 from tests.rig.postgres import Cluster
 

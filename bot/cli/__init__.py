@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from agents.seam import SetupError
-from bot.cli import evaluating, forgetting, index, reporting, setting_up, souls, talking
+from bot.cli import evaluation, forget, index, reports, serve, setup, souls
 
 
 class Commands(click.Group):
@@ -24,16 +24,16 @@ class Commands(click.Group):
 @click.group(
     cls=Commands,
     commands=[
-        setting_up.init,
-        setting_up.doctor,
-        talking.run,
-        talking.chat,
+        setup.init,
+        setup.doctor,
+        serve.run,
+        serve.chat,
         souls.souls,
-        evaluating.evaluate,
-        reporting.threads,
-        reporting.usage,
+        evaluation.evaluate,
+        reports.threads,
+        reports.usage,
         index.index,
-        forgetting.forget,
+        forget.forget,
     ],
 )
 @click.version_option(package_name="threadcrew")

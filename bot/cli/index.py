@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from bot.cli.printing import Safe, table
+from bot.cli.output import Safe, table
 from bot.cli.storage import on_database
 
 if TYPE_CHECKING:

@@ -23,7 +23,7 @@ from bot.posting.delivery import Delivery
 from bot.settings import Settings
 from bot.store import turns
 from bot.store.claim import ClaimLost, ThreadClaim
-from bot.store.erasing import downloads
+from bot.store.eraser import downloads
 from bot.store.threads import thread_key
 from bot.store.turns import TurnState
 from bot.turns.exit import RETRYABLE

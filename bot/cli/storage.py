@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 def on_database(work: Callable[["Database", "Settings"], Awaitable[None]]) -> None:
     import asyncio
 
-    from bot.database.opening import open_database
+    from bot.database.connect import open_database
     from bot.settings import load_settings
 
     async def opened(settings: "Settings") -> None:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeVar
 from agents.seam import SetupError
 
 if TYPE_CHECKING:
-    from agents.storage.opening import Storage
+    from agents.storage.backends import Storage
 
 log = logging.getLogger(__name__)
 
@@ -109,7 +109,7 @@ class Database(Queries):
     def is_transient(self, error: Exception) -> bool: ...
 
     @abstractmethod
-    def setting_up(self) -> AbstractAsyncContextManager[None]:
+    def setup_lock(self) -> AbstractAsyncContextManager[None]:
         """Lets one process at a time create or migrate tables."""
 
     @abstractmethod

@@ -18,7 +18,7 @@ from bot.database.errors import DatabaseAway
 from bot.database.interface import Database, Row, StartAgain
 
 if TYPE_CHECKING:
-    from agents.storage.opening import Storage
+    from agents.storage.backends import Storage
 
 log = logging.getLogger(__name__)
 
@@ -75,7 +75,7 @@ class Postgres(Database):
         return isinstance(error, TimeoutError | psycopg.OperationalError | psycopg.InterfaceError)
 
     @asynccontextmanager
-    async def setting_up(self) -> AsyncIterator[None]:
+    async def setup_lock(self) -> AsyncIterator[None]:
         try:
             # A transaction's lock, since behind a pooler a session is not ours from one query to the next.
             for attempt in count(1):
@@ -97,7 +97,7 @@ class Postgres(Database):
             raise
 
     def team_storage(self) -> AbstractAsyncContextManager["Storage"]:
-        from agents.storage.opening import on_postgres
+        from agents.storage.backends import on_postgres
 
         return on_postgres(self._pool, self.with_retries)
 

@@ -18,7 +18,7 @@ from bot.database.interface import Database, Row, T
 from bot.database.migrations.file_chunks import split_large_contents
 
 if TYPE_CHECKING:
-    from agents.storage.opening import Storage
+    from agents.storage.backends import Storage
 
 log = logging.getLogger(__name__)
 
@@ -62,7 +62,7 @@ class Sqlite(Database):
         return isinstance(error, TimeoutError) or _result_code(error) in TRANSIENT_CODES
 
     @asynccontextmanager
-    async def setting_up(self) -> AsyncIterator[None]:
+    async def setup_lock(self) -> AsyncIterator[None]:
         try:
             async with AsyncFileLock(self._path.with_name("setup.lock")):
                 rewritten = await self._enable_incremental_vacuum()
@@ -96,7 +96,7 @@ class Sqlite(Database):
         return True
 
     def team_storage(self) -> AbstractAsyncContextManager["Storage"]:
-        from agents.storage.opening import on_sqlite
+        from agents.storage.backends import on_sqlite
 
         return on_sqlite(self._path, self._thread, self.with_retries)
 

@@ -21,7 +21,7 @@ from agents.souls.soul import Soul
 from agents.tools.mcp import Servers, Timeouts
 from agents.tools.own import own_tools
 from agents.web.tools import Web
-from bot.database.opening import open_database, open_storage
+from bot.database.connect import open_database, open_storage
 from bot.doctor.settings import Usable
 from bot.index.scope import IndexScope
 from bot.index.status import check_index, check_model

@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from bot.database.interface import Queries
 from bot.platforms.interface import Message, PermanentError, Platform
-from bot.platforms.retrying import retry_for
+from bot.platforms.retry import retry_for
 from bot.store import threads
 
 log = logging.getLogger(__name__)

@@ -11,7 +11,7 @@ from bot.index.scope import IndexScope
 from bot.settings import Settings
 from bot.store.chat_erasing import drop_deleted_terms
 from bot.store.chunks import remove_abandoned_chunks
-from bot.store.erasing import Eraser
+from bot.store.eraser import Eraser
 
 log = logging.getLogger(__name__)
 

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from agents.assembly import open_team
 from agents.redaction import Redactor
 from agents.seam import Team, TeamStorage
+from bot.database.connect import open_database, open_storage
 from bot.database.interface import Database
-from bot.database.opening import open_database, open_storage
 from bot.index.scope import IndexScope
 from bot.index.store import ChatIndex
 from bot.platforms.history import HasChatHistory
-from bot.posting.composing import Composer
+from bot.posting.composer import Composer
 from bot.posting.delivery import Delivery
 from bot.posting.progress import Display
 from bot.settings import Settings

@@ -27,12 +27,12 @@ from bot.index.status import NO_EXTRA
 from bot.index.store import ChatIndex
 from bot.platforms.history import HasChatHistory
 from bot.platforms.interface import PermanentError, Platform
-from bot.platforms.retrying import retry_for
-from bot.posting.composing import Composer
+from bot.platforms.retry import retry_for
+from bot.posting.composer import Composer
 from bot.posting.delivery import Delivery
 from bot.posting.status import StatusDisplay
 from bot.settings import Settings
-from bot.store.erasing import Eraser
+from bot.store.eraser import Eraser
 from bot.turns.runner import TurnRunner
 
 log = logging.getLogger(__name__)

@@ -13,7 +13,7 @@ from bot.index.permissions import Permissions, patiently
 from bot.index.store import ChatIndex
 from bot.platforms.history import Channel, ChatHistory, ChatMessage, MessageRef
 from bot.platforms.interface import Message, PermanentError, TransientError
-from bot.platforms.retrying import retry_for
+from bot.platforms.retry import retry_for
 
 log = logging.getLogger(__name__)
 

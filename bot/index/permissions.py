@@ -10,7 +10,7 @@ from typing import TypeVar
 from bot.index.audience import Audience, may_draw_on
 from bot.platforms.history import Channel, ChatHistory, channel_id
 from bot.platforms.interface import Message
-from bot.platforms.retrying import retry_for
+from bot.platforms.retry import retry_for
 
 T = TypeVar("T")
 LOOKUP_SECONDS = 30

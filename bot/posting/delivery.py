@@ -19,7 +19,7 @@ from bot.platforms.interface import (
     Surface,
     TransientError,
 )
-from bot.platforms.retrying import retry_for
+from bot.platforms.retry import retry_for
 from bot.render.plain import literal
 from bot.store import outbox, questions
 from bot.store.claim import ThreadClaim

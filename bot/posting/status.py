@@ -12,9 +12,9 @@ from aiolimiter import AsyncLimiter
 
 from bot.database.interface import Queries, digest
 from bot.platforms.interface import Message, Part, PermanentError, Platform, RateLimited, TransientError
-from bot.platforms.retrying import retry_for
+from bot.platforms.retry import retry_for
 from bot.posting import buttons
-from bot.posting.composing import Composer
+from bot.posting.composer import Composer
 from bot.posting.delivery import Delivery
 from bot.posting.progress import TurnProgress
 from bot.render.plain import literal

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from agents.seam import Person
 from bot.platforms.interface import Message, PermanentError, Profile, Surface
-from bot.platforms.retrying import retry_for
+from bot.platforms.retry import retry_for
 from bot.settings import Settings
 from bot.store.messages import author_of
 from bot.turns.decide import Rights

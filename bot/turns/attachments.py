@@ -15,7 +15,7 @@ from w3lib.encoding import html_to_unicode
 
 from agents.seam import Files
 from bot.platforms.interface import Attachment, PermanentError, Surface
-from bot.platforms.retrying import retry_for
+from bot.platforms.retry import retry_for
 from bot.render.plain import literal
 
 MB = 1024 * 1024

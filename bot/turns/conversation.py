@@ -10,7 +10,7 @@ from agents.redaction import Redactor
 from agents.seam import ChatLine
 from bot.database.interface import Statement
 from bot.platforms.interface import Message, PermanentError, Surface
-from bot.platforms.retrying import retry_for
+from bot.platforms.retry import retry_for
 from bot.store import lines, messages
 from bot.store.claim import ThreadClaim
 from bot.store.files import StoredFiles

@@ -11,8 +11,8 @@ from agents.seam import Question, Step, Team, Turn
 from bot import metrics
 from bot.database.interface import Statement
 from bot.platforms.interface import Button
-from bot.posting import buttons, composing
-from bot.posting.composing import Composer
+from bot.posting import buttons, composer
+from bot.posting.composer import Composer
 from bot.posting.delivery import Delivery
 from bot.store import lines, messages, outbox, questions, schedules, threads, turns
 from bot.store.claim import ThreadClaim
@@ -71,7 +71,7 @@ class TurnExit:
                 a for a in await StoredLedger(claim, turn.conversation).actions() if a.turn == turn.key
             ]
         text = "\n\n".join(
-            filter(None, [result.text, *notes, composing.actions_text(actions[turn.actions_shown :])])
+            filter(None, [result.text, *notes, composer.actions_text(actions[turn.actions_shown :])])
         )
         if not text.strip() and not paths and result.ending is Ending.ANSWERED:
             text = NOTHING

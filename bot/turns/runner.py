@@ -11,7 +11,7 @@ from agents.redaction import Redactor
 from agents.seam import Answer, Drained, ModelUnavailable, Outcome, Person, Question, Team, Turn
 from bot.database.interface import Queries
 from bot.logs import working_in
-from bot.posting.composing import question_text
+from bot.posting.composer import question_text
 from bot.posting.progress import Display, TurnProgress
 from bot.settings import Settings
 from bot.store import lines, turns

@@ -1,7 +1,7 @@
 import pytest
 
+from bot.database.connect import open_database
 from bot.database.interface import Database
-from bot.database.opening import open_database
 from bot.index.scope import IndexScope
 from bot.index.store import ChatIndex
 from bot.settings import Settings

@@ -3,7 +3,7 @@ from unittest.mock import AsyncMock
 
 from bot.platforms.interface import Place
 from bot.store import chat_erasing
-from bot.store.erasing import Eraser
+from bot.store.eraser import Eraser
 from bot.store.threads import Thread
 from tests.index.chat import START, found, said
 

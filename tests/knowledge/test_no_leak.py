@@ -5,7 +5,7 @@ import re
 from collections import Counter
 
 from agents.seam import ChatRefused
-from bot.database.opening import open_database
+from bot.database.connect import open_database
 from bot.index.lookup import NO_CHANNEL, NO_MESSAGE, Lookup
 from bot.index.permissions import Permissions
 from bot.index.scope import IndexScope

@@ -15,7 +15,7 @@ from agents.redaction import Redactor
 from agents.sandbox import SandboxConfig
 from agents.seam import ChatLine, ModelUnavailable
 from agents.standalone import standalone_turn
-from agents.storage.opening import in_memory
+from agents.storage.backends import in_memory
 from agents.web.config import WebConfig
 from tests.fakes.model import Fail, call
 from tests.rig.scripts import relay, requests_of, soul_of, team

@@ -10,7 +10,7 @@ from agents.redaction import Redactor
 from agents.sandbox import SandboxConfig
 from agents.seam import ChatLine, Person
 from agents.standalone import standalone_turn
-from agents.storage.opening import in_memory
+from agents.storage.backends import in_memory
 from agents.web.config import WebConfig
 from tests.patterns.scripts import Cast
 

@@ -10,7 +10,7 @@ for name in [
     "agents.patterns.report",
     "agents.storage.sqlite",
     "bot.cli",
-    "bot.cli.prompting",
+    "bot.cli.prompts",
     "bot.cli.session",
     "bot.database.postgres",
     "bot.doctor.parts",

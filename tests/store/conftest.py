@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from bot.database.opening import open_database
+from bot.database.connect import open_database
 from bot.settings import Settings
 from tests.rig.postgres import new_database
 

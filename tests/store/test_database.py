@@ -7,7 +7,7 @@ import pytest
 
 from agents.seam import Run, SetupError, Source
 from bot.database import migrations
-from bot.database.opening import open_database, open_storage
+from bot.database.connect import open_database, open_storage
 from bot.store.ledger import StoredLedger
 from bot.store.lines import StoredNotes, set_note
 

@@ -8,9 +8,9 @@ from hashlib import sha256
 
 import pytest
 
+from bot.database.connect import open_database
 from bot.database.interface import Queries
 from bot.database.migrations import format_1
-from bot.database.opening import open_database
 from bot.store import chunks
 from bot.store.chunks import CHUNK_BYTES, remove_abandoned_chunks
 from bot.store.files import INLINE_BYTES, StoredFiles

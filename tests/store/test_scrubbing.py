@@ -8,7 +8,7 @@ from contextlib import closing
 
 import pytest
 
-from bot.database.opening import open_database
+from bot.database.connect import open_database
 
 pytestmark = pytest.mark.parametrize("settings", ["sqlite"], indirect=True)
 

@@ -13,7 +13,7 @@ from agents.sandbox import SandboxConfig
 from agents.seam import Action, ChatLine, Person
 from agents.souls import loader
 from agents.standalone import standalone_turn
-from agents.storage.opening import in_memory
+from agents.storage.backends import in_memory
 from agents.web.config import WebConfig
 from tests.fakes.model import FakeModel, text_of
 from tests.fakes.site import FakeSite

@@ -3,7 +3,7 @@
 import pytest
 from langgraph.types import Interrupt
 
-from agents.graph.asking import question_of
+from agents.graph.interrupts import question_of
 from agents.seam import Answer, ChatLine, Question, Source
 from tests.fakes.model import call
 from tests.fakes.tavily import result

@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 
 from agents import evidence
 from agents.context import current_turn, report
-from agents.graph.asking import APPROVE, agrees, ask
+from agents.graph.interrupts import APPROVE, agrees, ask
 from agents.graph.soul_graphs import SoulGraphs
 from agents.patterns import group
 from agents.patterns.concurrency import branch_slot

@@ -12,7 +12,7 @@ from bot.platforms.discord.parsers import parse_message
 from bot.platforms.discord.places import TICKS_PER_MS, place_in, snowflake_at, starter_of, time_of
 from bot.platforms.interface import Message, Place
 from bot.platforms.refusals import ignoring
-from bot.platforms.retrying import retry_briefly
+from bot.platforms.retry import retry_briefly
 
 HISTORY_LIMIT = 200
 Readable = discord.TextChannel | discord.VoiceChannel | discord.Thread

@@ -8,7 +8,7 @@ from typing import Any
 
 from bot.platforms.discord.api import Api
 from bot.platforms.interface import TransientError
-from bot.platforms.retrying import retry_briefly
+from bot.platforms.retry import retry_briefly
 
 log = logging.getLogger(__name__)
 

@@ -20,7 +20,7 @@ from bot.platforms.discord.messages import Reader
 from bot.platforms.discord.places import place_in, starter_of, time_of
 from bot.platforms.discord.posts import BUTTON, Posts
 from bot.platforms.interface import Listener, Message, Place, TransientError
-from bot.platforms.retrying import retry_briefly
+from bot.platforms.retry import retry_briefly
 
 log = logging.getLogger(__name__)
 

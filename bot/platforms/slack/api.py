@@ -15,7 +15,7 @@ from agents.seam import SetupError
 from bot.platforms.interface import PermanentError, RateLimited, TransientError
 from bot.platforms.network import system_certificates
 from bot.platforms.refusals import OptionalCalls, Refusal
-from bot.platforms.retrying import retry_briefly
+from bot.platforms.retry import retry_briefly
 from bot.platforms.slack.payloads import Raw, child, children, string
 
 Json = dict[str, Any]

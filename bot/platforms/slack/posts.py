@@ -7,7 +7,7 @@ import time
 from collections.abc import Awaitable, Callable, Mapping
 
 from bot.platforms.interface import Message, Part, PermanentError, Place
-from bot.platforms.retrying import retry_briefly
+from bot.platforms.retry import retry_briefly
 from bot.platforms.slack.api import Api, Json, Refused
 from bot.platforms.slack.archive import Archive
 from bot.platforms.slack.block_kit import content_of, has_table

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 def _settings(*, quiet: bool) -> "Settings":
     """Checked before the slow imports, so that a wrong setting is told at once."""
     from agents.catalogue import read_souls
-    from bot.cli.prompting import ask_for_model
+    from bot.cli.prompts import ask_for_model
     from bot.logs import start_logging
     from bot.settings import load_settings, save_settings
 

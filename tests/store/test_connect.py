@@ -8,8 +8,8 @@ import psycopg
 import pytest
 
 from agents.seam import SetupError
-from bot.database import opening, postgres
-from bot.database.opening import open_database, open_storage
+from bot.database import postgres
+from bot.database.connect import open_database, open_storage
 from bot.settings import Settings
 from tests.rig.deployment import eventually
 from tests.rig.postgres import free_port, new_pooled_database
@@ -20,7 +20,7 @@ on_postgres = pytest.mark.parametrize("settings", ["postgres"], indirect=True)
 
 @pytest.fixture
 def settings_for(tmp_path, monkeypatch):
-    monkeypatch.setattr(opening, "FIRST_WAIT_SECONDS", 0.01)
+    monkeypatch.setattr(connect, "FIRST_WAIT_SECONDS", 0.01)
 
     def settings_for(uri):
         monkeypatch.setattr(os, "environ", {"THREADCREW_HOME": str(tmp_path), "POSTGRES_URI": uri})
@@ -62,7 +62,7 @@ async def test_behind_a_pooler_one_worker_at_a_time_sets_up(pooler, settings_for
 
     async def set_up(database):
         nonlocal inside, most
-        async with database.setting_up():
+        async with database.setup_lock():
             inside += 1
             most = max(most, inside)
             await database.rows("SELECT pg_sleep(0.05)")
@@ -96,7 +96,7 @@ async def test_start_up_waits_for_a_server_that_is_down_but_not_for_a_wrong_pass
 async def test_start_up_goes_on_when_the_database_goes_away_during_set_up(
     pooler, settings_for, monkeypatch, step
 ):
-    owner = opening if step == "migrate" else postgres.Postgres
+    owner = connect if step == "migrate" else postgres.Postgres
     real, calls = getattr(owner, step), []
 
     def interrupted(database):

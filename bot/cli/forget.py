@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from bot.cli.printing import Safe, counted
+from bot.cli.output import Safe, counted
 from bot.cli.storage import on_database
 
 if TYPE_CHECKING:
@@ -26,10 +26,10 @@ def forget(thread: str | None, person: str | None, yes: bool) -> None:
         raise click.UsageError("Give either --thread or --person.")
 
     async def forgetting(database: "Database", settings: "Settings") -> None:
-        from bot.database.opening import open_storage
-        from bot.store.erasing import Eraser, threads_of
+        from bot.database.connect import open_storage
+        from bot.store.eraser import Eraser, threads_of
         from bot.store.reports import person_named, thread_named
-        from bot.store.stopping import ThreadStopper
+        from bot.store.stopper import ThreadStopper
 
         if person is None:
             threads = [await thread_named(database, thread or "")]

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from bot.cli.printing import Safe, counted, moment, table
+from bot.cli.output import Safe, counted, moment, table
 from bot.cli.storage import on_database
 
 if TYPE_CHECKING:

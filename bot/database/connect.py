@@ -15,7 +15,7 @@ from bot.database.sqlite import open_sqlite
 from bot.settings import Settings
 
 if TYPE_CHECKING:
-    from agents.storage.opening import Storage
+    from agents.storage.backends import Storage
 
 log = logging.getLogger(__name__)
 
@@ -52,7 +52,7 @@ async def _open_database(settings: Settings, retry: bool) -> AsyncIterator[Datab
     else:
         opening = open_sqlite(settings.home / "threadcrew.db")
     async with opening as database:
-        async with database.setting_up():
+        async with database.setup_lock():
             await migrate(database)
         yield database
 
@@ -60,7 +60,7 @@ async def _open_database(settings: Settings, retry: bool) -> AsyncIterator[Datab
 @asynccontextmanager
 async def _open_storage(database: Database) -> AsyncIterator["Storage"]:
     async with AsyncExitStack() as stack:
-        async with database.setting_up():
+        async with database.setup_lock():
             storage = await stack.enter_async_context(database.team_storage())
         yield storage
 

@@ -8,7 +8,7 @@ from contextlib import suppress
 import click
 
 from agents.seam import Check, SetupError
-from bot.cli.printing import Safe, counted
+from bot.cli.output import Safe, counted
 
 MODEL_SETTINGS = {
     "THREADCREW_MODEL",
@@ -25,7 +25,7 @@ def init() -> None:
 
     Each part is saved as soon as it is complete. Other lines of .env, and parts that you skip, stay as they are.
     """
-    from bot.cli import prompting
+    from bot.cli import prompts
     from bot.platforms.discord.invite import invite_link
     from bot.settings import load_settings, read_env_file, save_settings
 
@@ -46,11 +46,11 @@ def init() -> None:
                 click.echo(f"{name} is also set in your shell, which wins over .env. Unset it there.")
 
     if MODEL_SETTINGS.isdisjoint(known) or click.confirm("A model is set up. Change it?", err=True):
-        fill_in(lambda: prompting.ask_for_model(known))
+        fill_in(lambda: prompts.ask_for_model(known))
     for part, name, ask in (
-        ("Slack", "SLACK_BOT_TOKEN", prompting.ask_for_slack),
-        ("Discord", "DISCORD_BOT_TOKEN", prompting.ask_for_discord),
-        ("Tavily search, in place of public search engines", "TAVILY_API_KEY", prompting.ask_for_search),
+        ("Slack", "SLACK_BOT_TOKEN", prompts.ask_for_slack),
+        ("Discord", "DISCORD_BOT_TOKEN", prompts.ask_for_discord),
+        ("Tavily search, in place of public search engines", "TAVILY_API_KEY", prompts.ask_for_search),
     ):
         if click.confirm(f"\nChange {part}?" if name in known else f"\nSet up {part}?", err=True):
             fill_in(ask)
