@@ -7,8 +7,8 @@ from dataclasses import replace
 import pytest
 
 from agents.seam import SetupError
+from agents.web.tls import system_certificates
 from bot.platforms.interface import PermanentError, TransientError
-from bot.platforms.network import system_certificates
 from tests.platforms.worker import adapter_for, part
 
 

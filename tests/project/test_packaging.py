@@ -20,7 +20,7 @@ from tests.rig.scripts import requests_of, team
 
 ROOT = Path(__file__).parents[2]
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-NEVER_IMPORTED = {"matplotlib", "openpyxl", "pandas", "pip", "tzdata", "nono-py"}
+NEVER_IMPORTED = {"matplotlib", "ollama", "openpyxl", "pandas", "pip", "tzdata", "nono-py"}
 """nono-py is imported by a script that the sandbox starts."""
 
 

@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator, Collection, Sequence
 import aiohttp
 
 from agents.seam import Check, SetupError
+from agents.web.tls import system_certificates
 from bot.platforms.discord import checks, commands, files
 from bot.platforms.discord.access import Access
 from bot.platforms.discord.archive import Archive
@@ -21,7 +22,6 @@ from bot.platforms.discord.rooms import Rooms
 from bot.platforms.feed import Feed
 from bot.platforms.history import ChatHistory
 from bot.platforms.interface import Attachment, Listener, Message, Part, Place, Profile, TransientError
-from bot.platforms.network import system_certificates
 from bot.render.discord import render
 
 

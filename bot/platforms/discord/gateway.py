@@ -12,10 +12,10 @@ from discord.http import Route
 from yarl import URL
 
 from agents.seam import SetupError
+from agents.web.tls import system_certificates
 from bot.platforms.discord.api import TOKEN_FIX, Api
 from bot.platforms.discord.parsers import guard_parsers
 from bot.platforms.interface import TransientError
-from bot.platforms.network import system_certificates
 
 log = logging.getLogger(__name__)
 

@@ -12,8 +12,8 @@ from slack_sdk.web.async_client import AsyncWebClient
 from slack_sdk.web.async_slack_response import AsyncSlackResponse
 
 from agents.seam import SetupError
+from agents.web.tls import system_certificates
 from bot.platforms.interface import PermanentError, RateLimited, TransientError
-from bot.platforms.network import system_certificates
 from bot.platforms.refusals import OptionalCalls, Refusal
 from bot.platforms.retry import retry_briefly
 from bot.platforms.slack.payloads import Raw, child, children, string
