@@ -8,7 +8,7 @@ import psycopg
 import pytest
 
 from agents.seam import SetupError
-from bot.database import postgres
+from bot.database import connect, postgres
 from bot.database.connect import open_database, open_storage
 from bot.settings import Settings
 from tests.rig.deployment import eventually
