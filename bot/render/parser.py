@@ -20,6 +20,7 @@ LAZY_LINES = 8
 _URL_CHARACTER = r"""[^\s<>()\[\]`"|“”«»\u3000-\u303f\uff00-\uff65]"""
 _AFTER_SCHEME = re.compile(rf"://(?=\w)(?:{_URL_CHARACTER}|\({_URL_CHARACTER}*+\)|\[\w*+\](?==))++")
 _SCHEME = re.compile(r"(?<![a-z0-9])https?\Z", re.IGNORECASE)
+_CRON_LINE = re.compile(r"\*(?=(?: \S+){0,3} \*(?: |$))(?: [*\d][*\d/,-]*){4}(?: (?!\* \*)|$)")
 
 
 def parse(markdown: str) -> list[Token]:
@@ -35,6 +36,7 @@ def _parser() -> MarkdownIt:
     rules.at("table", _table, {"alt": ["paragraph"]})
     rules.at("blockquote", _quote, {"alt": ["paragraph", "blockquote", "list"]})
     rules.before("blockquote", "too_deep", _too_deep)
+    rules.before("hr", "cron", _cron_line, {"alt": ["paragraph"]})
     parser.inline.ruler.after("text", "bare_url", _bare_url)
     parser.inline.ruler.after("bare_url", "flush", _flush)
     parser.inline.ruler.before("escape", "backslash", keep_backslash)
@@ -46,6 +48,17 @@ def _parser() -> MarkdownIt:
 def _too_deep(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     """markdown-it throws away whatever lies past `maxNesting`."""
     return state.level >= DEEPEST and rules_block.paragraph(state, start, end, silent)
+
+
+def _cron_line(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    """A schedule such as `* * * * *` would become a rule or nested bullets, and lose its stars."""
+    if not _CRON_LINE.match(getLine(state, start)):
+        return False
+    if not silent:
+        line_max, state.lineMax = state.lineMax, start + 1
+        rules_block.paragraph(state, start, start + 1, False)
+        state.lineMax = line_max
+    return True
 
 
 def _quote(state: StateBlock, start: int, end: int, silent: bool) -> bool:

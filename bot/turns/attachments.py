@@ -41,10 +41,14 @@ class Received:
 def safe_name(name: str) -> str:
     """Return a name that stays in its folder, and that no shell or program takes for more than a name."""
     name = unicodedata.normalize("NFC", re.split(r"[/\\]", name)[-1])
+    # Persian and Sinhala have these joiners inside words. They are not seen, so nobody could type the path.
+    name = re.sub("[\u200c\u200d]", "", name)
     # `\w` would leave out combining marks, which are the vowels of many scripts.
     kept = "".join(char if char in "_.+-" or unicodedata.category(char)[0] in "LMN" else " " for char in name)
     path = PurePosixPath(re.sub(" +", "_", kept).lstrip(".-") or "file")
-    return path.stem[:50] + path.suffix[:10]
+    # What follows the last dot can be most of the name, as in `v1.2 notes for everyone`.
+    ending = path.suffix if len(path.suffix.encode()) <= 20 else ""
+    return path.name.removesuffix(ending)[:50] + ending
 
 
 async def receive(
