@@ -11,7 +11,7 @@ from typing import Annotated, Any
 
 from langchain_core.messages import ToolMessage
 from mcp import types
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, model_validator
 
 from agents.context import current_turn
 
@@ -29,6 +29,21 @@ class ToolResult(BaseModel):
     content: list[Annotated[types.ContentBlock | Any, Field(union_mode="left_to_right")]] = []
     structured: Any = Field(None, alias="structuredContent")
     failed: bool = Field(False, alias="isError")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _tolerate_slips(cls, result: Any) -> Any:
+        """Go writes an empty list as null, and some servers send a lone part or a bare text."""
+        if not isinstance(result, dict):
+            return result
+        fields = {key: value for key, value in result.items() if value is not None}
+        content = fields.get("content", [])
+        # `toolResult` is the protocol's first name for structured content.
+        return {
+            "structuredContent": fields.get("toolResult"),
+            **fields,
+            "content": content if isinstance(content, list) else [content],
+        }
 
 
 async def to_message(result: ToolResult, redact: Callable[[str], str]) -> ToolMessage:
@@ -94,6 +109,13 @@ def _describe(block: object, files: _Files) -> str:
             return f"[The resource {resource.uri} holds:]\n{resource.text}"
         case types.EmbeddedResource(resource=types.BlobResourceContents() as blob):
             return files.add(f"The resource {blob.uri}", blob.blob, blob.mimeType or "no type")
+        # The SDK refuses a whole part for a slip beside its text, such as a file name for a URI.
+        case str(text) | {"type": "text", "text": str(text)}:
+            return text
+        case {"type": "resource", "resource": {"uri": uri, "text": str(text)}}:
+            return f"[The resource {uri} holds:]\n{text}"
+        case {"type": "resource", "resource": {"uri": uri, "blob": str(encoded), **rest}}:
+            return files.add(f"The resource {uri}", encoded, str(rest.get("mimeType") or "no type"))
     return f"[A part that is malformed or of an unknown kind. It begins: {json.dumps(block)[:2000]}]"
 
 
