@@ -84,6 +84,8 @@ class EventReader:
                 opaque[key] = opaque.get(key, "") + delta[key]
         if delta.get("extra_content"):
             opaque["extra_content"] = delta["extra_content"]
+        for block in delta.get("thinking_blocks") or ():
+            _add_thinking_block(opaque.setdefault("thinking_blocks", []), block)
         details = delta.get("reasoning_details") or ()
         for detail in details:
             _add_detail(opaque.setdefault("reasoning_details", []), detail)
@@ -153,6 +155,17 @@ def _add_detail(details: list[dict[str, Any]], piece: dict[str, Any]) -> None:
             last[key] = (last.get(key) or "") + (value or "")
         elif last.get(name) in (None, ""):
             last[name] = value
+
+
+def _add_thinking_block(blocks: list[dict[str, Any]], piece: dict[str, Any]) -> None:
+    """Join the pieces in which LiteLLM passes on Claude's thinking. The signed one ends a block, and may repeat it."""
+    last = blocks[-1] if blocks else {}
+    if not (piece.get("type") == last.get("type") == "thinking") or last.get("signature"):
+        blocks.append(dict(piece))
+        return
+    so_far, text = last.get("thinking") or "", piece.get("thinking") or ""
+    is_repeat = piece.get("signature") and text == so_far
+    last.update(piece, thinking=so_far if is_repeat else so_far + text)
 
 
 def _text_of(content: Any) -> str:

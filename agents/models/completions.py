@@ -27,7 +27,7 @@ from agents.web.tls import system_certificates
 
 CONNECT_SECONDS = 15
 _ROLES = {"system": "system", "human": "user", "ai": "assistant", "tool": "tool"}
-_OPAQUE_FIELDS = ("reasoning_details", "reasoning_content", "reasoning", "extra_content")
+_OPAQUE_FIELDS = ("reasoning_details", "reasoning_content", "reasoning", "thinking_blocks", "extra_content")
 # Google documents this value for a call that another model made.
 _PLACEHOLDER_SIGNATURE = {"google": {"thought_signature": "skip_thought_signature_validator"}}
 

@@ -5,7 +5,7 @@ import re
 from enum import Enum
 from typing import Any
 
-from agents.models.config import KEY_SETTINGS, URL_SETTINGS
+from agents.models.config import KEY_SETTINGS, OLLAMA_DEFAULT, URL_SETTINGS
 
 
 class Kind(Enum):
@@ -24,6 +24,14 @@ class Kind(Enum):
     LIMIT = "has reached a spending limit at its provider. Raise the limit of {key} or of its account."
     UNKNOWN = "was not found. Check THREADCREW_MODEL or the soul's model, and {url}."
     NO_TOOLS = "cannot call tools. Choose another in THREADCREW_MODEL or the soul's model."
+    TOOLS_OFF = (
+        "is on a server that has tool calls turned off. Start llama.cpp with `--jinja`, "
+        "or vLLM with `--enable-auto-tool-choice` and a `--tool-call-parser`."
+    )
+    NO_MEMORY = (
+        "does not fit in its server's memory. Choose a smaller one in THREADCREW_MODEL or the soul's model, "
+        "or lower THREADCREW_CONTEXT_TOKENS."
+    )
     TOO_LONG = 'cannot take this much text. Ask for less at once, or start afresh with "new".'
     FILTERED = "declined to answer: its provider's content filter stopped it."
     REFUSED = "refused the request. `threadcrew doctor` tests the model."
@@ -43,16 +51,28 @@ _BY_STATUS = {
 }
 _NO_CREDIT = re.compile(r"insufficient[_ ](?:quota|credit|balance)|credit balance")
 _BY_WORDING = {
-    # llama.cpp and Ollama answer 500 and quote the model's text, which may hold any of the words below.
-    Kind.GARBLED: re.compile(r"failed to parse input at pos|error parsing tool call"),
-    Kind.LIMIT: re.compile(r"(?:key|budget) limit exceeded|openrouter_key_limit|api usage limits"),
+    # llama.cpp and Ollama answer 500, and Groq 400. They quote the model's text, which may hold any of the words below.
+    Kind.GARBLED: re.compile(r"failed to parse input at pos|error parsing tool call|tool_use_failed"),
+    # Google and xAI answer 400 to a bad key.
+    Kind.KEY: re.compile(r"api key not valid|api_key_invalid|incorrect api key"),
+    Kind.LIMIT: re.compile(
+        r"(?:key|budget) limit exceeded|openrouter_key_limit|api usage limits|budget has been exceeded"
+    ),
     Kind.CREDIT: _NO_CREDIT,
     Kind.TOO_LONG: re.compile(
         r"context[_ ](?:length|window|size)|(?:prompt|input) (?:is )?too long|too many tokens"
-        r"|maximum number of tokens"
+        r"|maximum number of tokens|maximum (?:prompt|allowed input) length|reduce the length of the messages"
+        r"|model token limit|range of input length|input token count|`inputs` must have less"
     ),
-    Kind.NO_TOOLS: re.compile(r"support tool(?:s| use| call)"),
-    Kind.UNKNOWN: re.compile(r"not a valid model|model_not_found|(?:unknown|invalid) model"),
+    Kind.TOOLS_OFF: re.compile(r"requires --(?:jinja|enable-auto-tool-choice)"),
+    Kind.NO_TOOLS: re.compile(
+        r"support tool(?:s| use| call)|(?:tool|function) calling\W{1,2}is not (?:supported|enabled)"
+    ),
+    Kind.NO_MEMORY: re.compile(r"requires more system memory"),
+    Kind.UNKNOWN: re.compile(
+        r"not a valid model|model_not_found|(?:unknown|invalid) model|model not exist|model identifier is invalid"
+    ),
+    Kind.FILTERED: re.compile(r"content management policy|content exists risk"),
 }
 
 
@@ -73,6 +93,10 @@ class Fault(Exception):
         advice = self.kind.value.format(key=key, url=url)
         if self.kind is Kind.UNKNOWN and provider == "ollama":
             advice += f" Your own Ollama gets it with `ollama pull {model}`."
+        if self.kind in (Kind.UNKNOWN, Kind.NO_MEMORY) and name == OLLAMA_DEFAULT:
+            advice += (
+                f" To run it in Ollama's cloud after `ollama signin`, set `THREADCREW_MODEL={name}-cloud`."
+            )
         return f"The model `{name}` {advice}" + (f" (HTTP {self.status})" if self.status else "")
 
 
@@ -93,5 +117,6 @@ def fault_from_status(status: int, detail: str, retry_after: float | None = None
 
 def fault_from_body(error: Any) -> Fault:
     """Return the fault in an `error` field, which gateways send with status 200 once the reply has begun."""
-    code = error.get("code") if isinstance(error, dict) else None
-    return fault_from_status(code if isinstance(code, int) and code >= 400 else 502, json.dumps(error))
+    # LiteLLM writes the status as a string.
+    code = str(error.get("code")) if isinstance(error, dict) else ""
+    return fault_from_status(int(code) if re.fullmatch(r"[45]\d\d", code) else 502, json.dumps(error))

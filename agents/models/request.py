@@ -101,7 +101,7 @@ class Request:
             tokens = int(affordable[1]) * 9 // 10
             lowers = FEWEST_OUTPUT_TOKENS <= tokens < (self.max_tokens or tokens + 1)
             return replace(self, max_tokens=tokens) if lowers else None
-        if fault.kind in (Kind.BUSY, Kind.GARBLED, Kind.KEY, Kind.CREDIT, Kind.LIMIT):
+        if fault.kind in (Kind.BUSY, Kind.GARBLED, Kind.KEY, Kind.CREDIT, Kind.LIMIT, Kind.TOOLS_OFF):
             return None
         for adaptation, wording in _ASKED_FOR_BY.items():
             if self._can_take(adaptation) and re.search(wording, fault.detail, re.IGNORECASE):

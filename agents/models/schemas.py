@@ -9,6 +9,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from hashlib import sha256
 from typing import Any
+from urllib.parse import unquote
 
 from agents.models.text import map_strings, well_formed
 
@@ -20,6 +21,16 @@ _HOLD_A_SCHEMA = ("items", "additionalProperties", "not", "if", "then", "else", 
 _HOLD_NAMED_SCHEMAS = ("properties", "patternProperties", "$defs", "definitions")
 _DROPPED = ("$schema", "$id", "id", "additionalItems", "prefixItems")
 _KEPT_AT_THE_TOP = ("title", "description", "$defs", "definitions")
+_VALUE_TYPES: dict[str, tuple[type, ...]] = {
+    **dict.fromkeys(("title", "description", "format", "pattern", "$ref", "$comment"), (str,)),
+    **dict.fromkeys(("enum", "examples"), (list,)),
+    **dict.fromkeys(("minimum", "maximum", "multipleOf"), (int, float)),
+    **dict.fromkeys(("exclusiveMinimum", "exclusiveMaximum"), (int, float, bool)),
+    **dict.fromkeys(("minLength", "maxLength", "minItems", "maxItems"), (int,)),
+    **dict.fromkeys(("minProperties", "maxProperties"), (int,)),
+    **dict.fromkeys(("uniqueItems", "deprecated", "readOnly", "writeOnly"), (bool,)),
+}
+"""A keyword with a value of another type makes the whole schema invalid."""
 _PORTABLE_NAME = re.compile(r"[A-Za-z0-9_.-]{1,64}")
 
 
@@ -111,11 +122,12 @@ def _normalise(schema: Any) -> Schema:
     """Rewrite the older drafts' forms and the common slips as JSON Schema 2020-12, at every depth."""
     if not isinstance(schema, dict):
         return {}
-    result = {
-        key: value
-        for key, value in schema.items()
-        if key not in _DROPPED and (value is not None or key in ("default", "const"))
-    }
+    result = {key: value for key, value in schema.items() if key not in _DROPPED and _is_usable(key, value)}
+    if pattern := result.pop("pattern", None):
+        # Each provider has its own dialect of regular expressions, and refuses the others'.
+        result["description"] = (
+            f"{result.get('description', '')}\nIt must match the pattern {pattern}".strip()
+        )
     if positions := _listed(schema, "items") or _listed(schema, "prefixItems"):
         result["items"] = positions[0] if len(positions) == 1 else {"anyOf": positions}
     for key in _HOLD_A_SCHEMA:
@@ -146,7 +158,15 @@ def _normalise(schema: Any) -> Schema:
         result.pop("type", None)
     elif "array" in types:
         result.setdefault("items", {})
+    if isinstance(result.get("type"), list):
+        result["type"] = list(dict.fromkeys(types))
     return result
+
+
+def _is_usable(keyword: str, value: Any) -> bool:
+    if keyword in _VALUE_TYPES:
+        return type(value) in _VALUE_TYPES[keyword] and value != []
+    return value is not None or keyword in ("default", "const")
 
 
 def _without_broken_references(value: Any, root: Schema) -> Any:
@@ -163,7 +183,7 @@ def _without_broken_references(value: Any, root: Schema) -> Any:
 
 
 def _resolve(reference: Any, root: Schema) -> Any:
-    start, *steps = str(reference).split("/")
+    start, *steps = unquote(str(reference)).split("/")
     found: Any = root if start == "#" else None
     for step in steps:
         if isinstance(found, list):

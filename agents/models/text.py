@@ -4,6 +4,8 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
+import regex
+
 _THINKING = ("think", "thinking", "thought", "reasoning")
 _TOKEN = re.compile(
     r"^[ \t]*(?P<fence>```+(?=[^`\n]*$)|~~~+)"
@@ -13,7 +15,13 @@ _TOKEN = re.compile(
 )
 _FENCE_END = re.compile(r"^[ \t]*(`+|~+)[ \t\r]*$", re.MULTILINE)
 _SENTENCE_END = tuple(".!?。！？")
-_SENTENCE_GOES_ON = re.compile(r"[ \t]+[a-zà-ÿа-я]|[.,;:)\"'”’，。]")
+_COLONS = (":", "：")
+_SENTENCE_GOES_ON = regex.compile(
+    r"[ \t]+[\p{Ll}–—]|[.,;:)\"'”’，。、：）」]|[ \t]*(?:Tags?\b|标签|標籤|タグ|태그)"
+)
+_MORE_ON_THE_LINE = re.compile(r"[ \t]+\S")
+_CALL_BEGINS = re.compile(r"\s*\{(?![\w.…]+\})")
+"""A placeholder such as `{...}` is no call."""
 CUT_OFF = "*(The model's reply was cut off here, so this is incomplete.)*"
 
 
@@ -42,13 +50,17 @@ def split_reply(text: str) -> tuple[str, list[str]]:
     """Return the visible text, and what each `<tool_call>` block held."""
     shown: list[str] = []
     calls: list[str] = []
+    quoted: set[str] = set()
     position = 0
     while token := next(_tags(text, position), None):
         is_first = position == 0
         shown.append(text[position : token.start()])
         tag, position = token["tag"], token.end()
-        if _is_mentioned(text, token):
+        # Where a block's opening is part of the text, so is its end.
+        if (token["slash"] and tag in quoted) or _is_mentioned(text, token):
             shown.append(token[0])
+            if not token["slash"]:
+                quoted.add(tag)
         elif token["slash"]:
             # Some chat templates open the thought themselves, so that only its end is in the reply.
             if tag in _THINKING and is_first:
@@ -79,11 +91,14 @@ def _block_end(text: str, opening: re.Match[str]) -> int:
 
 
 def _is_mentioned(text: str, tag: re.Match[str]) -> bool:
-    """Tell whether a tag is a word of a sentence. Markup stands on its own line, or between sentences."""
+    """Tell whether a tag is a word of a sentence. Markup starts or ends a line, or touches the text beside it.
+
+    In doubt it is a word: a thought that is shown costs less than an answer that is lost.
+    """
     earlier = text[max(tag.start() - 200, 0) : tag.start()]
     before = earlier.rpartition("\n")[2]
     after = text[tag.end() : tag.end() + 200]
-    if not tag["slash"] and after.lstrip().startswith("{"):
+    if not tag["slash"] and _CALL_BEGINS.match(after):
         return False
     if _SENTENCE_GOES_ON.match(after):
         if tag["slash"] or earlier.strip():
@@ -91,8 +106,12 @@ def _is_mentioned(text: str, tag: re.Match[str]) -> bool:
         # A thought at the start may begin with a small letter too. Then a new sentence follows its end.
         _, closed, rest = text.partition(f"</{tag['tag']}>")
         return not closed or bool(_SENTENCE_GOES_ON.match(rest))
+    if earlier.rstrip().endswith(_COLONS) and (tag["slash"] or tag["tag"] in _THINKING):
+        return True
     if not before.strip():
-        return bool(tag["slash"]) and earlier.rstrip().endswith((":", "："))
+        return False
+    if before[-1].isspace() and _MORE_ON_THE_LINE.match(after):
+        return True
     if before.rstrip().endswith(_SENTENCE_END):
         return False
     glued_to_a_word = before[-1].isascii() and (
