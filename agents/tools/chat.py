@@ -112,10 +112,13 @@ async def _record(shown: Sequence[ChatPost], found: ChatExcerpt) -> None:
 
 
 def _sources(post: ChatPost, *other_urls: str) -> Iterator[Source]:
-    """A reply's permalink on Slack has a query, which a model may well leave off."""
+    """A reply's permalink on Slack has a query, which a model may well leave off.
+
+    The permalink as it stands is always a key, since the copies of a deleted message are found by it.
+    """
     title, text = chat_text.title_of(post, _zone()), "\n".join([post.text, *post.files])
     sent = f"Sent on {chat_text.format_time(post.sent_at, _zone())}."
-    for key in dict.fromkeys(map(url_key, [post.url, post.url.partition("?")[0], *other_urls])):
+    for key in dict.fromkeys([post.url, *map(url_key, [post.url, post.url.partition("?")[0], *other_urls])]):
         yield Source(key, post.url, title, f"{text}\n\n{sent}", time.time(), post.author)
 
 

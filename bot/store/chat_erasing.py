@@ -8,6 +8,7 @@ import time
 from collections.abc import Sequence
 
 from bot.database.interface import Queries, Statement, digest, marks
+from bot.store.chat_copies import erase_copies
 from bot.store.chat_keys import time_of
 
 WRITE_LOCK = 0x63686174
@@ -66,11 +67,22 @@ async def erase_messages(database: Queries, channel: str, ids: Sequence[str]) ->
     until = time.time() + 24 * 3600
     for start in range(0, len(ids), BATCH):
         some = ids[start : start + BATCH]
+        condition = f"channel = ? AND message_id IN ({marks(some)})"
+        await _erase_copies_of(database, condition, channel, *some)
         await write(
             database,
             *(_bury(message_tombstone(channel, id), until) for id in some),
-            (f"DELETE FROM crew_chat WHERE channel = ? AND message_id IN ({marks(some)})", channel, *some),
+            (f"DELETE FROM crew_chat WHERE {condition}", channel, *some),
         )
+
+
+async def _erase_copies_of(database: Queries, condition: str, *values: object) -> None:
+    """Call this before the rows go, since they say what to look for."""
+    select = f"SELECT id, message FROM crew_chat WHERE {condition} AND id > ? ORDER BY id LIMIT {BATCH}"
+    last = -1
+    while rows := await database.rows(select, *values, last):
+        await erase_copies(database, rows)
+        last = rows[-1]["id"]
 
 
 async def _erase_so_far(database: Queries, tombstone: str, condition: str, *values: object) -> None:
@@ -82,16 +94,19 @@ async def _erase_so_far(database: Queries, tombstone: str, condition: str, *valu
 
 async def erase_replies(database: Queries, channel: str, thread: str) -> None:
     replies = "channel = ? AND thread = ? AND message_id != thread"
+    await _erase_copies_of(database, replies, channel, thread)
     await _erase_so_far(database, replies_tombstone(channel, thread), replies, channel, thread)
 
 
 async def erase_thread(database: Queries, channel: str, thread: str) -> None:
-    tombstone = thread_tombstone(channel, thread)
-    await _erase_so_far(database, tombstone, "channel = ? AND thread = ?", channel, thread)
+    in_thread = "channel = ? AND thread = ?"
+    await _erase_copies_of(database, in_thread, channel, thread)
+    await _erase_so_far(database, thread_tombstone(channel, thread), in_thread, channel, thread)
 
 
 async def erase_channel_so_far(database: Queries, channel: str) -> None:
     """Erase a private thread on Discord, which the index holds as a channel."""
+    await _erase_copies_of(database, "channel = ?", channel)
     await _erase_so_far(database, thread_tombstone(channel, ""), "channel = ?", channel)
 
 

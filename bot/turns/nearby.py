@@ -10,13 +10,12 @@ from bot.database.interface import Queries, marks
 from bot.index.store import ChatIndex
 from bot.platforms.history import ChatHistory, ChatMessage
 from bot.platforms.interface import Message, PermanentError, TransientError
+from bot.store.chat_copies import NEARBY_LINE as NEARBY_LINE
 from bot.store.lines import Line
 from bot.store.messages import message_key
 
 log = logging.getLogger(__name__)
 
-NEARBY_LINE = "nearby-"
-"""Starts the id of such a line."""
 MOST_MESSAGES = 5
 OLDEST_SECONDS = 7 * 24 * 3600
 NEAREST_CHARACTERS = 1_200

@@ -19,6 +19,7 @@ from bot.index.store import ChatIndex
 from bot.platforms.history import ChatHistory
 from bot.platforms.interface import Message, PermanentError, Surface
 from bot.store import lines, threads, turns
+from bot.store.chat_copies import ORIGINS
 from bot.store.claim import ThreadClaim
 from bot.store.files import StoredFiles
 from bot.store.lines import Line, StoredNotes
@@ -26,7 +27,7 @@ from bot.store.schedules import Schedule
 from bot.store.turns import Ending, Stop, TurnRecord
 from bot.turns import scheduled
 from bot.turns.attachments import receive
-from bot.turns.conversation import ORIGINS, RESTART_LINE
+from bot.turns.conversation import RESTART_LINE
 from bot.turns.exit import Result
 from bot.turns.nearby import name_of
 
@@ -175,6 +176,7 @@ class TurnChat:
         redact, posts = self.access.redact, {}
         for message in found.messages:
             channel = found.channels[message.channel]
+            names = files.get(message.id) or [each.name for each in message.attachments]
             posts[message.ref] = ChatPost(
                 url=message.permalink,
                 author=f"{message.platform}:{message.author}",
@@ -185,7 +187,7 @@ class TurnChat:
                 thread=message.thread,
                 is_reply=message.thread != message.id,
                 private=channel.private,
-                files=files.get(message.id) or tuple(each.name for each in message.attachments),
+                files=tuple(map(redact, names)),
             )
         linked = posts[found.linked.ref] if found.linked else None
         return ChatExcerpt(list(posts.values()), found.gaps, found.period, linked)

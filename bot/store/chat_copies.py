@@ -1,0 +1,51 @@
+"""Erases the copies of chat messages that searches and mentions left in conversations."""
+
+import json
+from collections.abc import Sequence
+
+from bot.database.interface import Queries, Row, Statement, digest, marks
+from bot.store.lines import PASSAGES
+
+ORIGINS = "chat-origins"
+"""The note that lists the channels that a conversation has drawn on."""
+NEARBY_LINE = "nearby-"
+"""Starts the id of a line that was said before a mention."""
+
+
+async def erase_copies(database: Queries, rows: Sequence[Row]) -> None:
+    """Take some rows of the index, all of one channel. What a model wrote of them in an answer stays."""
+    messages = [json.loads(row["message"]) for row in rows]
+    if not messages:
+        return
+    drew_on_it = "conversation IN (SELECT conversation FROM crew_notes WHERE key = ? AND text LIKE ?)"
+    origin = ORIGINS, f"%{json.dumps(messages[0]['channel'])}%"
+    subjects = [digest(message["permalink"]) for message in messages]
+    line_ids = [NEARBY_LINE + message["id"] for message in messages]
+    sources = await database.rows(
+        "SELECT conversation, entry FROM crew_ledger "
+        f"WHERE {drew_on_it} AND kind = 'Source' AND subject IN ({marks(subjects)})",
+        *origin,
+        *subjects,
+    )
+    await database.run(
+        (f"DELETE FROM crew_lines WHERE {drew_on_it} AND id IN ({marks(line_ids)})", *origin, *line_ids),
+        *(statement for source in sources for statement in _erase_source(source)),
+    )
+
+
+def _erase_source(row: Row) -> list[Statement]:
+    """A message is in the ledger under each of its links, and all those entries name its permalink."""
+    permalink = json.dumps(json.loads(row["entry"])["url"], ensure_ascii=False)
+    return [
+        (
+            "DELETE FROM crew_ledger WHERE conversation = ? AND kind = 'Source' AND entry LIKE ?",
+            row["conversation"],
+            f'%"url": {permalink}%',
+        ),
+        (
+            "DELETE FROM crew_notes WHERE conversation = ? AND (key = ? OR key LIKE ?)",
+            row["conversation"],
+            PASSAGES,
+            "results:%",
+        ),
+    ]
