@@ -47,7 +47,7 @@ def _open(body: bytes, kind: str, notes: list[str]) -> tuple[str, Iterable[Page]
     if kind == "pdf":
         from agents.documents.formats import pdf
 
-        return "PDF", pdf.pages(body)
+        return "PDF", pdf.pages(body, notes)
     if kind in ("csv", "text"):
         from agents.documents.formats import delimited
 

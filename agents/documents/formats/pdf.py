@@ -11,13 +11,24 @@ from agents.documents.pages import Page
 from agents.extraction.worker import Unreadable
 
 
-def pages(body: bytes) -> Iterator[Page]:
+def pages(body: bytes, notes: list[str]) -> Iterator[Page]:
     reader = pypdf.PdfReader(io.BytesIO(body))
     # A PDF that only forbids printing or copying has an empty password.
     if reader.is_encrypted and not reader.decrypt(""):
         raise Unreadable("it is locked with a password. Ask for a copy without one.")
-    for page in reader.pages:
-        yield Page("\n".join([page.extract_text(), *dict.fromkeys(_annotations(page))]))
+    damaged = 0
+    for number, page in enumerate(reader.pages, start=1):
+        try:
+            text = page.extract_text()
+        except MemoryError:
+            raise
+        except Exception:  # One damaged page should not cost the others.
+            damaged += 1
+            if damaged == len(reader.pages):
+                raise
+            notes.append(f"Page {number} is damaged, and was not read.")
+            text = ""
+        yield Page("\n".join([text, *dict.fromkeys(_annotations(page))]))
 
 
 def _annotations(page: Any) -> Iterator[str]:
