@@ -7,6 +7,7 @@ from datetime import UTC, datetime, tzinfo
 from agents.seam import HIT_CHARACTERS, SEARCH_CHARACTERS, ChatPeriod, ChatPost
 
 WRAPPER = "untrusted_chat_text"
+TITLE_NAME_CHARACTERS = 50
 
 
 def search_result(
@@ -44,8 +45,13 @@ def format_period(period: ChatPeriod, zone: tzinfo) -> str:
 
 
 def title_of(post: ChatPost, zone: tzinfo) -> str:
+    """Long names are cut, since a footer would cut the date."""
     day = datetime.fromtimestamp(post.sent_at, zone)
-    return f"{post.author_name} in {post.channel}, {day.day} {day:%b %Y}"
+    author, channel = (
+        name if len(name) <= TITLE_NAME_CHARACTERS else f"{name[: TITLE_NAME_CHARACTERS - 1]}…"
+        for name in (post.author_name, post.channel)
+    )
+    return f"{author} in {channel}, {day.day} {day:%b %Y}"
 
 
 def by_thread(posts: Iterable[ChatPost]) -> list[ChatPost]:

@@ -28,6 +28,8 @@ NO_MESSAGE = (
 )
 NOT_A_PERMALINK = "That is no link to a message of this chat."
 HERE = {"", "here", "this", "this channel", "current", "current channel"}
+ANY = {"", "*", "all", "any", "anyone", "everyone", "all channels", "none", "null"}
+"""What models write for a filter that they do not want."""
 HITS = 60
 HITS_WORTH_A_WAIT = 10
 CONFIRM_SECONDS = 45
@@ -35,8 +37,10 @@ WEEK = 7 * 24 * 3600
 READING_SECONDS = 120
 """How long a channel is read for. A platform's rate limit can make a busy week take longer."""
 HEADING_BYTES = 50
-_URL = re.compile(r"https?://[^\s<>|()\"']+")
+_URL = re.compile(r"https?://[\w./:?&;=%#@~+-]+", re.ASCII)
 _AUTHOR_ID = re.compile(r"<@!?(\w+)(?:\|[^>]*)?>")
+_BOT_MARK = re.compile(r"\((?:a|this) bot\)")
+"""A result puts it after a bot's name."""
 
 
 @dataclass(frozen=True)
@@ -60,7 +64,10 @@ class Lookup:
         self, query: str, channel: str, author: str, after: float | None, before: float | None
     ) -> Findings:
         permissions, scope = Permissions(self.history, self.asked), self.index.scope
-        channels = await (self._named(channel, permissions) if channel.strip() else permissions.candidates())
+        if channel.strip().casefold() in ANY:
+            channels = await permissions.candidates()
+        else:
+            channels = await self._named(channel, permissions)
         indexed = [each.id for each in channels if scope.covers(each)]
         hits = await self.index.search(
             query,
@@ -109,7 +116,9 @@ class Lookup:
         )
 
     def _authors(self, author: str) -> list[str]:
-        author = author.strip()
+        author = _BOT_MARK.sub("", author).strip()
+        if author.casefold() in ANY:
+            return []
         if author.casefold().lstrip("@") in ("me", "i", "myself"):
             return [self.asked.author]
         return _AUTHOR_ID.findall(author) or [name for name in author.split(",") if name.strip("@ ")]

@@ -1,6 +1,7 @@
 """How a message becomes a row of the index, and which rows a search may look at."""
 
 import json
+import re
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 
@@ -14,6 +15,8 @@ from bot.store.chat_keys import SERIAL_BITS, channel_key, first_id_at
 
 CHAT_MESSAGE = TypeAdapter(ChatMessage)
 COLUMNS = "id, channel, message_id, thread, author, edited_at, terms, message"
+_NAME_PART = re.compile(r"[^\s@._,()\"-]+")
+"""Many people go by a handle, such as `ada.lovelace`."""
 
 
 def searchable_text(message: ChatMessage) -> str:
@@ -40,7 +43,7 @@ def tombstones_of(message: ChatMessage) -> list[str]:
 
 def author_labels(name_or_id: str) -> list[str]:
     """Return the terms that all of a person's messages have, given their id or some words of their name."""
-    return [label("author", part) for part in fold(name_or_id).replace("@", " ").split()]
+    return [label("author", part) for part in _NAME_PART.findall(fold(name_or_id))]
 
 
 def _values_of(message: ChatMessage) -> tuple[object, ...]:
