@@ -1,9 +1,23 @@
+import gc
 import os
 
 import pytest
 
 from tests.fakes.duckduckgo import offline
 from tests.rig import postgres
+from tests.rig.probes import RememberedProbe
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """What the imports make lives to the end, so the garbage collector is spared walking it."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.set_threshold(20_000)
+        gc.enable()
 
 
 @pytest.hookimpl(wrapper=True)
@@ -18,6 +32,11 @@ def pytest_runtest_makereport():
 @pytest.fixture(autouse=True)
 def no_duckduckgo(monkeypatch):
     monkeypatch.setattr("ddgs.DDGS", offline)
+
+
+@pytest.fixture(scope="session")
+def remembered_probe(tmp_path_factory):
+    return RememberedProbe(tmp_path_factory.mktemp("probes"))
 
 
 @pytest.fixture

@@ -34,9 +34,10 @@ async def model():
 
 
 @pytest.fixture
-async def crew(request, tmp_path, model, chat, database):
+async def crew(request, tmp_path, model, chat, database, remembered_probe):
     uri = new_database(request.getfixturevalue("postgres_server")) if database == "postgres" else None
     async with Deployment(tmp_path, model, chat=chat, postgres=uri) as crew:
+        crew.constants["agents.sandbox.sandbox.probe"] = remembered_probe
         yield crew
     print(crew.log)
 

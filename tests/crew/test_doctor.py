@@ -15,6 +15,7 @@ TOOLS = 'def rhyme(word: str) -> str:\n    """Find a rhyme."""\n    return word\
 @pytest.fixture(autouse=True)
 def sound_and_quick(crew, model):
     crew.env["THREADCREW_SANDBOX"] = "none"
+    del crew.constants["agents.sandbox.sandbox.probe"]
     model.script = lambda request: (
         call("echo", word="ready") if "echo" in request.tools and not request.results else "OK"
     )

@@ -1,11 +1,11 @@
 """What the server that forks each test's `threadcrew` does once, so that the forks need not."""
 
 import gc
+from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 
-from agents.catalogue import read_souls
-
+gc.disable()
 for name in [
     "agents.patterns.report",
     "agents.storage.sqlite",
@@ -23,11 +23,18 @@ for name in [
     "langgraph.checkpoint.postgres.aio",
     "langgraph.store.postgres.aio",
     "pytest_socket",
+    "slack_bolt.listener_matcher.async_builtins",
     "tests.fakes.duckduckgo",
     "tests.rig.launcher",
+    "tests.rig.probes",
 ]:
     import_module(name)
 
-read_souls(Path(__file__).with_name("no souls"))
+with suppress(ImportError, RuntimeError):  # It needs Linux and libseccomp.
+    import_module("pyseccomp")
+
+import_module("agents.catalogue").read_souls(Path(__file__).with_name("no souls"))
 # A collection in a fork would touch, and so copy, every page of these.
 gc.freeze()
+gc.set_threshold(20_000)
+gc.enable()

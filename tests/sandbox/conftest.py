@@ -8,7 +8,6 @@ from langgraph.prebuilt import ToolNode
 
 from agents.context import Job, working_on
 from agents.sandbox import SandboxConfig
-from agents.sandbox.probe import probe
 from agents.sandbox.sandbox import open_sandbox
 from agents.standalone import standalone_turn
 from tests.sandbox.backends import skip_unless_available
@@ -58,20 +57,9 @@ def home(tmp_path):
     return tmp_path / "home"
 
 
-@pytest.fixture(scope="session")
-def inventories():
-    return {}
-
-
 @pytest.fixture(autouse=True)
-def probe_once(monkeypatch, inventories):
+def probe_once(monkeypatch, remembered_probe):
     """Probe each backend once a session. The tests of start-up override this."""
-
-    async def remembered_probe(backend, workspace, packages):
-        if type(backend) not in inventories:
-            inventories[type(backend)] = await probe(backend, workspace, packages)
-        return inventories[type(backend)]
-
     monkeypatch.setattr("agents.sandbox.sandbox.probe", remembered_probe)
 
 
