@@ -3,7 +3,7 @@
 import pytest
 
 from tests.fakes.model import call
-from tests.rig.scripts import Held, echo, relay, requests_of, team
+from tests.rig.scripts import NO_SOURCE, Held, echo, lines_of, relay, requests_of, team
 
 
 @pytest.fixture(params=["slack", "discord"])
@@ -99,7 +99,7 @@ async def test_a_message_steers_the_specialist_without_restarting_its_work(crew,
     held.release()
     await crew.idle()
 
-    assert crew.texts(first.thread) == ["EU: cheap."]
+    assert [lines_of(answer) for answer in crew.answers(first.thread)] == [["EU: cheap.", NO_SOURCE]]
     assert [m["role"] for m in requests_of(model, "researcher")[-1].messages[-3:]] == [
         "assistant",
         "tool",

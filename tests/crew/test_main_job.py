@@ -2,7 +2,17 @@ import json
 
 from tests.fakes.model import call
 from tests.fakes.tavily import result
-from tests.rig.scripts import Held, echo, everywhere, on_both_platforms, relay, requests_of, team
+from tests.rig.scripts import (
+    NO_SOURCE,
+    Held,
+    echo,
+    everywhere,
+    lines_of,
+    on_both_platforms,
+    relay,
+    requests_of,
+    team,
+)
 
 RELEASES = "https://example.com/langgraph/releases"
 QUICKSORT = """\
@@ -134,7 +144,7 @@ async def test_two_delegations_in_one_step_run_side_by_side(crew, chat, model):
     found.release()
     made.release()
 
-    assert (await crew.answer(message)).text.split() == ["Found.", "Made."]
+    assert lines_of(await crew.answer(message)) == ["Found.", "Made.", NO_SOURCE]
 
 
 @on_both_platforms

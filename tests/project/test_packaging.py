@@ -20,6 +20,7 @@ from tests.rig.scripts import requests_of, team
 
 ROOT = Path(__file__).parents[2]
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+EXTRAS = PROJECT["optional-dependencies"]
 NEVER_IMPORTED = {"matplotlib", "ollama", "openpyxl", "pandas", "pip", "tzdata", "nono-py"}
 """nono-py is imported by a script that the sandbox starts."""
 
@@ -34,7 +35,8 @@ def imported_modules():
 
 
 def test_the_dependencies_are_what_the_source_imports():
-    listed = {canonicalize_name(Requirement(line).name) for line in PROJECT["dependencies"]}
+    lines = [*PROJECT["dependencies"], *EXTRAS["meaning"]]
+    listed = {canonicalize_name(Requirement(line).name) for line in lines}
     installed = packages_distributions()
     modules = set(imported_modules()) - sys.stdlib_module_names - {"bot", "agents"}
     sources = {module: {*map(canonicalize_name, installed.get(module, [module]))} for module in modules}
@@ -50,7 +52,7 @@ def test_each_dependency_has_a_plain_pin_that_fits():
     assert set(running) <= set(testing)
     for lines, wanted in (
         (running, PROJECT["dependencies"]),
-        (testing, PROJECT["optional-dependencies"]["dev"]),
+        (testing, [*EXTRAS["meaning"], *(line for line in EXTRAS["dev"] if line != "threadcrew[meaning]")]),
     ):
         pins = dict(re.fullmatch(r"([\w-]+)==([\w.]+)(?: ; .+)?", line).groups() for line in lines)
         for need in map(Requirement, wanted):

@@ -10,6 +10,13 @@ on_postgres = pytest.mark.parametrize("database", ["postgres"])
 everywhere = pytest.mark.parametrize(("platform", "database"), [("slack", "sqlite"), ("discord", "postgres")])
 """No adapter knows the database, so two runs cover both platforms and both databases."""
 
+NO_SOURCE = "No source was read for this answer."
+
+
+def lines_of(post):
+    """A post's lines that are not empty, without either platform's marks of emphasis around them."""
+    return [line.strip("_*") for line in post.text.splitlines() if line]
+
 
 def soul_of(request):
     """Which built-in soul is asking, by its prompt."""

@@ -4,6 +4,7 @@ import asyncio
 import random
 import re
 import sqlite3
+import subprocess
 from contextlib import closing
 
 import pytest
@@ -38,7 +39,8 @@ def erasing():
 
 
 def threads_on_disk(settings):
-    content = b"".join(path.read_bytes() for path in settings.home.glob("threadcrew.db*"))
+    """Another process reads the files, because closing one here would drop SQLite's locks on it."""
+    content = subprocess.check_output(["cat", *settings.home.glob("threadcrew.db*")])
     return {int(number) for number in re.findall(rb"<T(\d{3})>", content)}
 
 
