@@ -14,7 +14,6 @@ from agents.sandbox.workspace import Workspace
 from tests.sandbox.backends import skip_unless_available
 
 ERRORS = {"Is a directory": "is_directory", "Permission denied": "permission_denied"}
-OUT_OF_DATE = pytest.mark.xfail(reason="deepagents now globs to absolute paths and lets write overwrite")
 
 
 class Adapter(BaseSandbox):
@@ -54,7 +53,14 @@ class Adapter(BaseSandbox):
 
 
 class OnBackend:
+    """The cases of one operation differ in what deepagents' script does, which no backend affects.
+
+    So a backend runs each operation once, and the cases whose paths, sizes or failures could meet its rules.
+    """
+
     backend_name = ""
+    has_sync = has_async = True
+    sandbox_path = Suite.sandbox_path
 
     @pytest.fixture(scope="class")
     @classmethod
@@ -80,18 +86,6 @@ class OnBackend:
     def sandbox_root_dir(self):
         return f"{self.root}/suite/"
 
-
-class TestOnLandlock(OnBackend):
-    """The cases of one operation differ in what deepagents' script does, which no backend affects.
-
-    So the second backend runs each operation once, and the cases whose paths, sizes or failures could
-    meet its rules.
-    """
-
-    backend_name = "landlock"
-    has_sync = has_async = True
-    sandbox_path = Suite.sandbox_path
-
     test_write_creates_parent_dirs = Suite.test_write_creates_parent_dirs
     test_write_path_with_spaces = Suite.test_write_path_with_spaces
     test_write_special_characters = Suite.test_write_special_characters
@@ -111,33 +105,14 @@ class TestOnLandlock(OnBackend):
     test_aupload_adownload_large_file_roundtrip = Suite.test_aupload_adownload_large_file_roundtrip
 
 
-class TestOnBubblewrap(OnBackend, Suite):
+class TestOnLandlock(OnBackend):
+    backend_name = "landlock"
+
+
+class TestOnBubblewrap(OnBackend):
     backend_name = "bubblewrap"
 
-    @OUT_OF_DATE
-    def test_glob(self, sandbox_backend, sandbox_test_root):
-        super().test_glob(sandbox_backend, sandbox_test_root)
-
-    @OUT_OF_DATE
-    def test_glob_basic_pattern(self, sandbox_backend, sandbox_test_root):
-        super().test_glob_basic_pattern(sandbox_backend, sandbox_test_root)
-
-    @OUT_OF_DATE
-    def test_glob_with_directories(self, sandbox_backend, sandbox_test_root):
-        super().test_glob_with_directories(sandbox_backend, sandbox_test_root)
-
-    @OUT_OF_DATE
-    def test_glob_hidden_files_explicitly(self, sandbox_backend, sandbox_test_root):
-        super().test_glob_hidden_files_explicitly(sandbox_backend, sandbox_test_root)
-
-    @OUT_OF_DATE
-    def test_glob_with_character_class(self, sandbox_backend, sandbox_test_root):
-        super().test_glob_with_character_class(sandbox_backend, sandbox_test_root)
-
-    @OUT_OF_DATE
-    def test_glob_with_question_mark(self, sandbox_backend, sandbox_test_root):
-        super().test_glob_with_question_mark(sandbox_backend, sandbox_test_root)
-
-    @OUT_OF_DATE
-    def test_write_existing_file_fails(self, sandbox_backend, sandbox_test_root):
-        super().test_write_existing_file_fails(sandbox_backend, sandbox_test_root)
+    test_write_very_long_content = Suite.test_write_very_long_content
+    test_awrite_aread_large_text_payload = Suite.test_awrite_aread_large_text_payload
+    test_aexecute_large_stdout_payload = Suite.test_aexecute_large_stdout_payload
+    test_ls_large_directory = Suite.test_ls_large_directory
