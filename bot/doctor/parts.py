@@ -136,6 +136,7 @@ async def _model(
     except SetupError as error:
         return [Check("model", False, str(error))]
     models = Models(config.models)
+    survey.add_chat(models)
     checks: list[Check] = []
     try:
         for tools in survey.batches(souls):
@@ -158,7 +159,7 @@ async def _search(config: TeamConfig, survey: ToolSurvey) -> list[Check]:
 
 async def _sandbox(config: TeamConfig, survey: ToolSurvey) -> list[Check]:
     sandbox = await open_sandbox(config.sandbox)
-    survey.add_built_in(sandbox.tools.values())
+    survey.add_sandbox(sandbox)
     await sandbox.close()
     return [sandbox.check()]
 

@@ -21,8 +21,9 @@ from tests.rig.scripts import requests_of, team
 ROOT = Path(__file__).parents[2]
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
 EXTRAS = PROJECT["optional-dependencies"]
-NEVER_IMPORTED = {"matplotlib", "ollama", "openpyxl", "pandas", "pip", "tzdata", "nono-py"}
-"""nono-py is imported by a script that the sandbox starts."""
+NEVER_IMPORTED = {"matplotlib", "ollama", "pandas", "pip", "tzdata", "nono-py"}
+NEVER_IMPORTED |= {"langchain-anthropic", "langchain-ollama", "langchain-openai"}
+"""nono-py is imported by a script that the sandbox starts, and the providers by `init_chat_model`."""
 
 
 def imported_modules():
