@@ -11,8 +11,9 @@ PLUGINS := --disable-plugin-autoload -p asyncio -p hypothesispytest -p socket -p
 # Many tests mostly wait, so there are more workers than cores.
 WORKERS ?= $(shell expr $$(getconf _NPROCESSORS_ONLN) + 2)
 
+# With no bytecode cache, each of the hundreds of processes would compile the source again.
 test: lint
-	$(BIN)/pytest $(PLUGINS) -n $(WORKERS) --dist worksteal
+	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest $(PLUGINS) -n $(WORKERS) --dist worksteal
 
 lint: .venv/.tests
 	$(BIN)/ruff check .
