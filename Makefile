@@ -7,7 +7,7 @@ run: .venv/.runs
 	@$(BIN)/threadcrew run --or-chat
 
 # pytest compiles anew every installed package that offers a plugin, so only those in use are loaded.
-PLUGINS := --disable-plugin-autoload -p asyncio -p hypothesispytest -p socket -p timeout -p xdist
+PLUGINS := --disable-plugin-autoload -p asyncio -p hypothesispytest -p pytest_socket -p timeout -p xdist
 # Many tests mostly wait, so there are more workers than cores.
 WORKERS ?= $(shell expr $$(getconf _NPROCESSORS_ONLN) + 2)
 

@@ -30,9 +30,6 @@ async def test_each_command_in_a_shell_example_runs(crew, model, command):
     if "ollama:" in command:
         # Its package loads the certificates when it is imported, and refuses the rig's empty file.
         env |= {"OLLAMA_BASE_URL": model.url, "SSL_CERT_FILE": None}
-    if arguments[0] == "eval" and arguments[1:] and "--split" not in arguments:
-        # The bare command runs every case, so one with options need only run a few.
-        arguments += ["--split", "held-out", *([] if "--kind" in arguments else ["--kind", "asking"])]
     model.script = lambda r: (
         call("forecast", task="Lisbon") if "forecast" in r.tools and not r.results else "OK"
     )
