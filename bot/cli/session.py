@@ -113,7 +113,7 @@ async def talk(settings: Settings, name: str, message: str | None, files: Sequen
             ) from None
         with lock:
             # Only a process that died leaves a turn of this thread running.
-            await core.database.run(turns.count_crash(session.key))
+            await core.database.run(*turns.count_crash(session.key))
             if command_in(message or "") != ("stop", ""):
                 await session.finish()
             if message is None:

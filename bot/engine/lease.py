@@ -99,14 +99,16 @@ class Lease:
             for worker in self._workers:
                 if state := await self._how_it_ended(worker):
                     log.warning("taking over the work of worker %s, which %s", worker["id"], state)
-                    await self._database.run(
-                        free_threads(worker["id"]),
-                        turns.count_crash(worker["id"]) if state == "died" else turns.hand_over(worker["id"]),
-                        ("DELETE FROM crew_workers WHERE id = ?", worker["id"]),
-                    )
+                    await self._take_over(worker["id"], crashed=state == "died")
                     (self._folder / worker["id"]).unlink(missing_ok=True)
             self._beat.clear()
             await self._beat.wait()
+
+    async def _take_over(self, worker: str, *, crashed: bool) -> None:
+        changes = turns.count_crash(worker) if crashed else [turns.hand_over(worker)]
+        await self._database.run(
+            free_threads(worker), *changes, ("DELETE FROM crew_workers WHERE id = ?", worker)
+        )
 
     async def _how_it_ended(self, worker: Row) -> str | None:
         beats, since = self._seen.get(worker["id"], (-1, time.monotonic()))

@@ -89,8 +89,8 @@ class TurnRecord:
     """Where its lines and checkpoints are, once it has started."""
     crashes: int = 0
     """How often the process died while the turn was at its present step."""
-    lone_crashes: int = 0
-    """At how many of the latest of those, in a row, no other turn was running."""
+    strikes: int = 0
+    """How strongly those crashes point at this turn. See `count_crash`."""
     checkpoint: str | None = None
     """The step that `crashes` and `outage_since` speak of."""
     outage_since: float | None = None
@@ -168,16 +168,32 @@ def record_step(thread: str, turn: str, step: Step) -> Statement:
     return sql, thread, turn, step.soul, step.tool, step.seconds, int(step.ok)
 
 
-def count_crash(worker: str) -> Statement:
-    """Count a worker's death against each turn that it was running."""
+def count_crash(worker: str) -> list[Statement]:
+    """Count a worker's death against each turn that it was running.
+
+    A suspect is a turn that had met two crashes already. The only running turn gets two strikes, and the only
+    running suspect one. Unless a suspect is blamed, those that were delayed are cleared: it died without them.
+    """
     running = "state = 'running' AND worker = ?"
-    alone = f"(SELECT count(*) FROM crew_turns WHERE {running}) = 1"
-    return (
-        "UPDATE crew_turns SET worker = NULL, crashes = crashes + 1, "
-        f"lone_crashes = CASE WHEN {alone} THEN lone_crashes + 1 ELSE 0 END WHERE {running}",
-        worker,
-        worker,
-    )
+    only_turn = f"(SELECT count(*) FROM crew_turns WHERE {running}) = 1"
+    only_suspect = f"(SELECT count(*) FROM crew_turns WHERE {running} AND crashes >= 2) = 1"
+    cleared = f"state = 'delayed' AND crashes >= 2 AND NOT {only_suspect}"
+    strikes = f"CASE WHEN {only_turn} THEN 2 WHEN crashes >= 2 AND {only_suspect} THEN 1 ELSE 0 END"
+    return [
+        (
+            "UPDATE crew_threads SET due_at = 0, arrivals = arrivals + 1 "
+            f"WHERE key IN (SELECT thread FROM crew_turns WHERE {cleared})",
+            worker,
+        ),
+        (f"UPDATE crew_turns SET crashes = 1, strikes = 0, not_before = 0 WHERE {cleared}", worker),
+        (
+            f"UPDATE crew_turns SET worker = NULL, crashes = crashes + 1, strikes = strikes + {strikes} "
+            f"WHERE {running}",
+            worker,
+            worker,
+            worker,
+        ),
+    ]
 
 
 def hand_over(worker: str) -> Statement:

@@ -90,7 +90,7 @@ class TurnExit:
             actions_shown=max(len(actions), turn.actions_shown),
             worker=None,
             crashes=0,
-            lone_crashes=0,
+            strikes=0,
             outage_since=None,
         )
         await claim.change(*sending, *changes, *outbox.add(claim.key, turn.key, posts))

@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-MOST_LONE_CRASHES = 3
-MOST_CRASHES = 12
+MOST_STRIKES = 6
+"""A turn with this many is taken for the cause of the crashes, and set aside."""
 LONGEST_CRASH_DELAY = 8.0
 SHORTEST_OUTAGE_DELAY = 4.0
 LONGEST_OUTAGE_DELAY = 30.0
@@ -37,15 +37,15 @@ class Slots:
             self.used -= Counter([person])
 
 
-def is_poison(crashes: int, lone_crashes: int) -> bool:
-    """Whether a turn is taken for the cause of the crashes that it met at one step."""
-    return lone_crashes >= MOST_LONE_CRASHES or crashes >= MOST_CRASHES
+def crash_delay(crashes: int, strikes: int) -> float:
+    """The delay is random, so that turns which crashed together go on apart and the guilty one crashes alone.
 
-
-def crash_delay(crashes: int) -> float:
-    """The delay is random, so that turns which crashed together go on apart and the guilty one crashes alone."""
+    A turn that the next crash could set aside waits for the longest time, in which another crash would clear it.
+    """
     if crashes < 2:
         return 0
+    if strikes >= MOST_STRIKES - 2:
+        return LONGEST_CRASH_DELAY * random.uniform(1, 1.25)
     return random.uniform(0, min(2.0 ** (crashes - 2), LONGEST_CRASH_DELAY))
 
 

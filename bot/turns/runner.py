@@ -156,14 +156,14 @@ class TurnRunner:
     async def _recover(self, claim: ThreadClaim, turn: TurnRecord) -> Result | None:
         """Delay a turn whose process died, or set it aside. Only the crashes at its present step count."""
         checkpoint = await self.team.checkpoint(turn.conversation or "")
-        crashes, lone_crashes = turn.crashes, turn.lone_crashes
+        crashes, strikes = turn.crashes, turn.strikes
         if checkpoint != turn.checkpoint:
-            crashes, lone_crashes = 1, min(lone_crashes, 1)
-        if limits.is_poison(crashes, lone_crashes):
+            crashes, strikes = 1, min(strikes, 2)
+        if strikes >= limits.MOST_STRIKES:
             log.error("the turn is set aside after %d crashes", crashes)
             return Result(Ending.FAILED, SET_ASIDE, SET_ASIDE)
-        counts = {"checkpoint": checkpoint, "crashes": crashes, "lone_crashes": lone_crashes}
-        not_before = time.time() + limits.crash_delay(crashes)
+        counts = {"checkpoint": checkpoint, "crashes": crashes, "strikes": strikes}
+        not_before = time.time() + limits.crash_delay(crashes, strikes)
         await claim.change(*turns.move(turn, TurnState.DELAYED, not_before=not_before, **counts))
         return None
 
@@ -257,7 +257,7 @@ class TurnRunner:
         not_before = min(now + limits.outage_delay(now - since, outage.retry_after), deadline)
         waiting = {"not_before": not_before, "outage_since": since, "checkpoint": checkpoint}
         await claim.change(
-            *turns.move(turn, TurnState.DELAYED, worker=None, crashes=0, lone_crashes=0, **waiting),
+            *turns.move(turn, TurnState.DELAYED, worker=None, crashes=0, strikes=0, **waiting),
             *(turns.record_step(claim.key, key, step) for step in progress.steps),
         )
         return True

@@ -4,7 +4,6 @@ import signal
 
 import pytest
 
-from bot.turns.limits import MOST_CRASHES
 from tests.fakes.model import call
 from tests.fakes.tavily import result
 from tests.rig.deployment import eventually
@@ -176,7 +175,7 @@ async def test_a_turn_that_keeps_crashing_is_set_aside_and_its_neighbour_is_not(
     await crew.spawn("run").ended()
     innocent.release()
 
-    for _ in range(MOST_CRASHES):
+    for _ in range(20):
         process = crew.spawn("run")
         await chat.until(lambda process=process: process.code is not None or crew.answers(poison.thread))
         if process.code is None:

@@ -32,7 +32,7 @@ def made(reply):
         ("```xml\n<think>a</think>\n<tool_call>b</tool_call>\n```", None),
         ("Qwen opens with a <think> tag.", None),
         ("They greet me.</think>Hello.", "Hello."),
-        ("They greet me. </think> Hello.", "Hello."),
+        ("They greet me. </think> Hello.", None),
         ("so I greet them</think>\n\nHello.", "Hello."),
         ("他们在问好。</think>你好。", "你好。"),
         ("<think> they greet me\nso I greet</think>Hello.", "Hello."),

@@ -78,3 +78,32 @@ async def test_a_thread_is_not_let_go_while_it_has_an_unseen_event(database, cla
     assert await claim.take()
     assert [event.message.id for event in claim.state.events] == ["2"]
     assert await claim.release(None, "")
+
+
+@pytest.mark.parametrize(
+    ("running", "strikes", "cleared"),
+    [
+        ([], [], True),
+        ([0], [2], True),
+        ([2], [2], False),
+        ([2, 1, 0], [1, 0, 0], False),
+        ([11, 11], [0, 0], True),
+    ],
+)
+async def test_a_crash_blames_a_lone_turn_or_suspect_and_clears_those_it_came_without(
+    database, running, strikes, cleared
+):
+    """`running` has the earlier crashes of each running turn."""
+    insert = (
+        "INSERT INTO crew_turns (key, thread, author, sent_at, kind, request, state, worker, crashes, strikes) "
+        "VALUES (?, '', '', 0, 'request', '', ?, ?, ?, ?)"
+    )
+    await database.run(
+        *((insert, str(n), "running", "one", crashes, 0) for n, crashes in enumerate(running)),
+        (insert, "delayed", "delayed", None, 5, 4),
+    )
+
+    await database.run(*turns.count_crash("one"))
+
+    rows = await database.rows("SELECT strikes FROM crew_turns ORDER BY key")
+    assert [row["strikes"] for row in rows] == [*strikes, 0 if cleared else 4]

@@ -4,7 +4,7 @@ from agents.context import NoTurn, current_job, current_turn
 from agents.redaction import Redactor
 from agents.seam import Preview, Progress
 from bot.posting.progress import TurnProgress
-from bot.turns.limits import LONGEST_CRASH_DELAY, crash_delay, is_poison, outage_delay
+from bot.turns.limits import LONGEST_CRASH_DELAY, crash_delay, outage_delay
 
 SECRET = "sk-abcdefghijklmnopqrstuvwxyz"
 
@@ -15,14 +15,10 @@ def test_outside_a_turn_there_is_none(current):
         current()
 
 
-def test_a_turn_is_blamed_soon_for_crashes_alone_and_late_for_crashes_in_company():
-    assert [is_poison(3, 3), is_poison(11, 2), is_poison(12, 0)] == [True, False, True]
-
-
 def test_delays_are_bounded_and_heed_the_provider():
-    assert crash_delay(1) == 0
-    assert len({crash_delay(2) for _ in range(5)}) == 5
-    assert max(crash_delay(11) for _ in range(50)) <= LONGEST_CRASH_DELAY
+    assert crash_delay(1, 2) == 0
+    assert len({crash_delay(2, 0) for _ in range(5)}) == 5
+    assert max(crash_delay(11, 3) for _ in range(50)) <= LONGEST_CRASH_DELAY <= crash_delay(2, 4)
     assert outage_delay(10_000, None) <= 30 < outage_delay(0, 90) == 90
 
 

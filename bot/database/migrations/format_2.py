@@ -17,10 +17,11 @@ TABLES = [
         key TEXT PRIMARY KEY, thread TEXT NOT NULL, author TEXT NOT NULL, sent_at DOUBLE PRECISION NOT NULL,
         kind TEXT NOT NULL, state TEXT NOT NULL, request TEXT NOT NULL, round INTEGER NOT NULL DEFAULT 0,
         stop TEXT, conversation TEXT, worker TEXT, crashes INTEGER NOT NULL DEFAULT 0,
-        lone_crashes INTEGER NOT NULL DEFAULT 0, checkpoint TEXT, outage_since DOUBLE PRECISION,
+        strikes INTEGER NOT NULL DEFAULT 0, checkpoint TEXT, outage_since DOUBLE PRECISION,
         not_before DOUBLE PRECISION NOT NULL DEFAULT 0, actions_shown INTEGER NOT NULL DEFAULT 0,
         ending TEXT, started_at DOUBLE PRECISION, finished_at DOUBLE PRECISION)""",
     "CREATE INDEX crew_turns_thread ON crew_turns (thread, state)",
+    "CREATE INDEX crew_turns_delayed ON crew_turns (crashes) WHERE state = 'delayed'",
     "CREATE INDEX crew_turns_running ON crew_turns (worker) WHERE worker IS NOT NULL",
     """CREATE TABLE crew_questions (
         thread TEXT NOT NULL, turn TEXT NOT NULL, round INTEGER NOT NULL, question TEXT NOT NULL,
