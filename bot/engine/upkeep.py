@@ -45,7 +45,8 @@ async def clean_index_hourly(database: Database, scope: IndexScope) -> None:
     expired = 0
     for hour in itertools.count():
         expired += await expire(database, scope)
-        if hour % 24 == 0 and (expired or (hour and await had_deletions_today(database))):
+        # The first comes an hour after the start, so that a bot which restarts daily has one too.
+        if (hour == 0 and expired) or (hour % 24 == 1 and (expired or await had_deletions_today(database))):
             await drop_deleted_terms(database)
             await database.scrub()
             expired = 0

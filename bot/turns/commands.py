@@ -48,7 +48,7 @@ class Command:
             case "new":
                 return self._new()
             case "sources":
-                return await notes.get(PASSAGES) or "No answer in this thread has cited a source yet."
+                return await notes.get(PASSAGES) or "I hold no cited passages for this thread."
             case "receipts":
                 return await notes.get(RECEIPTS) or "No answer in this thread has run a command yet."
             case "usage":

@@ -12,13 +12,14 @@ from bot.database.interface import Statement
 from bot.platforms.interface import Message, PermanentError, Surface
 from bot.platforms.retry import retry_for
 from bot.store import lines, messages
+from bot.store.chat_copies import NEARBY_LINE, ORIGINS
 from bot.store.claim import ThreadClaim
 from bot.store.files import StoredFiles
 from bot.store.lines import Line
 from bot.store.messages import Event, MessageState, author_of
 from bot.store.turns import TurnRecord
 from bot.turns.attachments import receive
-from bot.turns.nearby import NEARBY_LINE, NearbyMessages
+from bot.turns.nearby import NearbyMessages
 
 log = logging.getLogger(__name__)
 
@@ -28,8 +29,6 @@ CONTEXT_FILE_CHARACTERS = 64_000
 """How much of the text files in those messages goes into the prompt. The others are named."""
 LOOKUP_SECONDS = 60
 FILES_IN_A_SUMMARY = 20
-ORIGINS = "chat-origins"
-"""The note that lists the channels that a conversation has drawn on."""
 RESTART_LINE = "restart"
 """The id of the line that says why the runtime started a conversation afresh."""
 

@@ -10,7 +10,7 @@ from bot.database.interface import Queries, marks
 from bot.index.store import ChatIndex
 from bot.platforms.history import ChatHistory, ChatMessage
 from bot.platforms.interface import Message, PermanentError, TransientError
-from bot.store.chat_copies import NEARBY_LINE as NEARBY_LINE
+from bot.store.chat_copies import NEARBY_LINE
 from bot.store.lines import Line
 from bot.store.messages import message_key
 
