@@ -73,7 +73,8 @@ class TurnRunner:
         while not self.draining:
             turn = next_turn(claim.state, time.time())
             if not turn or turn.state is not TurnState.SENDING:
-                takes_up_news = claim.state.events or (turn and turn.state is TurnState.QUEUED)
+                # A turn that has begun goes on at once.
+                takes_up_news = turn.state is TurnState.QUEUED if turn else bool(claim.state.events)
                 if takes_up_news and hold_back and await hold_back():
                     await claim.refresh()
                 await self.triage.run(claim)
