@@ -18,7 +18,8 @@ async def test_questions_memories_and_checkpoints_work_behind_a_transaction_pool
     def script(request):
         if request.results:
             return f"Noted: {request.asked}"
-        return call("remember", fact=request.asked)
+        # Beside other people's memories, only the requester's very words are kept with no confirmation.
+        return call("remember", fact=request.asked.partition(": ")[2])
 
     model.script = script
     await crew.start(POSTGRES_URI=pooler.uri, THREADCREW_SANDBOX="none")
