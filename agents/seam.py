@@ -443,6 +443,9 @@ class Team(Protocol):
 
     async def drop_checkpoints(self, thread_id: str, turn_id: str) -> None: ...
 
+    async def warm_up(self) -> None:
+        """Load what the first turns would otherwise wait for."""
+
     def drain(self) -> None:
         """Have every running turn raise `Drained` once its current step is checkpointed."""
 

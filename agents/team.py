@@ -12,6 +12,7 @@ from langgraph.types import Command
 
 from agents import evidence
 from agents.context import Job, working_on
+from agents.evidence.warm_up import warm_up
 from agents.graph.interrupts import question_of, resume_values
 from agents.graph.soul_graphs import Graph, SoulGraphs, may_use, out_of_time
 from agents.graph.summary import SUMMARISER, condense
@@ -39,6 +40,9 @@ class Team:
         self._graphs = graphs
         self._leads: dict[str, Graph] = {}
         self._control = RunControl()
+
+    async def warm_up(self) -> None:
+        await asyncio.to_thread(warm_up)
 
     def drain(self) -> None:
         self._control.request_drain()

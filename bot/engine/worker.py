@@ -128,6 +128,7 @@ class Worker:
         standing = [asyncio.create_task(_supervise(loop)) for loop in self._standing]
         log.info("worker %s serves %s", self._lease.worker, self._names)
 
+        warming_up = asyncio.create_task(self._team.warm_up())
         stopped = asyncio.create_task(stopping.wait())
         ended, _ = await asyncio.wait([*finding_work, *standing, stopped], return_when="FIRST_COMPLETED")
         self._queue.draining = True
@@ -140,7 +141,7 @@ class Worker:
                 done.result()
             await self._drain()
         finally:
-            unfinished = [*standing, *self._queue.tasks]
+            unfinished = [warming_up, *standing, *self._queue.tasks]
             for task in unfinished:
                 task.cancel()
             await asyncio.wait(unfinished, timeout=2)

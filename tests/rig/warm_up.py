@@ -34,6 +34,7 @@ with suppress(ImportError, RuntimeError):  # It needs Linux and libseccomp.
     import_module("pyseccomp")
 
 import_module("agents.catalogue").read_souls(Path(__file__).with_name("no souls"))
+import_module("agents.evidence.warm_up").warm_up()
 # A collection in a fork would touch, and so copy, every page of these.
 gc.freeze()
 gc.set_threshold(20_000)
