@@ -43,4 +43,6 @@ async def _is_attached(claim: Claim, turn: Turn) -> bool:
     if _CHART.search(claim.clause):
         paths = list(filter(_PICTURE.search, paths))
     known = {path.rpartition("/")[2] for path in listing if path.startswith(("in/", "out/", "article/"))}
-    return bool(paths) and known.issuperset(_NAME.findall(claim.clause))
+    return bool(paths) and known.issuperset(
+        _NAME.findall(claim.text[claim.text.find(claim.clause) :].partition(";")[0])
+    )

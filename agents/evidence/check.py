@@ -68,7 +68,11 @@ async def check(
     links = [link for link in cited.cited + cited.listed if link.url and not link.is_document]
     note = await notes.load(turn)
     checkable = links or pages or claims or document.listings or re.search(r"\d", text)
-    evidence = await _gather(turn, links, bool(note.failed), in_file) if checkable else Evidence({}, (), ())
+    evidence = (
+        await _gather(turn, links, bool(re.search(r"\d", text)), in_file)
+        if checkable
+        else Evidence({}, (), ())
+    )
     evidence.sources |= pages
     sources = Sources(document.text, cited, evidence)
     checked = Checked(document, sources, note.unread_at, [*faults, *sources.faults()], relayed)
@@ -92,8 +96,9 @@ async def check(
             (checked.disputed if fault else checked.claimed).append(run)
         if fault and not claim.sentence.marked:
             checked.faults.append(fault)
+    shown = [listing.code for listing in document.listings]
     # Indexing long pages takes long enough to hold up other threads' turns.
-    checked.faults += await asyncio.to_thread(claim_faults, said, evidence, note.failed)
+    checked.faults += await asyncio.to_thread(claim_faults, said, evidence, note.failed, shown)
     if document.listings:
         request = turn.request[-1].text if turn.request else ""
         code_check = code.CodeCheck(evidence, stale, () if in_file else programs, request, not can_run)

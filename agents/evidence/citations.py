@@ -2,14 +2,15 @@
 
 import re
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import groupby
 
 from agents.documents.pages import SCHEME
 from agents.evidence.lookup import arithmetic, locales
 from agents.evidence.lookup.claims import Claim, claims, is_estimate, quotations
-from agents.evidence.lookup.figures import figures
+from agents.evidence.lookup.derivations import Inputs, follows
+from agents.evidence.lookup.figures import Figure, figures
 from agents.evidence.lookup.pages import Page
 from agents.evidence.text import links, literal
 from agents.evidence.text.links import Link
@@ -20,10 +21,11 @@ from agents.seam import Run, Source
 _UNREAD = re.compile(r"n[o'’]t\b|\b(?:unable|fail|error|timed out|refus|block|will|[’']ll)", re.I)
 _SUPPOSED = re.compile(
     r"\b(?:if|[wc]ould|should|might|try|set|aim|say|suggest|recommend|consider|assum\w+|typical\w*|usually|often|e\.g|example"
-    r"|wenn|falls|würde\w*|sollte\w*|si|conseill\w+|recom\w+)\b|['’]d\b|なら|場合|すすめ|例え|建议|如果|假设|通常",
+    r"|wenn|falls|würde\w*|sollte\w*|si|conseill\w+|recom\w+)\b|\bI['’]d\b|なら|場合|すすめ|例え|建议|如果|假设|通常",
     re.I,
 )
-_STEPS, _MOST_SUMS = 6, 150
+_NO_PREMISE = re.compile(r"https?://\S+|(?<![\w-])[\w-]+\.[a-z]{2,4}\b(?:\", line \d+)?", re.ASCII)
+_STEPS, _MOST_SUMS = 3, 100
 """How long a chain of sums is followed, and how many figures are tried at each step."""
 _TOTAL = re.compile(r"total|\bsum|gesamt|итог|合計|合计|总|총", re.I)
 
@@ -73,6 +75,15 @@ class Evidence:
         return Page("\n".join([*self.given, *(run.output for run in self.runs)]))
 
     @cached_property
+    def printed(self) -> Page:
+        return Page("\n".join(run.output for run in self.runs))
+
+    @cached_property
+    def premises(self) -> Page:
+        """What a sum may start from. The numbers in an address, a file's name or a traceback are left out."""
+        return Page(_NO_PREMISE.sub(" ", self.own.text))
+
+    @cached_property
     def _given_keys(self) -> set[str]:
         text = "\n".join(self.given)
         found = links.bare(text) + links.bare(text.replace("](", "] ").replace(",http", " http"))
@@ -82,19 +93,29 @@ class Evidence:
 
 
 def claim_faults(
-    sentences: Sequence[Sentence], evidence: Evidence, failed: Collection[str] = ()
+    sentences: Sequence[Sentence], evidence: Evidence, failed: Collection[str], code: Sequence[str]
 ) -> list[Fault]:
     """Check each sentence, and note the passages that back it. `failed` holds figures that were sent back before."""
     language = locales.language_of(" ".join(sentence.text for sentence in sentences))
-    return list(_Check(evidence, language, failed, [one for one in sentences if not one.marked]).faults())
+    return list(
+        _Check(evidence, language, failed, code, [one for one in sentences if not one.marked]).faults()
+    )
 
 
 class _Check:
     """Backs an answer's figures from the ledger and then by arithmetic, and judges those that are left."""
 
     def __init__(
-        self, evidence: Evidence, language: str, failed: Collection[str], sentences: list[Sentence]
+        self,
+        evidence: Evidence,
+        language: str,
+        failed: Collection[str],
+        code: Sequence[str],
+        sentences: list[Sentence],
     ) -> None:
+        self.code = Page(
+            "\n".join([*code, *(text for run in evidence.runs[-1:] for text in run.code.values())])
+        )
         self.evidence, self.language, self.sentences = evidence, language, sentences
         self.failed = [figure for text in failed for figure in figures(text, language)]
         self.stated = {sentence.start: list(claims(sentence, language)) for sentence in sentences}
@@ -102,6 +123,8 @@ class _Check:
         self.cited = list(dict.fromkeys(pair for sentence in sentences for pair in self._pages(sentence)))
         self.tables = [list(rows) for is_row, rows in groupby(sentences, lambda one: one.block.row) if is_row]
         self.backed: set[Claim] = set()
+        self.quoted: set[Claim] = set()
+        """The backed figures that took no arithmetic."""
         self.wrong: dict[Claim, float] = {}
         """The sums that are wrong, each with its true value."""
         self.found = self.unbacked = 0
@@ -122,13 +145,17 @@ class _Check:
 
     def _back_figures(self) -> None:
         self.backed = {claim for claim in self.claims if self._is_stated(claim)}
+        self.quoted = set(self.backed)
         self.found = len({claim.text for claim in self.backed if claim.figure.digits})
         for stated in self.stated.values():
             self._recompute(stated)
         for _ in range(_STEPS):
-            if not (more := [claim for claim in self._open()[:_MOST_SUMS] if self._follows(claim)]):
+            known = len(self.backed)
+            for claim in self._open()[:_MOST_SUMS]:
+                if self._follows(claim):
+                    self.backed.add(claim)
+            if len(self.backed) == known:
                 break
-            self.backed.update(more)
         self.unbacked = sum(claim.figure.kind not in ("word", "name") for claim in self._open())
 
     def _pages(self, sentence: Sentence) -> list[tuple[str, Page]]:
@@ -136,7 +163,7 @@ class _Check:
         return [(key, page) for key in keys for page in self.evidence.pages(key)]
 
     def _is_cited(self, sentence: Sentence) -> bool:
-        allowed = any(map(self.evidence.allows, sentence.links or sentence.nearby))
+        allowed = any(map(self.evidence.allows, sentence.links))
         return bool(self._pages(sentence)) or (allowed and not _UNREAD.search(sentence.text))
 
     def _open(self) -> list[Claim]:
@@ -147,16 +174,20 @@ class _Check:
             if (passage := page.backing(claim, self.stated[claim.sentence.start])) is not None:
                 self.evidence.passages.setdefault(key, []).append(passage)
                 return True
-        if not self._is_cited(claim.sentence) and re.fullmatch("10+", claim.figure.digits.replace(",", "")):
+        if not self._is_cited(claim.sentence) and re.fullmatch("10*", claim.figure.digits.replace(",", "")):
             return True  # "For each 1,000 calls" is a premise.
+        is_factor = "×" in claim.before[-2:] + claim.after[:2] and re.search("[=＝]", claim.after)
+        if is_factor and not claim.figure.unit and claim.text.isdigit() and claim.figure.values[0] <= 12:
+            return True  # A small factor in the working is the author's own.
         own_pages = self._pages(claim.sentence)
         others = [
             page for key, page in self.cited if (key, page) not in own_pages and not claim.sentence.links
         ]
-        given = self.evidence.own.places(claim)
-        if claim.figure.measure:  # The person's "40 hosts" do not back "40 months".
-            given = [place for place in given if place.measure or not place.noun]
-        return bool(given) or any(page.places(claim) for page in others)
+        # A program prints its amounts with no sign of a currency, and code holds the author's own choices.
+        bare = replace(claim, figure=replace(claim.figure, unit=""))
+        if self.evidence.printed.places(bare) or (not claim.sentence.links and self.code.places(bare)):
+            return True
+        return any(page.places(claim) for page in [self.evidence.own, *others])
 
     def _recompute(self, stated: list[Claim]) -> None:
         for claim, value, right in arithmetic.equations(stated):
@@ -169,14 +200,38 @@ class _Check:
 
     def _follows(self, claim: Claim) -> bool:
         at = self.claims.index(claim)
-        near = [other for other in self.claims[max(0, at - 40) : at + 40] if other in self.backed]
+        near = [other for other in self.claims[max(0, at - 40) : at + 40] if other is not claim]
+        near = [other for other in near if other in self.backed or other.figure.kind == "word"]
+        # A figure that is merely quoted elsewhere, perhaps of another product, is no result.
+        repeats = [other for other in near if other.text == claim.text and other in self.quoted]
+        elsewhere = [other for other in repeats if self._pages(other.sentence) != self._pages(claim.sentence)]
+        near = [other for other in near if other not in elsewhere]
         own = [other.figure for other in near if other.sentence is claim.sentence]
         results = {other.sentence.start: other.figure for other in near if other.column == claim.column}
         pages = self._pages(claim.sentence) or self.cited
         listed = [figure for _, page in pages[:10] for figure in page.related(claim)]
+        listed = [one for one in listed if (one.values, one.unit) != (claim.figure.values, claim.figure.unit)]
         answer = [other.figure for other in near] + own
-        request = self.evidence.own.figures[-30:]
-        return arithmetic.follows(claim, arithmetic.Inputs(own, answer, [*results.values()], request, listed))
+        request = self.evidence.premises.figures[-30:]
+        return follows(claim, Inputs(own, answer, [*results.values()], request, listed))
+
+    def _displaces(self, claim: Claim) -> bool:
+        """Return whether a person or a run gave a figure much like this one, of which the answer makes no use."""
+        figure = claim.figure
+        for other in self._unused if figure.kind == "number" else ():
+            counts_alike = other.noun == figure.noun or (
+                figure.values[0] > 12 and not (other.noun and figure.noun)
+            )
+            is_close = 0.6 <= other.values[0] / (figure.values[0] or 1) <= 1.7
+            if other.unit in (figure.unit, "") and counts_alike and is_close:
+                return True
+        return False
+
+    @cached_property
+    def _unused(self) -> list[Figure]:
+        premises = self.evidence.premises
+        used = {place.start for claim in self.claims for place in premises.places(claim)}
+        return [one for one in premises.figures[-60:] if one.kind == "number" and one.start not in used]
 
     def _fails(self, claim: Claim) -> bool:
         """Return whether a figure is held against the answer."""
@@ -184,8 +239,7 @@ class _Check:
             return claim in self.wrong
         sentence, pages = claim.sentence, [page for _, page in self._pages(claim.sentence)]
         stated, figure = self.stated[sentence.start], claim.figure
-        estimated = claim.is_estimate or is_estimate(self._heading(claim))
-        if estimated and not any(is_estimate(page.closest(claim.before + claim.after)) for page in pages):
+        if claim.is_estimate or is_estimate(self._heading(claim)):
             # "An estimated 900 people" reports the page's figure, where the page has one.
             reported = "estimated" in claim.before and not figure.unit
             return reported and any(page.contradicts(claim, stated) for page in pages)
@@ -211,9 +265,7 @@ class _Check:
         def adds_up(cell: Claim) -> bool:
             own = [other.figure for other in self.stated[cell.sentence.start] if other is not cell]
             above = [other.figure for other in cells[: cells.index(cell)]]
-            return arithmetic.follows(
-                cell, arithmetic.Inputs(own, own, above, self.evidence.own.figures[-30:], ())
-            )
+            return follows(cell, Inputs(own, own, above, self.evidence.premises.figures[-30:], ()))
 
         if claim not in cells or adds_up(claim):
             return False
@@ -227,12 +279,13 @@ class _Check:
 
     def _is_odd_one_out(self, claim: Claim) -> bool:
         """Return whether an uncited figure is out of place in an answer that takes its others from the ledger."""
-        has_material = self.cited or self.evidence.runs or len(self.evidence.given) > 1
-        if not has_material or self.unbacked > self.found or _SUPPOSED.search(claim.sentence.text):
+        has_material = self.cited or self.evidence.runs or self.found
+        if not has_material or self.unbacked > self.found + 1 or _SUPPOSED.search(claim.sentence.text):
             return False
         figure, texts = claim.figure, [self.evidence.own, *(page for _, page in self.cited)]
-        is_precise = figure.is_money or (figure.unit and "." in figure.digits) or figure.values >= (1000,)
-        if self.found > 1 and figure.kind == "number" and is_precise:
+        is_precise = figure.is_money or "." in figure.digits or figure.values >= (1000,)
+        is_precise = is_precise or (figure.unit == "%" and any(arithmetic.direction(claim)))
+        if self._displaces(claim) or (self.found > 1 and figure.kind == "number" and is_precise):
             return True
         return any(page.contradicts(claim, self.stated[claim.sentence.start]) for page in texts)
 

@@ -47,7 +47,7 @@ _PHRASES = {
         rf"|\bI(?:['’]ll| will) remind you|reminder {_IS}(?:scheduled|set)\b|^(?:that|it)['’]s {_IS}scheduled"
         rf"|{_ICH}(?:eingeplant|erinnerung)|\berinnerung {_GAP}(?:eingerichtet|gesetzt)|\bich erinnere (?:dich|euch)"
         rf"|(?:{_JAI}|(?:c['’]|rappel )est )(?:programmé|planifié|\w+ un rappel)|\bje (?:te|vous) (?:le )?rappellerai"
-        r"|(?:リマイン[ドダ]|通知|お知らせ|スケジュール)[^。]{0,20}(?:設定|登録|予約)しました|リマインド(?:いた)?します"
+        r"|(?:リマイン[ドダ]|通知|お知らせ|スケジュール)[^。]{0,20}(?:設定|登録|予約)し(?:ておき)?ました|リマインド(?:いた)?します"
         r"|已[^，。]{0,20}(?:设置|设好|创建|安排|添加)[^，。]{0,20}(?:提醒|定时)|我[^，。]{0,20}提醒[你您]"
     ),
     "remembered": (

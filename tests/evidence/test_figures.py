@@ -309,3 +309,35 @@ async def test_stray_numbers_in_the_thread_do_not_back_a_cited_share(thread):
     await thread.told("db1 is at 97 and db2 at 41, see image_2.png")
     await thread.read(URL, "Keep a database host below 80% CPU.")
     await thread.fails(f"[The guide]({URL}) says to stay below 95% CPU.")
+
+
+@pytest.mark.parametrize(
+    ("request_", "text", "right", "wrong"),
+    [
+        ("7 days of filming and 3 of editing?", "That comes to {} LINK.", "$15,115", "$15,151"),
+        ("7 days of filming, plus 19% tax?", "That comes to {} LINK.", "$15,202.25", "$15,220.25"),
+        ("And for 4,300 prints?", "That comes to {} LINK.", "$64.50", "$65.40"),
+        ("What does a print cost?", "A print is {} LINK.", "$0.015 (1.5¢)", "$0.015 (4.1¢)"),
+        ("How many films win?", "About {} of them win LINK.", "42%", "47%"),
+        ("How long is the reel?", "It has {} frames LINK.", "6万亿", "6万"),
+    ],
+)
+async def test_a_figure_with_no_working_is_searched_for(thread, request_, text, right, wrong):
+    await thread.told(request_)
+    prices = "Filming is $1,825 a day and editing $780 a day. A print is $0.015."
+    await thread.read(URL, f"The reel has 6 trillion frames. {prices} Of 1,200 films, 504 win.")
+    text = text.replace("LINK", f"[1]({URL})")
+    await thread.passes(text.format(right))
+    await thread.fails(text.format(wrong))
+
+
+async def test_a_result_must_be_the_one_that_was_printed(thread):
+    await thread.ran("python d.py", output="391.5 km, 3454 left", code={"d.py": "RADIUS = 6371"})
+    await thread.passes("It is about 390 km, with a radius of 6,371 km. About $3,500 is left.")
+    await thread.fails("It is about 465 km.")
+
+
+async def test_a_labelled_link_under_a_paragraph_covers_it_in_any_language(thread):
+    await thread.read(URL, REPORT)
+    await thread.passes(f"Lyon hat 340 Leute.\n\nMehr: {URL}")
+    await thread.fails(f"Lyon hat 370 Leute.\n\nMehr: {URL}")

@@ -18,7 +18,7 @@ _FIGURE = r"""
       | \d{1,30}(?:(?:\.\d{1,20}){1,5}|(?<!\d,\d{1,30}|\d{4}(?=,\d{4})),\d{1,20}(?!,?\d))?
       | (?<![\w.)\]])\.\d{1,20})
     (?:(?P<decade>(?<=0)'?s\b|(?<=0)er\w*|(?<=0)年代)
-      | [\ -]?(?P<scale>\L<scales>)(?!\p{Latin}|\p{Cyrillic}|\d+\b(?<=[a-z][23])))?
+      | [\ -]?(?P<scale>\L<scales>)(?!(?<!\p{Han})[\p{Latin}\p{Cyrillic}]|\d+\b(?<=[a-z][23])))?
     (?:(?:(?<=\p{L}{3})\.|(?<=\p{L})\ de|\ (?<=\p{L}\ )d')?[\ -]?(?P<unit>\L<units>)(?!\p{Latin}|\p{Cyrillic}|\d))?"""
 _SPELT = r"""(?<!\p{Latin}|\p{Cyrillic}|\p{Greek})(?P<word>\L<words>|a(?=\ \L<scales>))
     (?:\ ?(?P<scale>\L<scales>))?(?:\ ?(?P<unit>\L<units>))?(?!\p{Latin}|\p{Cyrillic}|\p{Greek})"""
@@ -92,7 +92,9 @@ def _number(match: regex.Match[str], decimal_mark: str) -> Figure:
     precision = 10.0 ** -len(readings[0].partition(".")[2]) / (values[0] or 1)
     word = (match["scale"] or "").lower()
     scale = locales.scales().get(word, 1)
-    unscaled = values if 0 < len(word) <= 3 and word.isascii() and not unit else ()  # "5 m" may be metres.
+    unscaled = (
+        values if scale < 1 or (0 < len(word) <= 3 and word.isascii() and not unit) else ()
+    )  # "5 m" may be metres.
     values = (*(value * scale for value in values), *unscaled)
     return Figure(*match.span(), "number", values, digits, precision, scale, unit)
 

@@ -50,16 +50,12 @@ class Page(Passages):
         return [other for other in found if self._is_same_kind(claim.figure, other)]
 
     def _copies(self, claim: Claim) -> list[Figure]:
-        """A number may be copied in the page's convention, or have a multiplier that only one side spells out."""
-        figure, foreign = claim.figure, self.language != claim.language
-        found = []
-        for other in self._by_digits.get(figure.digits.replace(",", "."), [])[:_MOST_PLACES]:
-            verbatim = other.scale == figure.scale and ("," in other.digits) == ("," in figure.digits)
-            in_millions = other.scale == 1 < figure.scale and not other.unit
-            unknown_word = foreign and figure.noun and figure.scale == 1 < other.scale
-            if verbatim or in_millions or unknown_word:
-                found.append(other)
-        return found
+        """A number may be copied in the page's convention."""
+        figure = claim.figure
+        same = self._by_digits.get(figure.digits.replace(",", "."), [])[:_MOST_PLACES]
+        return [
+            one for one in same if one.scale == figure.scale and ("," in one.digits) == ("," in figure.digits)
+        ]
 
     def related(self, claim: Claim) -> list[Figure]:
         """Return the figures that are most likely to bear on the claim, the likeliest last."""
@@ -115,10 +111,7 @@ class Page(Passages):
         if claim.measure and found.measure and claim.measure[0] == found.measure[0]:
             return claim.measure == found.measure
         if claim.unit and not found.unit:
-            # A page with no "%" at all may have a word for it that we do not know.
-            return not (found.noun or found.days) or (
-                claim.unit == "%" and "%" not in self.text and self.language not in ("", "en")
-            )
+            return not (found.noun or found.days)
         return claim.unit in ("", found.unit)
 
     def _can_back(self, part: Figure, claim: Claim) -> bool:
@@ -198,9 +191,6 @@ class Page(Passages):
 def _parts(figure: Figure) -> Iterator[Figure]:
     """Yield the figure once for each value that it can back: a date backs its year and its day."""
     yield from (replace(figure, values=(value,)) for value in figure.values)
-    if figure.kind != "year":  # A footnote's number may be glued to a year, as in "1957.12".
-        years = re.findall(r"^(?:1\d|20)\d\d(?=[.,])", figure.digits)
-        yield from (replace(figure, kind="year", values=(int(year),)) for year in years)
     for day in figure.days:
         yield replace(figure, kind="year", values=(day.year,))
         yield replace(figure, kind="name", values=(day.day,))

@@ -7,7 +7,8 @@ from dataclasses import dataclass, field, replace
 from agents.evidence.text.links import Link
 from agents.evidence.text.markdown import CODE, Document, filled
 
-_NAME = r"(?:(?:key |cited |verified )?sources(?: used| consulted| cited)?|references|citations|bibliography)"
+_NAME = r"(?:(?:key |cited |verified )?sources(?: used| consulted| cited)?|references|citations|bibliography"
+_NAME += "|quellen?|fuentes|(?:参考)?(?:来源|资料)|出典|参考(?:文献|資料)?)"
 _HEADING = re.compile(rf"[^\w{CODE}]{{0,12}}(?:\d\. )?(?:{_NAME}|works cited|source)[\s*_:]*", re.IGNORECASE)
 _ONE_LINE = re.compile(rf"[#*_ ]{{0,8}}{_NAME}[*_]*:", re.IGNORECASE)
 _ENTRY = re.compile(

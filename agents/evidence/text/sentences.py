@@ -11,7 +11,7 @@ from agents.evidence.text.references import References
 
 LINK = "\ue001"
 QUOTATION = re.compile(
-    r'“([^“”]{1,1500})”|(?<![\w"])"(?=\S)([^"]{1,1500})"|«([^«»]{1,1500})»|„([^„“]{1,1500})“|「([^「」]{1,1500})」'
+    r'“([^“”]{1,1500})”|(?<![\w"])"(?=\S)([^"]{1,1500})"|«([^«»]{1,1500})»|(?<!\S)»(?=\w)([^«»]{1,1500})«|„([^„“]{1,1500})“|「([^「」]{1,1500})」'
     r"|(?<![\w'’])['‘](?=[^\W\d])((?:[^'‘’]|(?<=\w)['’](?=\w)){1,400})['’](?!\w)"
 )
 MARK = re.compile(
@@ -33,7 +33,9 @@ _ADVICE = re.compile(
 )
 """The author's own advice rests on no source unless it cites one itself."""
 _CELL_END = re.compile(r"(?<!\\)\|")
-_POINTER = re.compile(r"(?i)\b(?:sources?|see|also|via|from|and|per|ref|link|more|details|read|at)\b|[\W_]")
+_POINTER = re.compile(
+    r"(?i)^\W*\w{1,12}[ *]*[:：]|\b(?:sources?|see|also|via|from|and|per|ref|link|more|details|read|at)\b|[\W_]"
+)
 
 
 @dataclass
