@@ -22,7 +22,7 @@ def url_key(url: str) -> str:
     # A fragment such as `#/inbox` chooses the page of a single-page site.
     route = parsed.hash if parsed.hash.startswith(("#/", "#!")) and parsed.hash[2:] else ""
     query = "&".join(pair for pair in parsed.search[1:].split("&") if pair and not _TRACKING.match(pair))
-    page = parsed.pathname.rstrip("/") + "?" * bool(query) + query
+    page = parsed.pathname.rstrip("/") + (f"?{query}" if query else "")
     user = f"{parsed.username}:{parsed.password}@" if parsed.username or parsed.password else ""
     return f"{parsed.protocol}//{user}{parsed.host}{_ESCAPED_OR_UNSAFE.sub(_one_spelling, page)}{route}"
 

@@ -89,6 +89,8 @@ async def stored(bench: Bench) -> list[Line]:
         filled = [
             table for table, rows in cloning.row_counts(_database(large)).items() if rows > empty[table]
         ]
+        # The chat index has a benchmark of its own.
+        filled = [table for table in filled if not table.startswith("crew_chat")]
         await asyncio.to_thread(cloning.clone, _database(large), filled, copies - 1)
         threads, size = (
             cloning.row_counts(_database(large))["crew_threads"],
