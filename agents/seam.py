@@ -44,6 +44,35 @@ class Person:
     admin: bool = False
     groups: frozenset[str] = frozenset()
     timezone: str = "UTC"
+    guest: bool = False
+    """A guest, or a member of another organisation."""
+
+
+@dataclass(frozen=True)
+class PlaceInfo:
+    id: str
+    """The channel's id on its platform."""
+    name: str
+    """The channel's name, with the `#`. Empty for a DM."""
+    link: str = ""
+    """The thread's permalink, where the platform has one."""
+    shared: bool = True
+    """Guests or outsiders may read here, or that cannot be ruled out."""
+
+
+class ThreadPlace(Protocol):
+    async def describe(self) -> PlaceInfo:
+        """Ask the platform where the turn takes place."""
+
+
+@dataclass(frozen=True)
+class ChannelRules:
+    """Which of a channel's top-level messages start a turn without a mention."""
+
+    answers_all: bool = False
+    bots: frozenset[str] = frozenset()
+    owner: str = ""
+    """The platform's id of the person whose rights and budget the bots' turns use."""
 
 
 @dataclass(frozen=True)
@@ -335,6 +364,18 @@ class Answer:
     """Markdown that shows the passage behind each citation."""
     receipts: str = ""
     """Markdown that shows each of the turn's runs."""
+    sourced: bool = False
+    """It cites at least one source that the ledger holds."""
+    stopped: bool = False
+    """The lead ended its work because the person asked it to."""
+
+
+@dataclass(frozen=True)
+class Silence:
+    """The turn ends with no post."""
+
+    note: str = ""
+    """What the turn found, for a schedule's next run."""
 
 
 @dataclass(frozen=True)
@@ -346,6 +387,8 @@ class Question:
     options: tuple[str, ...] = ()
     approval: bool = False
     """It asks leave for a call, so it expires."""
+    approvers: tuple[str, ...] = ()
+    """The ids of the people and groups who may answer this approval, in place of the requester."""
 
 
 @dataclass(frozen=True)
@@ -353,7 +396,11 @@ class Failure:
     text: str
 
 
-Outcome = Answer | Question | Failure
+Outcome = Answer | Silence | Question | Failure
+
+Cause = Literal["asked", "follow-up", "schedule", "channel", "alert"]
+"""Why a turn began: a mention, a command or a DM; an untagged message in its thread; a schedule; a top-level
+message in a channel with `answers: all`; or a post of one of the channel's `bots`."""
 
 
 @dataclass(frozen=True)
@@ -385,6 +432,10 @@ class Turn:
     """The caller can run the turn again later, so a model's outage raises `ModelUnavailable`."""
     chat: TeamChat | None = None
     """None where the platform gives no access to its channels."""
+    cause: Cause = "asked"
+    may_stay_silent: bool = False
+    place: ThreadPlace | None = None
+    """None at the terminal."""
 
     @property
     def audience(self) -> str:

@@ -31,6 +31,7 @@ class Access:
             admin=operator or not names.isdisjoint(self.settings.admins),
             groups=profile.groups,
             timezone=profile.timezone or self.settings.timezone.key,
+            guest=not operator and (profile.guest or message.outsider or not profile.workspaces),
         )
         return person, None if operator else self._refusal(message, profile, names)
 

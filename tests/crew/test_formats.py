@@ -76,10 +76,14 @@ async def test_what_a_released_format_stored_goes_on(crew, model, database, vers
 
 
 @on_both_databases
-async def test_work_that_format_1_had_in_hand_goes_on(crew, chat, model, tavily, database):
-    """The dump is of `scene.play`, run by the release that wrote format 1."""
-    load(crew, f"1.busy.{database}.sql")
-    for wire in json.loads((FORMATS / f"1.busy.{database}.json").read_text()):
+@pytest.mark.parametrize("version", range(1, len(MIGRATIONS)))
+async def test_work_that_a_released_format_had_in_hand_goes_on(crew, chat, model, tavily, database, version):
+    """The dump is of `scene.play`, run by the release that wrote that format."""
+    load(crew, f"{version}.busy.{database}.sql")
+    if version > 1:
+        # The approval was asked for when the dump was written, and lasts a day.
+        crew.sql(f"UPDATE crew_questions SET expires_at = {time.time() + 3600} WHERE expires_at > 0")
+    for wire in json.loads((FORMATS / f"{version}.busy.{database}.json").read_text()):
         chat._ts = lambda wire=wire: wire["ts"]
         chat._add(chat.channel("general"), wire.get("thread_ts"), wire)
     del chat._ts

@@ -2,9 +2,9 @@
 
 from agents.seam import SetupError
 from bot.database.interface import Database
-from bot.database.migrations import format_1, format_2
+from bot.database.migrations import format_1, format_2, format_3
 
-MIGRATIONS = [format_1.statements, format_2.statements]
+MIGRATIONS = [format_1.statements, format_2.statements, format_3.statements]
 """Each gives its SQL, for a dialect and the names of the tables that exist."""
 LIST_TABLES = {
     "sqlite": "SELECT name FROM sqlite_master WHERE type = 'table'",
