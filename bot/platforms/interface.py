@@ -87,6 +87,28 @@ class Message(_Storable):
     """The value of the button that was pressed."""
     own: bool = False
     """The bot itself posted it. Only `history` gives such a message."""
+    edited_at: float = 0.0
+    """When it was last edited, by the clock of `sent_at`, or 0 if never. Of two versions, the later one stands."""
+    top_level: bool = False
+    """It was written in a channel itself, or starts a forum post. False for a reply, a DM, a command or a press."""
+    author_ids: tuple[str, ...] = ()
+    """For a bot, every id that it goes by: `author`, and those of its bot user, app or webhook."""
+
+
+@dataclass(frozen=True)
+class Reaction(_Storable):
+    """Someone added a reaction to a post or took one back, or a moderator cleared reactions."""
+
+    platform: str
+    channel: str
+    """As in `Place`."""
+    post: str
+    """The id that `Surface.post` returned. Where the event does not name the author, it can be anyone's post."""
+    person: str
+    """As `platform:id`. Empty when everyone's reactions were cleared."""
+    emoji: str
+    """Unicode with no skin tone, or `:name:` for any that has no known character. Empty when all were cleared."""
+    added: bool = True
 
 
 @dataclass(frozen=True)
@@ -127,6 +149,8 @@ class Part(_Storable):
     file: bytes = b""
     before_send: Callable[[], Awaitable[None]] = field(default=_always, compare=False, repr=False)
     """Raises if this worker has lost the turn. A post that takes several calls awaits it before the last."""
+    notify: str = ""
+    """The platform's id of the one person whom this post mentions and notifies. An edit notifies nobody."""
 
 
 class TransientError(Exception):
@@ -152,7 +176,16 @@ class Listener(Protocol):
         A text that comes back is for the author's eyes, as when a button is not theirs to press.
         """
 
+    async def edited(self, message: Message) -> None:
+        """A message's text or files changed. It is given as it now stands, and may never have been heard.
+
+        An edit that adds a mention of the bot goes to `hear` afterwards as well. Edits can repeat.
+        """
+
     async def deleted(self, platform: str, channel: str, message_id: str) -> None: ...
+
+    async def reacted(self, reaction: Reaction) -> None:
+        """A person's reaction to one of the bot's posts changed. Reactions can repeat."""
 
     def reconnected(self) -> None:
         """The socket is open, for the first time or again: events may have been missed."""
@@ -204,6 +237,31 @@ class CaptionsFiles(Protocol):
 
     def can_caption(self, text: str) -> bool:
         """Say whether this text from `render` may share a part, which has no buttons, with a file."""
+
+
+@runtime_checkable
+class Reacts(Protocol):
+    """A surface on which the bot can acknowledge a message without a post."""
+
+    async def react(self, place: Place, message: Message, emoji: str) -> None:
+        """Add a lasting reaction, such as 👍 or ✅, but not 👀, which is the sign of `Platform.busy`.
+
+        Reacting twice is harmless. A message that is gone, or a missing permission, is passed over.
+        """
+
+
+@runtime_checkable
+class DescribesPlaces(Protocol):
+    """A surface that can name and link to its places. The answers can be a minute old."""
+
+    async def channel_name(self, place: Place) -> str:
+        """Return the channel's name without the `#`. It is empty for a DM, and where it cannot be told."""
+
+    def permalink(self, place: Place) -> str:
+        """Return the link to the thread, or to a DM's main conversation."""
+
+    async def is_shared(self, place: Place) -> bool:
+        """Say whether guests or people from outside can read here, or True if in doubt."""
 
 
 class Platform(Surface, Protocol):
