@@ -37,7 +37,8 @@ async def render_checked(text: str, turn: Turn, *, receipts: bool = True) -> Ans
     images = [match.span() for match in _OWN_IMAGE.finditer(checked.document.prose)]
     lines = filter(None, [await _source_line(checked, turn), run_lines])
     posted = _joined(_body(checked, labelled, images), "  \n".join(lines))
-    return Answer(posted, marked(checked) or posted, checked.sources.passages(), in_full(ran))
+    said, sources = marked(checked) or posted, checked.sources
+    return Answer(posted, said, sources.passages(), in_full(ran), sourced=bool(sources.numbers))
 
 
 async def render_document(text: str, turn: Turn) -> str:

@@ -110,3 +110,14 @@ async def test_a_chart_is_attached_and_leaves_no_line_in_the_text(thread, path):
 async def test_small_talk_from_a_lead_that_can_search_needs_no_source(thread, text):
     await evidence.find_problems(text, thread.turn, None, RESEARCHER)
     assert await posted(thread, text) == text
+
+
+async def test_an_answer_is_sourced_only_if_it_cites_what_was_retrieved(thread):
+    url = "https://forge.example/acme/shop/blob/0a1b2c3/cart.py"
+    await thread.read(url, "def total(): ...")
+
+    answer = await thread.passes(f"The sum is in [cart.py]({url}#L10-L20).")
+    assert answer.sourced
+    assert f"[cart.py]({url}#L10-L20)" in answer.text
+    assert not (await thread.passes("The sum is in the cart.")).sourced
+    assert not (await thread.fails("See [the cart](https://invented.example/cart)."))[1].sourced
