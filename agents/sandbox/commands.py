@@ -4,6 +4,7 @@ import time
 from dataclasses import replace
 
 from agents.context import current_job, report
+from agents.sandbox.backends.environment import PLAIN, CommandEnvironment
 from agents.sandbox.backends.interface import KILLED, Backend
 from agents.sandbox.queue import CommandQueue
 from agents.sandbox.referenced_code import find_referenced_code
@@ -15,7 +16,13 @@ RECEIPT_CHARACTERS = 16_000
 
 
 async def run_command(
-    command: str, backend: Backend, queue: CommandQueue, workspace: Workspace, turn: Turn, seconds: int
+    command: str,
+    backend: Backend,
+    queue: CommandQueue,
+    workspace: Workspace,
+    turn: Turn,
+    seconds: int,
+    environment: CommandEnvironment = PLAIN,
 ) -> Run:
     before = workspace.versions
     code = await in_thread(find_referenced_code, command, workspace.root, before)
@@ -25,7 +32,7 @@ async def run_command(
         if waited:
             report("running a command")
         started = time.monotonic()
-        result = await backend.run(command, workspace, seconds)
+        result = await backend.run(command, workspace, seconds, environment)
         took = time.monotonic() - started
     changed: list[str] = []
     if not result.stopped:

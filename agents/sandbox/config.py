@@ -24,3 +24,5 @@ class SandboxConfig:
     disk_mb: int = 256
     commands: int = 0
     """How many may run at once. With 0, the host's cores and memory decide."""
+    install: tuple[str, ...] | None = None
+    """THREADCREW_INSTALL: the packages that a thread may ask for. None allows all, and an empty list none."""

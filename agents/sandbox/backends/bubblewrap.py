@@ -4,6 +4,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from agents.sandbox.backends import system
+from agents.sandbox.backends.environment import CommandEnvironment, merge_variables
 from agents.sandbox.backends.interface import BackendUnavailable
 from agents.sandbox.backends.local import LaunchPlan, Local
 from agents.sandbox.backends.syscalls import syscall_filter
@@ -40,10 +41,13 @@ class Bubblewrap(Local):
         with suppress(BackendUnavailable):
             self._filter = {"filter": syscall_filter(namespaces=True), "filter_descriptor": FILTER_DESCRIPTOR}
 
+    def path_of(self, mount: str, folder: Path) -> str:
+        return mount
+
     def new_owner(self) -> int | None:
         return system.unused_user_id()
 
-    def plan(self, command: str, workspace: Workspace) -> LaunchPlan:
+    def plan(self, command: str, workspace: Workspace, environment: CommandEnvironment) -> LaunchPlan:
         if workspace.owner is None:
             user, launcher = ["--unshare-user"], []
         else:
@@ -53,13 +57,21 @@ class Bubblewrap(Local):
             *(self._bwrap, *ISOLATION, *user, *KERNEL_FOLDERS),
             *(["--seccomp", str(FILTER_DESCRIPTOR)] if self._filter else []),
             *("--bind", str(workspace.root), "/workspace", "--bind", str(workspace.tmp), "/tmp"),
-            *(*self._programs, "--remount-ro", "/", "--chdir", "/workspace"),
+            *(*self._programs, *_shared(environment), "--remount-ro", "/", "--chdir", "/workspace"),
             *(*launcher, *self.shell(command, self.config.processes)),
         ]
-        return {
-            "argv": argv,
-            "environment": system.environment("/tmp", PACKAGES if self.packages else ""),
-        } | self._filter
+        variables = system.environment("/tmp", PACKAGES if self.packages else "")
+        return {"argv": argv, "environment": merge_variables(environment.variables, variables)} | self._filter
+
+
+def _shared(environment: CommandEnvironment) -> list[str]:
+    arguments = []
+    for mount, folder in sorted(environment.folders.items()):
+        # A parent that bubblewrap makes unasked is closed to other users.
+        for parent in reversed(Path(mount).parents[:-1]):
+            arguments += ["--dir", str(parent)]
+        arguments += ["--ro-bind", str(folder), mount]
+    return arguments
 
 
 def _mounts(paths: list[Path]) -> list[str]:

@@ -10,6 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from agents.sandbox.backends.environment import PLAIN, CommandEnvironment
 from agents.sandbox.backends.interface import (
     KILLED,
     TIMED_OUT,
@@ -56,6 +57,7 @@ class LangSmith:
     has_network = False
     model_notes = "There is no network, so nothing can be downloaded or installed."
     confines_locally = False
+    shares_folders = False
 
     def __init__(self, config: SandboxConfig, packages: Path | None) -> None:
         if not os.environ.get("LANGSMITH_API_KEY"):
@@ -67,10 +69,15 @@ class LangSmith:
         self._machines: dict[Workspace, AsyncSandbox] = {}
         self._network_checked = False
 
+    def path_of(self, mount: str, folder: Path) -> str:
+        return mount
+
     def new_owner(self) -> int | None:
         return None
 
-    async def run(self, command: str, workspace: Workspace, seconds: int) -> CommandResult:
+    async def run(
+        self, command: str, workspace: Workspace, seconds: int, environment: CommandEnvironment = PLAIN
+    ) -> CommandResult:
         try:
             machine = await self._machine(workspace)
             await _upload(machine, workspace)

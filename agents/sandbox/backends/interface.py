@@ -1,8 +1,10 @@
 """The interface of a backend, which is one way to run a command in confinement."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Protocol
 
+from agents.sandbox.backends.environment import PLAIN, CommandEnvironment
 from agents.sandbox.config import MAX_OUTPUT_BYTES
 from agents.sandbox.workspace import Workspace
 
@@ -31,11 +33,18 @@ class Backend(Protocol):
     """Commands can reach other hosts."""
     confines_locally: bool
     """Commands run here and must not reach this host's files and ports."""
+    shares_folders: bool
+    """Commands can be given folders of this host. If not, their `CommandEnvironment` is ignored."""
+
+    def path_of(self, mount: str, folder: Path) -> str:
+        """Give the path by which programs open a folder of a `CommandEnvironment`."""
 
     def new_owner(self) -> int | None:
         """Choose a user id for a new workspace's commands. None stands for the bot's own."""
 
-    async def run(self, command: str, workspace: Workspace, seconds: int) -> CommandResult:
+    async def run(
+        self, command: str, workspace: Workspace, seconds: int, environment: CommandEnvironment = PLAIN
+    ) -> CommandResult:
         """When this returns or is cancelled, none of the command's processes is left."""
 
     async def release(self, workspace: Workspace) -> None: ...

@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 from agents.sandbox.backends import supervisor, system
+from agents.sandbox.backends.environment import CommandEnvironment
 from agents.sandbox.backends.interface import BackendUnavailable
 from agents.sandbox.backends.local import LaunchPlan, Local
 from agents.sandbox.backends.syscalls import syscall_filter
@@ -55,8 +56,9 @@ class Landlock(Local):
     def new_owner(self) -> int | None:
         return system.unused_user_id()
 
-    def plan(self, command: str, workspace: Workspace) -> LaunchPlan:
+    def plan(self, command: str, workspace: Workspace, environment: CommandEnvironment) -> LaunchPlan:
         rules = [*self._rules, (str(workspace.root), ALL_RIGHTS), (str(workspace.tmp), ALL_RIGHTS)]
+        rules += [(str(folder), _read_rights(folder)) for folder in environment.folders.values()]
         if workspace.owner is None:
             # The kernel counts all of the user's threads, which cannot be more than the host's.
             host_threads = int(Path("/proc/loadavg").read_text().split()[3].partition("/")[2])
@@ -64,7 +66,7 @@ class Landlock(Local):
         else:
             launcher = [*system.run_as(self._setpriv, workspace.owner), *KEEP_PATH_ACCESS]
             processes = self.config.processes
-        plan = self.plan_in_place(command, workspace, launcher, processes)
+        plan = self.plan_in_place(command, workspace, environment, launcher, processes)
         return plan | {"landlock": (self._attributes, rules, self._filter)}
 
 

@@ -9,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from agents.sandbox.backends import system
+from agents.sandbox.backends.environment import PLAIN, CommandEnvironment, merge_variables
 from agents.sandbox.backends.interface import (
     KILLED,
     TIMED_OUT,
@@ -16,7 +17,7 @@ from agents.sandbox.backends.interface import (
     CommandResult,
     OutputBuffer,
 )
-from agents.sandbox.backends.paths import from_host, to_host
+from agents.sandbox.backends.paths import from_host, link_beside_workspace, to_host, variables_to_host
 from agents.sandbox.backends.watchdog import exceeded_limit, lower_priority
 from agents.sandbox.config import MB, SandboxConfig
 from agents.sandbox.threads import in_thread, run_shielded
@@ -38,6 +39,7 @@ class Local:
     model_notes = "Install nothing."
     has_network = True
     confines_locally = False
+    shares_folders = True
 
     def __init__(self, config: SandboxConfig, packages: Path | None) -> None:
         self.config, self.packages = config, packages
@@ -45,19 +47,31 @@ class Local:
         self._running: set[asyncio.subprocess.Process] = set()
         self._closed = False
 
+    def path_of(self, mount: str, folder: Path) -> str:
+        return str(folder)
+
     def new_owner(self) -> int | None:
         return None
 
-    def plan(self, command: str, workspace: Workspace) -> LaunchPlan:
+    def plan(self, command: str, workspace: Workspace, environment: CommandEnvironment) -> LaunchPlan:
         """Describe what the supervisor is to start."""
-        return self.plan_in_place(command, workspace, [], None)
+        return self.plan_in_place(command, workspace, environment, [], None)
 
     def plan_in_place(
-        self, command: str, workspace: Workspace, launcher: list[str], processes: int | None
+        self,
+        command: str,
+        workspace: Workspace,
+        environment: CommandEnvironment,
+        launcher: list[str],
+        processes: int | None,
     ) -> LaunchPlan:
+        link_beside_workspace(workspace, environment.folders)
         return {
-            "argv": [*launcher, *self.shell(to_host(command, workspace), processes)],
-            "environment": system.environment(str(workspace.tmp), str(self.packages or "")),
+            "argv": [*launcher, *self.shell(to_host(command, workspace, environment.folders), processes)],
+            "environment": merge_variables(
+                variables_to_host(environment, workspace),
+                system.environment(str(workspace.tmp), str(self.packages or "")),
+            ),
         }
 
     def shell(self, command: str, processes: int | None) -> list[str]:
@@ -71,8 +85,10 @@ class Local:
         script = "".join(f"ulimit {limit} 2>/dev/null; " for limit in limits) + 'exec -a bash "$BASH" -c "$0"'
         return [self._bash, "-c", script, command]
 
-    async def run(self, command: str, workspace: Workspace, seconds: int) -> CommandResult:
-        plan = self.plan(command, workspace) | {"seconds": seconds}
+    async def run(
+        self, command: str, workspace: Workspace, seconds: int, environment: CommandEnvironment = PLAIN
+    ) -> CommandResult:
+        plan = self.plan(command, workspace, environment) | {"seconds": seconds}
         source, sink = os.pipe()
         with os.fdopen(source, "rb", buffering=0) as pipe:
             try:
@@ -92,7 +108,7 @@ class Local:
                 self._running.discard(supervisor)
         if self._closed:
             raise BackendUnavailable("it was shut down")
-        text = from_host(output.capture.text(), workspace)
+        text = from_host(output.capture.text(), workspace, environment.folders)
         if stopped:
             return CommandResult(KILLED, text, stopped)
         if exit_code == KILLED and time.monotonic() - started >= seconds:

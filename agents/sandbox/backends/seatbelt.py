@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 from agents.sandbox.backends import system
+from agents.sandbox.backends.environment import CommandEnvironment
 from agents.sandbox.backends.interface import BackendUnavailable
 from agents.sandbox.backends.local import LaunchPlan, Local
 from agents.sandbox.config import SandboxConfig
@@ -57,6 +58,9 @@ class Seatbelt(Local):
             readable.append(packages)
         self._readable: list[str] = [str(path) for path in readable]
 
-    def plan(self, command: str, workspace: Workspace) -> LaunchPlan:
-        paths = json.dumps([self._readable, [str(workspace.root), str(workspace.tmp), "/dev/null"]])
-        return self.plan_in_place(command, workspace, [sys.executable, "-I", "-c", LAUNCHER, paths], None)
+    def plan(self, command: str, workspace: Workspace, environment: CommandEnvironment) -> LaunchPlan:
+        readable = [*self._readable, *map(str, environment.folders.values())]
+        paths = json.dumps([readable, [str(workspace.root), str(workspace.tmp), "/dev/null"]])
+        return self.plan_in_place(
+            command, workspace, environment, [sys.executable, "-I", "-c", LAUNCHER, paths], None
+        )
