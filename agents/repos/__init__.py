@@ -1,0 +1,1 @@
+"""The team's repositories: their mirrors on the host, and each thread's checkout of one."""
