@@ -1,10 +1,11 @@
-"""Runs one turn, from its start or from its last checkpoint, to an answer, a question or a failure."""
+"""Runs one turn, from its start or from its last checkpoint, to an answer, silence, a question or a failure."""
 
 import asyncio
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
-from langchain_core.messages import AIMessage
+from langchain_core.messages import AIMessage, AnyMessage
 from langchain_core.runnables import RunnableConfig
 from langgraph.errors import GraphDrained
 from langgraph.runtime import RunControl
@@ -13,13 +14,16 @@ from langgraph.types import Command
 from agents import evidence
 from agents.context import Job, working_on
 from agents.evidence.warm_up import warm_up
+from agents.graph import last_run
 from agents.graph.interrupts import question_of, resume_values
+from agents.graph.silence import is_silent
 from agents.graph.soul_graphs import Graph, SoulGraphs, may_use, out_of_time
+from agents.graph.steering import CalledOff, stop_line
 from agents.graph.summary import SUMMARISER, condense
 from agents.graph.work import gave_up, result_of, spoken
 from agents.models.client import Models
 from agents.models.errors import ModelFailed
-from agents.seam import ACTIVE_SOUL, Drained, Failure, Outcome, OverBudget, Person, Turn
+from agents.seam import ACTIVE_SOUL, Answer, Drained, Failure, Outcome, OverBudget, Person, Silence, Turn
 from agents.souls.roster import delegates
 from agents.souls.soul import LEAD, Soul
 from agents.storage.backends import Storage
@@ -96,16 +100,11 @@ class Team:
                     state = await graph.ainvoke(start, config, durability="sync", control=self._control)
             except TimeoutError:
                 return Failure(out_of_time(soul))
-
-        if pauses := state.get("__interrupt__"):
-            return question_of(pauses[0])
-        if not (result := result_of(state["messages"])):
-            return None
-        worked = bool(soul.pattern) or any(
-            isinstance(m, AIMessage) and m.tool_calls for m in state["messages"]
-        )
-        answer = await evidence.render_checked(result.text, turn, receipts=worked)
-        return Failure(answer.text) if gave_up(state["messages"][-1]) else answer
+            except CalledOff as called_off:
+                return await _stopped(str(called_off), turn)
+            if pauses := state.get("__interrupt__"):
+                return question_of(pauses[0])
+            return await _outcome(soul, turn, state["messages"])
 
     def _checkpointed(self, soul: Soul) -> Graph:
         if soul.name not in self._leads:
@@ -116,3 +115,25 @@ class Team:
         roster = self.roster(turn.channel, turn.person)
         wanted = turn.soul or await turn.notes.get(ACTIVE_SOUL)
         return next((soul for soul in roster if soul.name == wanted), None if turn.soul else roster[0])
+
+
+async def _outcome(lead: Soul, turn: Turn, messages: Sequence[AnyMessage]) -> Outcome | None:
+    """Return what the lead's graph came to, or None if it ended with no result."""
+    if not (result := result_of(messages)):
+        return None
+    last = messages[-1]
+    if is_silent(last):
+        await last_run.record(result.text, messages, posted=False)
+        return Silence(result.text)
+    if line := stop_line(last):
+        return await _stopped(line, turn)
+    worked = bool(lead.pattern) or any(isinstance(m, AIMessage) and m.tool_calls for m in messages)
+    answer = await evidence.render_checked(result.text, turn, receipts=worked)
+    if gave_up(last):
+        return Failure(answer.text)
+    await last_run.record(answer.said, messages, posted=True)
+    return answer
+
+
+async def _stopped(line: str, turn: Turn) -> Answer:
+    return replace(await evidence.render_checked(line, turn, receipts=False), stopped=True)

@@ -3,20 +3,23 @@
 The node names are stored in checkpoints.
 """
 
+import time
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from langchain_core.messages import AIMessage, AnyMessage, ToolMessage
+from langchain_core.messages import AIMessage, AnyMessage, ToolCall, ToolMessage
 from langgraph.graph import END, START, StateGraph
 from langgraph.types import Send
 
 from agents import evidence
 from agents.context import current_job, current_turn, report
+from agents.graph import last_run, silence, steering
+from agents.graph.occasion import cause_line, time_line
 from agents.graph.prompt import Frame, compose, new_frame
 from agents.graph.send_back import SENT_BACK, send_back_notice
 from agents.graph.toolbox import Toolbox
-from agents.graph.work import Result, Work, notice, since_request, spoken
+from agents.graph.work import Result, Work, notice, since_request
 from agents.models.client import Models
 from agents.models.errors import ModelFailed, TooLong
 from agents.seam import OverBudget, Preview
@@ -26,6 +29,8 @@ from agents.storage.memories import Memory
 SAME_STEPS = 4
 """This many equal steps in a row are a loop."""
 PREVIEW_CHARACTERS = 1_200
+STALE_TIME_SECONDS = 300
+"""A lead is told the time again after this long, as when its question waited for a reply."""
 
 
 class AgentState(Work, total=False):
@@ -45,20 +50,21 @@ class Agent:
         graph = StateGraph(AgentState, input_schema=Work, output_schema=Work)
         graph.add_node("think", self._think)
         graph.add_node("tools", self.toolbox.node)
+        graph.add_node("silence", _put_off_silence)
         graph.add_edge(START, "think")
-        graph.add_conditional_edges("think", _next, ["think", "tools", END])
+        graph.add_conditional_edges("think", self._next, ["think", "tools", "silence", END])
         graph.add_edge("tools", "think")
+        graph.add_edge("silence", "think")
         return graph
 
     async def _think(self, state: AgentState) -> dict[str, Any]:
         turn, job = current_turn(), current_job()
-        steering = await turn.conversation.steering()
-        seen = {message.id for message in state["messages"]}
-        news: list[AnyMessage] = [spoken(line) for line in steering if line.id not in seen]
+        steered = await turn.conversation.steering()
+        news = steering.unread(steered, state["messages"])
         messages = [*state["messages"], *news]
         work = since_request(messages)
         # After steering the lead has the last word, since the new message may not be for the specialist.
-        if not steering and (handed := _handed_off(work)):
+        if not steered and (handed := _handed_off(work)):
             return _end(handed)
 
         out_of_steps = self._is_out_of_steps(work)
@@ -68,28 +74,54 @@ class Agent:
         saved = state.get("frame")
         frame = saved.copy() if saved else await self._new_frame()
         frame["pictures"] = dict(frame["pictures"])
+        news[:0] = _time_if_stale(frame)
         try:
             reply = await self._ask(
                 frame, [*state["messages"], *news], final=out_of_steps, preview=job.lead and not work
             )
         except (ModelFailed, OverBudget) as error:
             return _end(_partial_result(str(error), messages))
-        if reply.tool_calls and out_of_steps:
+        if silence.ends_turn(reply) and self._may_stay_silent():
+            if not (late := await _late_messages([*messages, reply])):
+                return silence.ending(reply)
+            news += [reply, *silence.results(reply.tool_calls), *late]
+        elif reply.tool_calls and out_of_steps:
             reason = f"{self.soul.name} kept calling tools without reaching an answer, so I stopped it."
             return _end(_partial_result(f"{reason} Try a smaller or more exact request.", messages))
-        news.append(reply)
-        if not reply.tool_calls:
-            seen |= {line.id for line in steering}
-            objections = await self._check_evidence(reply, work) or await _late_messages(seen)
+        elif reply.tool_calls:
+            news.append(reply)
+        else:
+            if steered:
+                steering.mark_if_stopped(reply, messages)
+            objections = await self._check_evidence(reply, work)
+            if not objections and (late := await _late_messages([*messages, reply])):
+                objections = [notice("late", steering.NOT_SENT), *late]
             if not objections:
-                return {"messages": news, "frame": None}
-            news += objections
+                return {"messages": [*news, reply], "frame": None}
+            news += [reply, *objections]
         return {"messages": news} if frame == saved else {"messages": news, "frame": frame}
 
     async def _new_frame(self) -> Frame:
-        return await new_frame(
-            await self.memories(), [spec.schema for spec in self.toolbox.offered().values()]
-        )
+        tools = [spec.schema for spec in self.toolbox.offered().values()]
+        if not current_job().lead:
+            return await new_frame(await self.memories(), tools)
+        if can_be_silent := self._may_stay_silent():
+            tools.append(silence.SCHEMA)
+        occasion = [await last_run.recall(), cause_line(can_be_silent=can_be_silent)]
+        return await new_frame(await self.memories(), tools, occasion)
+
+    def _may_stay_silent(self) -> bool:
+        return silence.is_offered(self.toolbox.offered())
+
+    async def _next(self, state: Work) -> str | list[Send]:
+        last = state["messages"][-1]
+        if not isinstance(last, AIMessage):
+            return "think"
+        # One task for each call, so that a call that finished is not repeated when its neighbour is resumed.
+        return [Send(self._node_for(call), [call]) for call in last.tool_calls] or END
+
+    def _node_for(self, call: ToolCall) -> str:
+        return "silence" if call["name"] == silence.NAME and self._may_stay_silent() else "tools"
 
     def _is_out_of_steps(self, work: Sequence[AnyMessage]) -> bool:
         steps = [[(c["name"], c["args"]) for c in m.tool_calls] for m in work if isinstance(m, AIMessage)]
@@ -126,12 +158,18 @@ class Agent:
         return [sent_back] if sent_back else []
 
 
-async def _next(state: Work) -> str | list[Send]:
-    last = state["messages"][-1]
-    if not isinstance(last, AIMessage):
-        return "think"
-    # One task for each call, so that a call that finished is not repeated when its neighbour is resumed.
-    return [Send("tools", [call]) for call in last.tool_calls] or END
+async def _put_off_silence(calls: Any) -> Work:
+    """Answer a `stay_silent` that came together with other calls."""
+    return {"messages": silence.results(calls)}
+
+
+def _time_if_stale(frame: Frame) -> list[AnyMessage]:
+    """Return the time for a lead that was last told it long ago, and note that in the frame."""
+    now = time.time()
+    if now - frame.get("time_told", now) < STALE_TIME_SECONDS:
+        return []
+    frame["time_told"] = now
+    return [notice("time", time_line(now))]
 
 
 def _preview(text: str) -> None:
@@ -147,13 +185,11 @@ def _handed_off(work: Sequence[AnyMessage]) -> Result | None:
     return None
 
 
-async def _late_messages(seen: set[str | None]) -> list[AnyMessage]:
+async def _late_messages(messages: Sequence[AnyMessage]) -> list[AnyMessage]:
     """Return what the person added while the answer was being written."""
     if not current_job().lead:
         return []
-    late = [spoken(line) for line in await current_turn().conversation.steering() if line.id not in seen]
-    text = "That reply was not sent, because the person wrote more. Give one reply that covers everything."
-    return [notice("late", text), *late] if late else []
+    return steering.unread(await current_turn().conversation.steering(), messages)
 
 
 def _end(result: Result) -> dict[str, Any]:

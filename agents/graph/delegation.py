@@ -10,6 +10,7 @@ from pydantic import BaseModel, Field
 
 from agents.context import current_job
 from agents.graph.soul_graphs import SoulGraphs, may_use
+from agents.graph.steering import CalledOff
 from agents.graph.toolbox import ToolSpec
 from agents.souls.soul import Soul
 
@@ -25,10 +26,16 @@ class Delegation(BaseModel):
 def delegation(soul: Soul, graphs: SoulGraphs) -> ToolSpec:
     async def delegate(task: str, call: str, handoff: bool = False) -> Any:
         log.info("%s routes to %s: its model called it as a tool", current_job().soul, soul.name)
-        result = await graphs.assign(soul.name, task)
+        try:
+            result = await graphs.assign(soul.name, task)
+        except CalledOff:
+            text = f"{soul.name} stopped, because it understood that the person no longer wants the work."
+            return ToolMessage(
+                text, artifact={"stopped": True}, status="error", name=soul.name, tool_call_id=call
+            )
         return ToolMessage(
             result.checked,
-            artifact={"handoff": handoff, "text": result.text},
+            artifact={"handoff": handoff, "text": result.text, "heard": result.heard},
             status="success" if result.ok else "error",
             name=soul.name,
             tool_call_id=call,

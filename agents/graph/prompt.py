@@ -1,14 +1,17 @@
 """What a model is shown. The parts that change least come first, so that providers can cache them."""
 
 import json
+import time
 from collections.abc import Sequence
 from datetime import datetime
-from typing import Any, TypedDict
+from typing import Any, NotRequired, TypedDict
 from zoneinfo import ZoneInfo
 
 from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, SystemMessage
 
+from agents.channels import channel_instructions
 from agents.context import current_job, current_turn
+from agents.graph.occasion import time_line
 from agents.graph.pictures import with_pictures
 from agents.graph.work import notice, spoken
 from agents.seam import ChatLine
@@ -19,6 +22,7 @@ RECENT_CHARACTERS = 12_000
 EARLIER_RESULTS = 3
 RESULT_CHARACTERS = 4_000
 TRUNCATED_CHARACTERS = 1_500
+IN_A_THREAD = "Messages from people start with their name."
 
 
 class Frame(TypedDict):
@@ -28,8 +32,13 @@ class Frame(TypedDict):
     """
 
     date: str
+    """Empty for a lead, whose system message stays the same from turn to turn."""
+    channel: NotRequired[str]
+    """The instructions from the channel's file."""
     context: list[AnyMessage]
-    """The memories, and for a lead the thread so far."""
+    """The memories, and for a lead the thread so far and the turn's occasion."""
+    time_told: NotRequired[float]
+    """The time of day that a lead was last given."""
     tools: list[dict[str, Any]]
     pictures: dict[str, str]
     """The version of each picture that the job has been shown."""
@@ -53,15 +62,24 @@ def _earlier(line: ChatLine) -> AnyMessage:
     return AIMessage(line.text) if line.role == "team" else spoken(line)
 
 
-async def new_frame(memories: Sequence[Memory] = (), tools: Sequence[dict[str, Any]] = ()) -> Frame:
+async def new_frame(
+    memories: Sequence[Memory] = (), tools: Sequence[dict[str, Any]] = (), occasion: Sequence[str] = ()
+) -> Frame:
+    """`occasion` is what a lead is told of this turn, besides the time."""
     turn, job = current_turn(), current_job()
     context: list[AnyMessage] = []
+    frame = Frame(
+        date="", channel=channel_instructions(), context=context, tools=list(tools), pictures={}, truncated=0
+    )
     if known := [f"- (of this {m.owner}) {m.text}" for m in memories if m.soul in ("", job.soul)]:
         context.append(HumanMessage("Remembered from other threads:\n" + "\n".join(known)))
     if job.lead:
         context += map(_earlier, await turn.conversation.history())
-    today = datetime.now(ZoneInfo(turn.person.timezone))
-    return Frame(date=f"{today:%A %Y-%m-%d}", context=context, tools=list(tools), pictures={}, truncated=0)
+        frame["time_told"] = time.time()
+        context += [notice("occasion", text) for text in [*occasion, time_line(frame["time_told"])] if text]
+    else:
+        frame["date"] = f"{datetime.now(ZoneInfo(turn.person.timezone)):%A %Y-%m-%d}"
+    return frame
 
 
 async def compose(instructions: str, frame: Frame, work: Sequence[AnyMessage]) -> list[AnyMessage]:
@@ -79,7 +97,8 @@ async def compose(instructions: str, frame: Frame, work: Sequence[AnyMessage]) -
     messages = await with_pictures(
         [*context, *work], len(context) + before_first_reply, frame["pictures"], hidden
     )
-    return [SystemMessage(f"{instructions}\n\nToday is {frame['date']}."), *messages]
+    closing = f"Today is {frame['date']}." if frame["date"] else IN_A_THREAD
+    return [SystemMessage(f"{instructions}{frame.get('channel', '')}\n\n{closing}"), *messages]
 
 
 def _truncate(message: AnyMessage, limit: int) -> AnyMessage:

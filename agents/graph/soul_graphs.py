@@ -18,6 +18,7 @@ from agents import evidence
 from agents.context import Job, current_turn, report, working_on
 from agents.graph.prompt import background, compose, keep_result, new_frame
 from agents.graph.send_back import send_back_notice
+from agents.graph.steering import CalledOff, heard_count, stop_line
 from agents.graph.work import Result, notice, result_of, spoken
 from agents.models.client import Models
 from agents.models.errors import ModelFailed
@@ -69,7 +70,8 @@ class SoulGraphs:
         """Have a soul do a task in a context of its own. Call it from a graph's node, once.
 
         A soul that fails, runs out of time or budget, or is not for this person gives a result that is not ok.
-        `label` tells this job from its neighbours in the thread's status.
+        `label` tells this job from its neighbours in the thread's status. Raises `CalledOff`, which ends a group
+        at once, if the soul finds that the person no longer wants the work.
         """
         turn, soul = current_turn(), self.souls.get(name)
         if not soul or not may_use(soul, turn.person):
@@ -82,6 +84,8 @@ class SoulGraphs:
         with working_on(turn, job):
             report(f"starting{about}")
             messages = await self._work(soul, [*await background(soul), HumanMessage(task)])
+            if line := stop_line(messages[-1]):
+                raise CalledOff(line)
             lost = Result(f"{name} was changed while it worked. Give it the task again.", ok=False)
             result = result_of(messages) or lost
             report(("done" if result.ok else "did not finish") + about, done=True)
@@ -89,7 +93,7 @@ class SoulGraphs:
         await keep_result(soul, job.id, task, result.text)
         checked = await evidence.annotate(result.text, turn, None if soul.pattern else job.id)
         consulted = [m for m in messages if isinstance(m, ToolMessage) and m.status == "success"]
-        return Delivered(result.text, result.ok, checked, consulted)
+        return Delivered(result.text, result.ok, checked, heard_count(messages), consulted)
 
     async def _work(self, soul: Soul, messages: Sequence[AnyMessage]) -> list[AnyMessage]:
         try:

@@ -23,10 +23,13 @@ class Result:
     ok: bool = True
     checked: str = ""
     """The text for another soul's eyes: faults are marked, and what really ran is stated."""
+    heard: int = 0
+    """How many of the turn's steering messages it takes into account."""
 
     def update(self) -> dict[str, Any]:
         """Return the state update that ends a graph with this result."""
-        return {"messages": [AIMessage(self.text, response_metadata={"gave_up": not self.ok})]}
+        metadata = {"gave_up": not self.ok, "heard": self.heard}
+        return {"messages": [AIMessage(self.text, response_metadata=metadata)]}
 
 
 def gave_up(message: AnyMessage) -> bool:

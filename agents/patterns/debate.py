@@ -48,6 +48,6 @@ def build(soul: Soul, graphs: SoulGraphs) -> StateGraph[Any]:
             return group.give_up(group.failure(result), done)
         unheard = [side for side in sides if not any(e["ok"] and e["member"] == side for e in done)]
         caveat = f"Not heard, because of a failure: {', '.join(unheard)}." if unheard else ""
-        return group.finish(paragraphs(result["text"], caveat))
+        return group.finish_with(result, caveat)
 
     return group.build_graph(GroupState, argue, judge)

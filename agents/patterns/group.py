@@ -7,7 +7,7 @@ import logging
 import re
 from collections.abc import Awaitable, Callable, Sequence
 from operator import add
-from typing import Annotated, Any, TypedDict
+from typing import Annotated, Any, NotRequired, TypedDict
 
 from langgraph.graph import START, StateGraph
 from langgraph.types import Command
@@ -40,6 +40,8 @@ class Contribution(TypedDict):
     text: str
     checked: str
     ok: bool
+    heard: NotRequired[int]
+    """How many of the turn's steering messages it takes into account."""
 
 
 class GroupState(Work, total=False):
@@ -102,7 +104,9 @@ def log_route(soul: Soul, target: str, cause: str, words: str = "") -> None:
 async def run_member(graphs: SoulGraphs, member: str, task: str, label: str = "") -> Contribution:
     result = await graphs.assign(member, task, label=label)
     checked = clipped(result.checked, SHOWN_CHARACTERS)
-    return Contribution(member=member, label=label, text=result.text, checked=checked, ok=result.ok)
+    return Contribution(
+        member=member, label=label, text=result.text, checked=checked, ok=result.ok, heard=result.heard
+    )
 
 
 def format_results(done: Sequence[Contribution]) -> str:
@@ -137,8 +141,13 @@ async def ask(state: GroupState) -> Next:
     return Command(goto=state["asker"], update={"replies": [reply]})
 
 
-def finish(text: str) -> Next:
-    return Command(update=Result(text).update())
+def finish(text: str, heard: int = 0) -> Next:
+    """`heard` counts the steering messages that the result takes into account."""
+    return Command(update=Result(text, heard=heard).update())
+
+
+def finish_with(result: Contribution, *remarks: str) -> Next:
+    return finish(paragraphs(result["text"], *remarks), result.get("heard", 0))
 
 
 def give_up(reason: str, done: Sequence[Contribution] = ()) -> Next:
@@ -152,20 +161,20 @@ def failure(result: Contribution) -> str:
     return f"{result['member']} did not finish. {result['text']}"
 
 
-async def merge_results(soul: Soul, graphs: SoulGraphs, state: GroupState, gaps: str) -> Next:
+async def merge_results(soul: Soul, graphs: SoulGraphs, state: GroupState, gaps: str, heard: int) -> Next:
     """End with one answer made of the members' results. A lone result needs no model."""
     done = state["done"]
     delivered = [each["text"] for each in done if each["ok"]]
     if not delivered:
         return give_up(gaps or paragraphs(*dict.fromkeys(map(failure, done))))
     if len(delivered) == 1:
-        return finish(paragraphs(*delivered, gaps))
+        return finish(paragraphs(*delivered, gaps), heard)
     question = paragraphs(
         section("Task", full_task(state)),
         section("Results", format_results(done)),
         "Answer the task from these results alone. Keep their links, figures, code and marks exactly.",
     )
     try:
-        return finish(paragraphs(await graphs.answer(soul, question), gaps))
+        return finish(paragraphs(await graphs.answer(soul, question), gaps), heard)
     except MODEL_ERRORS as error:
         return give_up(paragraphs(str(error), gaps), done)

@@ -80,7 +80,7 @@ def build(soul: Soul, graphs: SoulGraphs) -> StateGraph[Any]:
             return group.give_up(group.failure(result))
         if not (handoff := _HANDOFF.search(result["text"])):
             await set_active(member if options.follow_ups else "")
-            return group.finish(result["text"])
+            return group.finish_with(result)
 
         target = group.parse_name(handoff[1])
         if target in colleagues:
@@ -102,6 +102,6 @@ def build(soul: Soul, graphs: SoulGraphs) -> StateGraph[Any]:
             return group.give_up(declined)
         lead = graphs.lead_of(current_turn().channel)
         result = await graphs.assign(lead.name, paragraphs(group.full_task(state), f"({declined})"))
-        return group.finish(result.text) if result.ok else group.give_up(result.text)
+        return group.finish(result.text, result.heard) if result.ok else group.give_up(result.text)
 
     return group.build_graph(HandoffState, receive, work, hand_back)

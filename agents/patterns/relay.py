@@ -16,7 +16,7 @@ def build(soul: Soul, graphs: SoulGraphs) -> StateGraph[Any]:
     async def work(state: GroupState) -> Next:
         done = state["done"]
         if len(done) >= len(soul.members):
-            return group.finish(done[-1]["text"])
+            return group.finish_with(done[-1])
         member, place = soul.members[len(done)], f"step {len(done) + 1} of {len(soul.members)}"
         group.log_route(soul, member, place)
         report(f"{place}: {member}")

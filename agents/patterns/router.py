@@ -74,6 +74,6 @@ def build(soul: Soul, graphs: SoulGraphs) -> StateGraph[Any]:
         result = await group.run_member(graphs, state["member"], group.full_task(state))
         if need := group.blocker(state, result):
             return await group.ask_person(need, then="work")
-        return group.finish(result["text"]) if result["ok"] else group.give_up(group.failure(result))
+        return group.finish_with(result) if result["ok"] else group.give_up(group.failure(result))
 
     return group.build_graph(RouterState, route, work)

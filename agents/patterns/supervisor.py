@@ -78,6 +78,7 @@ def build(soul: Soul, graphs: SoulGraphs) -> StateGraph[Any]:
 
     async def conclude(state: SupervisorState) -> Next:
         last = state["done"][-1]
-        return await group.merge_results(soul, graphs, state, "" if last["ok"] else group.failure(last))
+        gaps = "" if last["ok"] else group.failure(last)
+        return await group.merge_results(soul, graphs, state, gaps, last.get("heard", 0))
 
     return group.build_graph(SupervisorState, decide, work, conclude)

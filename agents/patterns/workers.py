@@ -83,6 +83,7 @@ def build(soul: Soul, graphs: SoulGraphs) -> StateGraph[Any]:
         gaps = [(each["label"], each["text"]) for each in state["done"] if not each["ok"]]
         gaps += [(task, f"Past the limit of {options.max_parts} parts.") for task in state["left_out"]]
         listed = "\n".join(f"- {literal.plain(task, 200)}: {literal.plain(why, 300)}" for task, why in gaps)
-        return await group.merge_results(soul, graphs, state, f"Not done:\n{listed}" if gaps else "")
+        heard = min(each.get("heard", 0) for each in state["done"])
+        return await group.merge_results(soul, graphs, state, f"Not done:\n{listed}" if gaps else "", heard)
 
     return group.build_graph(WorkersState, split, work, merge)

@@ -169,7 +169,7 @@ class Pipeline:
         finished = await article.build_article(state)
         await finished.save(state["path"])
         await material.save_material(self.soul, state)
-        return group.finish(finished.summary)
+        return group.finish(finished.summary, state["heard"])
 
     def _request(self, state: ReportState) -> str:
         subject, now = state.get("subject", ""), group.full_task(state)

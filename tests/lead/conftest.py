@@ -1,0 +1,3 @@
+from tests.patterns.conftest import room
+
+__all__ = ["room"]
