@@ -19,3 +19,5 @@ class TeamConfig:
     redact: Redactor
     environ: Mapping[str, str] = field(repr=False)
     """Where MCP servers' secrets are looked up."""
+    channels: Path | None = None
+    """The folder of channel files."""

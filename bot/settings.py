@@ -83,6 +83,8 @@ Names = Annotated[tuple[str, ...], NoDecode, _split_at(r"[\s,;]+")]
 # A requirement has commas of its own, as in `sympy>=1,<2` and `dask[array,dataframe]`.
 Requirements = Annotated[tuple[str, ...], NoDecode, _split_at(r"[\s,;]+(?=[A-Za-z])(?![^\[]*\])")]
 Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().resolve())]
+# A deploy may point a link at another folder while the bot runs, so links are not resolved.
+WatchedFolder = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
 Url = Annotated[str, _matching(r"https?://[^\s/]\S*", "be a URL that starts with http:// or https://")]
 Key = Annotated[str, _matching(r"[!-~]+", "be the key alone, with no spaces or curly quotes")]
 BotToken = Annotated[
@@ -139,7 +141,8 @@ class Settings(BaseSettings):
     sandbox_disk_mb: PositiveInt = SandboxConfig.disk_mb
     sandbox_commands: NonNegativeInt = SandboxConfig.commands
 
-    souls: Folder = Path("souls")
+    souls: WatchedFolder = Path("souls")
+    channels: WatchedFolder = Path("channels")
     home: Folder = Path("~/.threadcrew")
     postgres_uri: PostgresUri | None = Field(
         default=None, validation_alias=AliasChoices("POSTGRES_URI", "DATABASE_URL"), repr=False
@@ -225,7 +228,7 @@ class Settings(BaseSettings):
         web = WebConfig(
             self.tavily_api_key, self.tavily_api_url, self.fetch_allow, self.fetch_guard, self.fetch_contact
         )
-        return TeamConfig(self.souls, models, web, sandbox, redact, os.environ)
+        return TeamConfig(self.souls, models, web, sandbox, redact, os.environ, channels=self.channels)
 
 
 def variable(field: str) -> str:
