@@ -343,12 +343,28 @@ class Preview:
 
 @dataclass(frozen=True)
 class Step:
-    """A finished tool call or delegation, for the thread's record."""
+    """A tool call, a delegation, or an answer that was sent back, for the turn's record."""
 
     soul: str
+    """The soul that made the call, was given the task, or wrote the answer."""
     tool: str
     seconds: float
     ok: bool
+    kind: Literal["tool", "task", "send-back"] = "tool"
+    id: str = ""
+    """Unique in its turn, and the same when the step is repeated after a crash."""
+    finished: bool = True
+    subject: str = ""
+    """The task, query, address or command, or why the answer was sent back. The thread's readers may see it."""
+    arguments: str = ""
+    """The call's other arguments as JSON, for the operator alone."""
+    result: str = ""
+    """An error, an exit code or the addresses found, for the operator alone."""
+
+
+class Trace(Protocol):
+    async def record(self, step: Step) -> None:
+        """Store a step, in place of the one with the same id."""
 
 
 Event = Progress | Preview | Step
@@ -436,6 +452,7 @@ class Turn:
     may_stay_silent: bool = False
     place: ThreadPlace | None = None
     """None at the terminal."""
+    trace: Trace | None = None
 
     @property
     def audience(self) -> str:

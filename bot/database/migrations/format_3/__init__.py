@@ -3,12 +3,13 @@
 from collections.abc import Collection
 
 from bot.database.interface import Dialect
-from bot.database.migrations.format_3 import following
+from bot.database.migrations.format_3 import following, traces
 
 
 def statements(dialect: Dialect, _tables: Collection[str]) -> list[str]:
     return [
         *following.statements(dialect),
+        *traces.statements(dialect),
         # A worker of the earlier release loses its lease, starts again, and is told to upgrade.
         "DELETE FROM crew_workers",
     ]
