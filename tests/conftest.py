@@ -5,6 +5,7 @@ import pytest
 
 from tests.fakes.duckduckgo import offline
 from tests.rig import postgres
+from tests.rig.gitea import gitea  # noqa: F401
 from tests.rig.probes import RememberedProbe
 
 
