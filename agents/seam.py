@@ -142,7 +142,7 @@ class Action:
     """A lasting change that a tool made, or a period of chat that it read. The runtime reports it under the answer."""
 
     turn: str
-    kind: Literal["remembered", "forgotten", "scheduled", "read"]
+    kind: Literal["remembered", "forgotten", "scheduled", "read", "proposed"]
     text: str
     """Plain text: the fact, the request and its timing, or the channel and the period."""
 
@@ -405,6 +405,8 @@ class Question:
     """It asks leave for a call, so it expires."""
     approvers: tuple[str, ...] = ()
     """The ids of the people and groups who may answer this approval, in place of the requester."""
+    files: Mapping[str, str] = field(default_factory=dict)
+    """Texts that are too long for a post, by file name. They are attached before it, or it is not asked."""
 
 
 @dataclass(frozen=True)

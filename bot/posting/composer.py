@@ -73,8 +73,12 @@ class Composer:
         choices: tuple[Button, ...],
         *,
         whole: bool,
+        first: Mapping[str, str] | None = None,
     ) -> list[Outgoing]:
-        """A long text goes into a file, unless it has to be shown `whole`, as a call that is to be approved."""
+        """A long text goes into a file, unless it has to be shown `whole`, as a call that is to be approved.
+
+        The texts in `first` are attached, under their names, before anything else.
+        """
         files: dict[str, Outgoing] = {}
         if len(text) > LONGEST_ANSWER and not whole and self.surface.name != "terminal":
             text = self.redact(text)
@@ -94,9 +98,13 @@ class Composer:
             parts[-1:] = [replace(parts[-1] if parts else Part(""), buttons=choices)]
         elif parts and uploads and self._can_caption(parts[-1].text):
             uploads[0] = replace(uploads[0], part=replace(uploads[0].part, text=parts.pop().text))
+        leading = [
+            Part("", file_name=name, file=self.redact(content).encode(errors="replace"))
+            for name, content in (first or {}).items()
+        ]
         return [
             replace(post, part=replace(post.part, key=digest(turn, round, number)))
-            for number, post in enumerate([*map(Outgoing, parts), *uploads])
+            for number, post in enumerate([*map(Outgoing, [*leading, *parts]), *uploads])
         ]
 
     def _can_caption(self, text: str) -> bool:

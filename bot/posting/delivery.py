@@ -85,6 +85,8 @@ class Delivery:
                 part = replace(part, file=await asyncio.to_thread(self._redacted, content))
             return await self._post(claim, part, tried_since)
         except PermanentError as error:
+            if turn.ending is Ending.ASKED:
+                raise  # Nobody should approve what they cannot read.
             self._log_refusal(error)
             [excuse, *_] = self.surface.render(
                 f"I could not attach {literal(part.file_name)}: {literal(str(error))}"

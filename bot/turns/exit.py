@@ -79,6 +79,8 @@ class TurnExit:
         compose = partial(
             self.composer.posts, turn.key, round, text, paths, choices, whole=bool(result.question)
         )
+        if result.question:
+            compose = partial(compose, first=result.question.files)
         posts = await asyncio.to_thread(compose) if len(text) > LONG_TEXT else compose()
 
         sending = turns.move(
