@@ -455,6 +455,8 @@ class Turn:
     place: ThreadPlace | None = None
     """None at the terminal."""
     trace: Trace | None = None
+    since_question: Sequence[ChatLine] = ()
+    """What was said in the thread after the turn's latest question, with the reply last."""
 
     @property
     def audience(self) -> str:

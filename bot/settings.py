@@ -173,6 +173,7 @@ class Settings(BaseSettings):
 
     max_turns: int = Field(default=256, ge=2)
     file_mb: PositiveInt = 20
+    alerts_per_hour: PositiveInt = 20
     catch_up_hours: NonNegativeFloat = 24
     lease_seconds: float = Field(default=30, ge=2)
     timezone: Annotated[ZoneInfo, BeforeValidator(_zone)] = ZoneInfo("UTC")

@@ -74,10 +74,12 @@ class Composer:
         *,
         whole: bool,
         first: Mapping[str, str] | None = None,
+        notify: str = "",
     ) -> list[Outgoing]:
         """A long text goes into a file, unless it has to be shown `whole`, as a call that is to be approved.
 
         The texts in `first` are attached, under their names, before anything else.
+        The first post pings the person whom `notify` names.
         """
         files: dict[str, Outgoing] = {}
         if len(text) > LONGEST_ANSWER and not whole and self.surface.name != "terminal":
@@ -103,7 +105,10 @@ class Composer:
             for name, content in (first or {}).items()
         ]
         return [
-            replace(post, part=replace(post.part, key=digest(turn, round, number)))
+            replace(
+                post,
+                part=replace(post.part, key=digest(turn, round, number), notify="" if number else notify),
+            )
             for number, post in enumerate([*map(Outgoing, [*leading, *parts]), *uploads])
         ]
 

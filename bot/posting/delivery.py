@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import time
+from collections.abc import Coroutine
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -12,14 +13,17 @@ from bot import metrics
 from bot.database.interface import digest
 from bot.platforms.interface import (
     DatesPosts,
+    Message,
     Part,
     PermanentError,
     Place,
     RateLimited,
+    Reacts,
     Surface,
     TransientError,
 )
 from bot.platforms.retry import retry_for
+from bot.posting.composer import Composer
 from bot.render.plain import literal
 from bot.store import outbox, questions
 from bot.store.claim import ThreadClaim
@@ -41,7 +45,11 @@ class Delivery:
     surface: Surface
     redact: Redactor
     _held_until: dict[str, float] = field(default_factory=dict)
-    _edits: set[asyncio.Task[None]] = field(default_factory=set)
+    _background: set[asyncio.Task[None]] = field(default_factory=set)
+
+    @property
+    def composer(self) -> Composer:
+        return Composer(self.surface, self.redact)
 
     def is_held(self, channel: str) -> bool:
         """Whether an answer in this channel is waiting out a fault. Progress there gives way to it."""
@@ -88,11 +96,13 @@ class Delivery:
             if turn.ending is Ending.ASKED:
                 raise  # Nobody should approve what they cannot read.
             self._log_refusal(error)
-            [excuse, *_] = self.surface.render(
+            [excuse, *_] = self.composer.render(
                 f"I could not attach {literal(part.file_name)}: {literal(str(error))}"
             )
         if part.text:
-            await self._post(claim, Part(digest(part.key, "text"), part.text), tried_since)
+            await self._post(
+                claim, Part(digest(part.key, "text"), part.text, notify=part.notify), tried_since
+            )
         return await self._post(claim, Part(digest(part.key, "excuse"), excuse), tried_since)
 
     def _redacted(self, content: bytes) -> bytes:
@@ -135,14 +145,27 @@ class Delivery:
                 continue
             part = replace(outgoing.part, buttons=())
             if len(part.text) < LONGEST_WITH_NOTE:
-                part = replace(part, text=f"{part.text}\n{self.surface.render(self.redact(note))[0]}")
+                part = replace(part, text=f"{part.text}\n{self.composer.render(note)[0]}")
             await claim.confirm()
-            edit = asyncio.create_task(self._edit(claim.thread.place, outgoing.post, part))
-            self._edits.add(edit)
-            edit.add_done_callback(self._edits.discard)
+            edit = self._start(self._edit(claim.thread.place, outgoing.post, part))
             # A rate limit on edits must not hold up the turn, so the edit goes on beside it.
             await asyncio.wait([edit], timeout=EDIT_WAIT_SECONDS)
             await claim.run(outbox.remove(part))
+
+    def react_soon(self, message: Message, emoji: str) -> asyncio.Task[None]:
+        """Acknowledge a message with a reaction, where the platform has them. Nobody has to wait for it."""
+        return self._start(self._react(message, emoji))
+
+    async def _react(self, message: Message, emoji: str) -> None:
+        if isinstance(self.surface, Reacts):
+            with suppress(PermanentError):
+                await retry_for(partial(self.surface.react, message.place, message, emoji), EDIT_SECONDS)
+
+    def _start(self, call: Coroutine[None, None, None]) -> asyncio.Task[None]:
+        task = asyncio.create_task(call)
+        self._background.add(task)
+        task.add_done_callback(self._background.discard)
+        return task
 
     async def _edit(self, place: Place, post: str, part: Part) -> None:
         with suppress(PermanentError):

@@ -108,7 +108,8 @@ class StatusDisplay:
     @contextmanager
     def show(self, turn: TurnRecord, progress: TurnProgress) -> Iterator[None]:
         over = asyncio.Event()
-        self._start((turn.key, turn.round), self._follow(turn, progress, over))
+        if turn.awaited:
+            self._start((turn.key, turn.round), self._follow(turn, progress, over))
         try:
             yield
         finally:
@@ -121,7 +122,8 @@ class StatusDisplay:
                 with suppress(PermanentError, TransientError):
                     await self.platform.busy(turn.message.place, turn.message, True)
 
-        self._start((turn.key, turn.round), sign())
+        if turn.awaited:
+            self._start((turn.key, turn.round), sign())
 
     async def sweep(self) -> None:
         """Collapse the statuses that a crash, or a turn that ended while it was delayed, left on show."""
@@ -168,7 +170,7 @@ class StatusDisplay:
             async with asyncio.TaskGroup() as group:
                 if not status.text:
                     group.create_task(self._keep_signing(status, over))
-                group.create_task(self._keep_writing(status, progress, over))
+                group.create_task(self._keep_writing(status, progress, over, turn.owes_post))
         except* PermanentError as errors:
             log.warning("progress cannot be shown: %s", errors.exceptions[0])
         except* ClaimLost:
@@ -208,14 +210,18 @@ class StatusDisplay:
         ]
         return bool(silent) and status not in silent
 
-    async def _keep_writing(self, status: _Status, progress: TurnProgress, over: asyncio.Event) -> None:
+    async def _keep_writing(
+        self, status: _Status, progress: TurnProgress, over: asyncio.Event, owes_post: bool
+    ) -> None:
+        """A turn that may stay silent has only its sign until it sets to work, since a status is a post."""
         channel = status.request.place.channel
         pause = MESSAGE_SECONDS - SIGN_SECONDS
         while not await _is_set_within(pause, over) and not progress.ending:
             pause = UPDATE_SECONDS if status.record.post else UPDATE_SECONDS / 8
             limiter = self._edits if status.record.post else self._posts[channel]
             if (
-                self._gives_way(status)
+                not (owes_post or status.record.post or progress.steps or len(progress.jobs()) > 1)
+                or self._gives_way(status)
                 or not limiter.has_capacity()
                 or (text := self._text(progress)) == status.text
             ):

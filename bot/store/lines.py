@@ -7,6 +7,9 @@ from typing import Literal
 from agents.seam import ChatLine
 from bot.database.interface import Queries, Row, Statement
 
+EDIT_LINE = "edit-"
+"""Starts the id of a line that tells a running turn of an edit."""
+
 
 @dataclass(frozen=True)
 class Line:
@@ -63,6 +66,44 @@ def add(conversation: str, line: Line) -> Statement:
 
 def remove(turn: str) -> Statement:
     return "DELETE FROM crew_lines WHERE turn = ?", turn
+
+
+def rewrite(conversation: str, line: Line) -> list[Statement]:
+    return [
+        _drop_summary_over(conversation, line.id),
+        (
+            "UPDATE crew_lines SET text = ?, own_text = ?, images = ?, files = ? WHERE conversation = ? AND id = ?",
+            line.text,
+            line.own_text,
+            json.dumps(line.images),
+            json.dumps(line.files),
+            conversation,
+            line.id,
+        ),
+    ]
+
+
+def remove_line(conversation: str, line_id: str) -> list[Statement]:
+    return [
+        _drop_summary_over(conversation, line_id),
+        ("DELETE FROM crew_lines WHERE conversation = ? AND id = ?", conversation, line_id),
+    ]
+
+
+def _drop_summary_over(conversation: str, line_id: str) -> Statement:
+    """The lines that a summary covers are kept, so the next turn can condense them again."""
+    return (
+        "DELETE FROM crew_summaries WHERE conversation = ? "
+        "AND through >= (SELECT number FROM crew_lines WHERE conversation = ? AND id = ?)",
+        conversation,
+        conversation,
+        line_id,
+    )
+
+
+def remove_edit_notices(turn: str) -> Statement:
+    """Later turns read an edited message in its own place, and need no word of the edit."""
+    return "DELETE FROM crew_lines WHERE turn = ? AND id LIKE ?", turn, f"{EDIT_LINE}%"
 
 
 def select(conversation: str, turn: str) -> list[Statement]:

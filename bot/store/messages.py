@@ -24,6 +24,14 @@ class EventKind(StrEnum):
     """A schedule came due."""
     DELETION = auto()
     """Its message is the one that was deleted."""
+    EDIT = auto()
+    """Its message is the edited one, as it now stands."""
+    CHANNEL = auto()
+    """A top-level message in a channel where the bot looks at each."""
+    ALERT = auto()
+    """A post of one of the channel's bots. The event's author is the channel's owner."""
+    STORM = auto()
+    """The first alert that the channel's rate leaves out."""
 
 
 class MessageState(StrEnum):
@@ -74,18 +82,20 @@ class Event:
 _INSERT = "INSERT INTO crew_messages (key, thread, author, message, sent_at, kind, state)"
 
 
-def _values(key: str, message: Message, kind: EventKind, state: MessageState) -> tuple[object, ...]:
-    thread = thread_key(message.place)
-    return key, thread, author_of(message), to_json(message), message.sent_at, kind.value, state.value
+def _values(
+    key: str, message: Message, kind: EventKind, state: MessageState, owner: str = ""
+) -> tuple[object, ...]:
+    thread, author = thread_key(message.place), owner or author_of(message)
+    return key, thread, author, to_json(message), message.sent_at, kind.value, state.value
 
 
-def add(message: Message, kind: EventKind) -> Statement:
+def add(message: Message, kind: EventKind, owner: str = "") -> Statement:
     """Store an event of a known thread. A message that now mentions the bot, after an edit, is new again."""
     return (
         f"{_INSERT} SELECT ?, ?, ?, ?, ?, ?, ? WHERE EXISTS (SELECT 1 FROM crew_threads WHERE key = ?) "
         "ON CONFLICT (key) DO UPDATE SET state = 'new', message = excluded.message "
         "WHERE crew_messages.state IN ('new', 'context', 'read') AND ?",
-        *_values(key_of(message), message, kind, MessageState.NEW),
+        *_values(key_of(message), message, kind, MessageState.NEW, owner),
         thread_key(message.place),
         message.mentions_bot and not message.from_bot,
     )
@@ -98,6 +108,22 @@ def add_deletion(key: str) -> Statement:
         digest(key, "deleted"),
         key,
     )
+
+
+def add_edit(message: Message) -> Statement:
+    """Store an edit of a stored message. It is decided after that message, whatever the clocks say."""
+    return (
+        f"{_INSERT} SELECT ?, thread, author, ?, ?, 'edit', 'new' FROM crew_messages "
+        "WHERE key = ? AND state != 'erased' ON CONFLICT DO NOTHING",
+        digest(key_of(message), "edited", message.edited_at, message.text),
+        to_json(message),
+        max(message.edited_at, message.sent_at + 0.001),
+        key_of(message),
+    )
+
+
+def rewrite(message: Message) -> Statement:
+    return "UPDATE crew_messages SET message = ? WHERE key = ?", to_json(message), key_of(message)
 
 
 def add_history(message: Message) -> list[Statement]:

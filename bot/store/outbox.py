@@ -22,14 +22,16 @@ class Outgoing:
     @classmethod
     def from_row(cls, row: Row) -> "Outgoing":
         buttons = BUTTONS.validate_json(row["buttons"])
-        part = Part(row["key"], row["text"], buttons, row["file_name"], bytes(row["file"]))
+        part = Part(
+            row["key"], row["text"], buttons, row["file_name"], bytes(row["file"]), notify=row["notify"]
+        )
         return cls(part, row["path"], row["post"])
 
 
 def add(thread: str, turn: str, posts: Sequence[Outgoing]) -> list[Statement]:
     sql = (
-        "INSERT INTO crew_outbox (key, thread, turn, number, text, buttons, file_name, file, path) "
-        "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)"
+        "INSERT INTO crew_outbox (key, thread, turn, number, text, buttons, file_name, file, path, notify) "
+        "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
     )
     statements: list[Statement] = []
     for number, outgoing in enumerate(posts):
@@ -47,6 +49,7 @@ def add(thread: str, turn: str, posts: Sequence[Outgoing]) -> list[Statement]:
                 part.file_name,
                 part.file,
                 outgoing.path,
+                part.notify,
             )
         )
     return statements

@@ -1,10 +1,10 @@
 """Turns: the work that one message began, from the queue to its answer."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum, auto
 from functools import cached_property
 
-from agents.seam import Step
+from agents.seam import Cause, Step
 from bot.database.interface import Row, Statement, expect
 from bot.platforms.interface import Message
 from bot.store.questions import QuestionRecord
@@ -58,6 +58,7 @@ class Ending(StrEnum):
     STOPPED = auto()
     EXPIRED = auto()
     SKIPPED = auto()
+    SILENT = auto()
 
 
 class Stop(StrEnum):
@@ -80,6 +81,7 @@ class TurnRecord:
     """The key of the message that it answers, which is an earlier one for a retry."""
     stored: str
     """That message as JSON."""
+    cause: Cause = "asked"
     round: int = 0
     """How often it has spoken before. The keys of its posts and buttons hold this."""
     question: QuestionRecord | None = None
@@ -98,6 +100,8 @@ class TurnRecord:
     actions_shown: int = 0
     ending: Ending | None = None
     started_at: float | None = None
+    replied_at: float | None = None
+    """When its latest question was answered."""
     finished_at: float | None = None
     superseded: bool = False
     """It failed, and its author has asked for something else since."""
@@ -115,6 +119,23 @@ class TurnRecord:
     @cached_property
     def message(self) -> Message:
         return MESSAGE.validate_json(self.stored)
+
+    @property
+    def requester(self) -> Message:
+        """Its message, as from the person whose rights it has. For an alert that is the channel's owner."""
+        if self.cause != "alert":
+            return self.message
+        owner = self.author.partition(":")[2]
+        return replace(self.message, author=owner, author_name="", from_bot=False, outsider=False)
+
+    @property
+    def awaited(self) -> bool:
+        """A person wrote to the bot, retried or replied, and so looks for a sign of life."""
+        return self.cause in ("asked", "follow-up") or self.owes_post
+
+    @property
+    def owes_post(self) -> bool:
+        return self.cause == "asked" or self.replied_at is not None or self.request != self.key
 
     @property
     def active(self) -> bool:
@@ -136,13 +157,14 @@ def select(condition: str, *values: object) -> Statement:
     )
 
 
-def add(key: str, kind: TurnKind, request: str) -> Statement:
+def add(key: str, kind: TurnKind, request: str, cause: Cause = "asked") -> Statement:
     """Queue a turn for the stored event with this key."""
     return (
-        "INSERT INTO crew_turns (key, thread, author, sent_at, kind, state, request) "
-        "SELECT key, thread, author, sent_at, ?, 'queued', ? FROM crew_messages WHERE key = ?",
+        "INSERT INTO crew_turns (key, thread, author, sent_at, kind, state, request, cause) "
+        "SELECT key, thread, author, sent_at, ?, 'queued', ?, ? FROM crew_messages WHERE key = ?",
         kind.value,
         request,
+        cause,
         key,
     )
 

@@ -40,7 +40,8 @@ class Access:
             person, refusal = await self.check(message, RIGHTS_SECONDS)
         except PermanentError:
             return Rights(admin=not {message.author, author_of(message)}.isdisjoint(self.settings.admins))
-        return Rights(allowed=not refusal, admin=person.admin)
+        names = frozenset({message.author, person.id, *person.groups})
+        return Rights(allowed=not refusal, admin=person.admin, names=names)
 
     def _refusal(self, message: Message, profile: Profile, names: set[str]) -> str | None:
         settings, place = self.settings, message.place

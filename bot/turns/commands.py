@@ -11,6 +11,16 @@ from bot.store.claim import ThreadClaim
 from bot.store.lines import PASSAGES, RECEIPTS, StoredNotes
 from bot.store.turns import Stop
 
+EXAMPLES = {
+    "researcher": "Which Postgres versions are still supported, and until when?",
+    "coder": "Chart the attached CSV by month.",
+}
+"""Each is shown where its soul is on the team."""
+CHAT_EXAMPLES = [
+    "What did we decide about the release date?",
+    "Remind me in 20 minutes to check the deploy.",
+    "Read our status page every hour, and tell me only when it changes.",
+]
 WORDS = """\
 These words work on their own:
 
@@ -63,7 +73,15 @@ class Command:
     def _help(self) -> str:
         roster = self.team.roster(self.claim.thread.place.channel_key, self.person)
         team = "\n".join(f"- **{soul.name}**: {soul.description}" for soul in roster if not soul.internal)
-        return f"Ask me anything, and follow up in the same thread. The team:\n\n{team}\n\n{WORDS}"
+        names = {soul.name for soul in roster}
+        unattended = self.claim.thread.place.platform != "terminal"
+        examples = [example for soul, example in EXAMPLES.items() if soul in names]
+        if unattended and "orchestrator" in names:
+            examples += CHAT_EXAMPLES
+        opening = "Ask me anything, and follow up in the same thread."
+        if examples:
+            opening += " For example:\n\n" + "\n".join(f"- “{example}”" for example in examples)
+        return f"{opening}\n\nThe team:\n\n{team}\n\n{WORDS}"
 
     def _new(self) -> str:
         if not self.claim.thread.place.direct:

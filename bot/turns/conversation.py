@@ -15,8 +15,8 @@ from bot.store import lines, messages
 from bot.store.chat_copies import NEARBY_LINE, ORIGINS
 from bot.store.claim import ThreadClaim
 from bot.store.files import StoredFiles
-from bot.store.lines import Line
-from bot.store.messages import Event, MessageState, author_of
+from bot.store.lines import EDIT_LINE, Line
+from bot.store.messages import Event, EventKind, MessageState, author_of
 from bot.store.turns import TurnRecord
 from bot.turns.attachments import receive
 from bot.turns.nearby import NearbyMessages
@@ -29,6 +29,7 @@ CONTEXT_FILE_CHARACTERS = 64_000
 """How much of the text files in those messages goes into the prompt. The others are named."""
 LOOKUP_SECONDS = 60
 FILES_IN_A_SUMMARY = 20
+EDITED = "[I edited my message. Go by this version, in place of the earlier one.]"
 RESTART_LINE = "restart"
 """The id of the line that says why the runtime started a conversation afresh."""
 
@@ -76,6 +77,20 @@ class MessageReader:
             refusal="\n\n".join(received.refusals),
         )
 
+    async def read_context(
+        self, claim: ThreadClaim, conversation: str, asides: Sequence[Event]
+    ) -> list[Line]:
+        """Return the lines of what was said in the thread, but not to the bot."""
+        chosen = list(asides)
+        del chosen[1 : 1 - CONTEXT_MESSAGES]
+        read, room = [], CONTEXT_FILE_CHARACTERS
+        for aside in chosen:
+            # The id is not the message's key, since an edit that adds a mention can still make it a request.
+            line_id = f"context-{aside.key}"
+            read.append(await self.read(claim, conversation, line_id, aside.message, file_texts=room > 0))
+            room -= len(read[-1].text) - len(aside.message.text)
+        return read
+
     async def _name(self, message: Message) -> str:
         given = message.author_name or message.author
         if message.place.platform == "terminal":
@@ -102,11 +117,13 @@ class MessageReader:
 class StoredConversation:
     claim: ThreadClaim
     reader: MessageReader
-    triage: Callable[[ThreadClaim], Awaitable[None]]
+    catch_up: Callable[[ThreadClaim], Awaitable[None]]
+    """Decides the events that have arrived."""
     turn: TurnRecord
     name: str
     """LangGraph's `thread_id`."""
 
+    since_question: list[ChatLine] = field(default_factory=list)
     _earlier: list[Line] = field(default_factory=list)
     _own: list[Line] = field(default_factory=list)
 
@@ -120,7 +137,7 @@ class StoredConversation:
             if unheard := await self._unheard():
                 *_, context = await self.claim.run(*unheard, select_context)
             asides = [Event.from_row(row) for row in context]
-            new = await self._nearby(known) + await self._read_context(asides)
+            new = await self._nearby(known) + await self.reader.read_context(self.claim, self.name, asides)
             new.append(await self.reader.read(self.claim, self.name, key, self.turn.message, key))
             await self.claim.run(
                 *(lines.add(self.name, line) for line in new),
@@ -130,6 +147,8 @@ class StoredConversation:
         self._own = [line for line in known if line.turn == key]
         self._earlier = [lines.summary_from_row(row) for row in summaries]
         self._earlier += [line for line in known if line.turn != key]
+        if self.turn.replied_at is not None:
+            self.since_question = [line.seen_by(self.turn.author) for line in _since_question(known, key)]
         return self._own[0].seen_by(self.turn.author)
 
     async def _nearby(self, known: Sequence[Line]) -> list[Line]:
@@ -150,19 +169,6 @@ class StoredConversation:
             return []
         earlier = await self.reader.earlier_messages(message, read_until)
         return [statement for said in earlier for statement in messages.add_history(said)]
-
-    async def _read_context(self, asides: Sequence[Event]) -> list[Line]:
-        chosen = list(asides)
-        del chosen[1 : 1 - CONTEXT_MESSAGES]
-        read, room = [], CONTEXT_FILE_CHARACTERS
-        for aside in chosen:
-            # The id is not the message's key, since an edit that adds a mention can still make it a request.
-            line_id = f"context-{aside.key}"
-            read.append(
-                await self.reader.read(self.claim, self.name, line_id, aside.message, file_texts=room > 0)
-            )
-            room -= len(read[-1].text) - len(aside.message.text)
-        return read
 
     async def history(self) -> Sequence[ChatLine]:
         return [
@@ -186,8 +192,7 @@ class StoredConversation:
     async def _steering(self) -> Sequence[ChatLine]:
         claim = self.claim
         async with claim.deciding:
-            await claim.refresh()
-            await self.triage(claim)
+            await self.catch_up(claim)
             if (turn := claim.state.turn(self.turn.key)) and turn.stop:
                 claim.news.set()
             elif self.turn.key in claim.state.steered:
@@ -201,6 +206,8 @@ class StoredConversation:
             line = replace(
                 await self.reader.read(claim, self.name, event.key, event.message, key), steers=True
             )
+            if event.kind is EventKind.EDIT:
+                line = replace(line, id=EDIT_LINE + event.key, text=f"{EDITED}\n{line.text}")
             joining = messages.move(event.key, MessageState.STEERING, MessageState.JOINED, key)
             await claim.change(*joining, lines.add(self.name, line))
             self._own.append(line)
@@ -213,3 +220,9 @@ class StoredConversation:
         if spoken and spoken[-1].id == RESTART_LINE:
             notices.insert(0, spoken[-1].text)
         return notices
+
+
+def _since_question(known: Sequence[Line], turn: str) -> Sequence[Line]:
+    asked = max((n for n, line in enumerate(known) if line.turn == turn and line.role == "team"), default=0)
+    replies = [n for n, line in enumerate(known) if line.turn == turn and line.id.startswith("reply-")]
+    return known[asked + 1 : replies[-1] + 1] if replies else []

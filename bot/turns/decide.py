@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from agents.seam import Cause, Question
 from bot.platforms.interface import Message
 from bot.posting import buttons
 from bot.store import schedules
@@ -10,18 +11,21 @@ from bot.store.claim import ThreadState
 from bot.store.messages import Event, EventKind, key_of
 from bot.store.questions import QuestionState
 from bot.store.turns import Stop, TurnKind, TurnRecord, TurnState
-from bot.turns.words import command_of
+from bot.turns.words import command_of, stop_verb
 
 
 @dataclass(frozen=True)
 class Rights:
     allowed: bool = True
     admin: bool = False
+    names: frozenset[str] = frozenset()
+    """The ids of the person and of their groups."""
 
 
 @dataclass(frozen=True)
 class StartTurn:
     kind: TurnKind
+    cause: Cause = "asked"
     mutes: bool = False
 
 
@@ -59,25 +63,40 @@ class DropFromContext:
 
 
 @dataclass(frozen=True)
+class ApplyEdit:
+    """Later turns read the message as it now stands, and a turn that is at work on it is told."""
+
+
+@dataclass(frozen=True)
 class Ignore:
     note: str | None = None
     """For the author's eyes alone."""
 
 
-Decision = StartTurn | Steer | Reply | StopTurns | Retry | KeepAsContext | DropFromContext | Ignore
+Decision = (
+    StartTurn | Steer | Reply | StopTurns | Retry | KeepAsContext | DropFromContext | ApplyEdit | Ignore
+)
 SETTLED = Ignore("That is already settled.")
+UNANSWERED = (QuestionState.UNSENT, QuestionState.OPEN)
 
 
 def addresses_bot(message: Message) -> bool:
     return (message.mentions_bot or message.place.direct) and not message.from_bot
 
 
-def needs_rights(event: Event) -> bool:
+def needs_rights(event: Event, state: ThreadState) -> bool:
     """Whether the decision depends on who the author is, which takes a call to the platform to learn."""
     message = event.message
+    if event.kind not in (EventKind.MESSAGE, EventKind.PRESS) or message.from_bot:
+        return False
+    if message.mentions_bot and any(
+        turn.author != event.author and turn.question and turn.question.state in UNANSWERED
+        for turn in state.turns
+    ):
+        return True
     if event.kind is EventKind.PRESS:
         return message.button.startswith("stop:")
-    return event.kind is EventKind.MESSAGE and command_of(message)[0] in ("stop", "mute")
+    return bool(stop_verb(message)) or command_of(message)[0] in ("stop", "mute")
 
 
 def decide(event: Event, state: ThreadState, rights: Rights) -> Decision:
@@ -91,7 +110,16 @@ def decide(event: Event, state: ThreadState, rights: Rights) -> Decision:
             runs = [turn for turn in _unfinished(state) if turn.kind is TurnKind.SCHEDULE]
             if any(schedules.id_of(run.message) == schedule for run in runs):
                 return Ignore()
-            return StartTurn(TurnKind.SCHEDULE)
+            return StartTurn(TurnKind.SCHEDULE, "schedule")
+        case EventKind.CHANNEL:
+            # An edit that adds a mention makes a message new again, and it keeps its kind.
+            return StartTurn(TurnKind.REQUEST, "asked" if event.message.mentions_bot else "channel")
+        case EventKind.ALERT:
+            return StartTurn(TurnKind.REQUEST, "alert")
+        case EventKind.STORM:
+            return StartTurn(TurnKind.COMMAND, "alert")
+        case EventKind.EDIT:
+            return ApplyEdit()
         case EventKind.DELETION:
             deleted = key_of(event.message)
             if turns := [turn for turn in _unfinished(state) if turn.request == deleted]:
@@ -105,20 +133,20 @@ def _decide_message(event: Event, state: ThreadState, rights: Rights) -> Decisio
         return KeepAsContext()
     word, _ = command_of(message)
     unfinished = _unfinished(state)
-    if word == "stop":
+    own = [turn for turn in state.turns if turn.author == event.author]
+    aside = message.mentions_others and not addresses_bot(message)
+    if word == "stop" or (not aside and _says_stop(message, own)):
         earlier = [turn for turn in unfinished if turn.sent_at <= message.sent_at]
         if turns := _stoppable(earlier, event.author, rights):
             return StopTurns(turns)
 
-    own = [turn for turn in state.turns if turn.author == event.author]
-    aside = message.mentions_others and not addresses_bot(message)
     if word != "stop" and not message.soul and (decision := _as_reply(message, word, aside, own)):
         return decision
     if word == "mute" and rights.allowed:
         return StartTurn(TurnKind.COMMAND, mutes=True)
 
     # The person last answered needs no mention, nor does one whose request is still open.
-    partners = {state.thread.partner, *(turn.author for turn in unfinished)}
+    partners = {state.thread.partner, *(turn.author for turn in unfinished if turn.cause != "alert")}
     follows_up = event.author in partners and not aside and state.thread.listens_at(message.sent_at)
     if not (addresses_bot(message) or follows_up):
         return KeepAsContext()
@@ -129,7 +157,9 @@ def _decide_message(event: Event, state: ThreadState, rights: Rights) -> Decisio
         return StartTurn(TurnKind.COMMAND)
     if not message.soul and (turn := _steered_by(message, own)):
         return Steer(turn)
-    return StartTurn(TurnKind.REQUEST)
+    if turn := _answered_by_teammate(event, state, rights):
+        return Reply(turn)
+    return StartTurn(TurnKind.REQUEST, "asked" if addresses_bot(message) else "follow-up")
 
 
 def _decide_press(event: Event, state: ThreadState, rights: Rights) -> Decision:
@@ -151,11 +181,14 @@ def _decide_press(event: Event, state: ThreadState, rights: Rights) -> Decision:
         return Retry(turn) if _can_retry(turn) or turn.state is TurnState.SENDING else SETTLED
 
     asked = turn.question
-    unanswered = (QuestionState.UNSENT, QuestionState.OPEN)
-    if not asked or asked.round != press.round or asked.state not in unanswered or turn.stop:
+    if not asked or asked.round != press.round or asked.state not in UNANSWERED or turn.stop:
         return SETTLED
-    if turn.author != event.author:
-        return Ignore("Only the person who asked can answer this.")
+    if approvers := asked.question.approvers:
+        if turn.author == event.author or not rights.allowed or rights.names.isdisjoint(approvers):
+            return Ignore("Only one of the approvers, other than the person who asked, can answer this.")
+    elif turn.author != event.author:
+        how = "" if asked.question.approval else " To answer for them, mention me with your reply."
+        return Ignore(f"Only the person who asked can answer this.{how}")
     if asked.has_expired(event.message.sent_at):
         return Ignore("That has expired. Please ask again.")
     if press.index is None:
@@ -181,21 +214,51 @@ def _can_retry(turn: TurnRecord) -> bool:
     return turn.state is TurnState.FAILED or (turn.state is TurnState.DELAYED and not turn.stop)
 
 
-def _as_reply(message: Message, word: str, aside: bool, own: Sequence[TurnRecord]) -> Decision | None:
-    """Take a message for the reply to the open question that its author could last have seen."""
+def _says_stop(message: Message, own: Sequence[TurnRecord]) -> bool:
+    """To "Shall I cancel the order?", "cancel it" is the reply."""
+    if not (verb := stop_verb(message)):
+        return False
+    asked = [question for *_, question in _open_questions(message, own)]
+    return not any(
+        verb in " ".join([each.text, *each.options]).casefold() for each in asked if not each.approval
+    )
+
+
+def _open_questions(message: Message, turns: Sequence[TurnRecord]) -> list[tuple[TurnRecord, Question]]:
+    """Return the questions that a typed message can answer, in the order in which its author saw them."""
     seen = [
-        (asked.shown_at, turn.key, turn, asked.question.approval)
-        for turn in own
+        (asked.shown_at, turn.key, turn, asked.question)
+        for turn in turns
         if (asked := turn.question)
         and asked.state is QuestionState.OPEN
         and asked.shown_at is not None
         and asked.shown_at <= message.sent_at
         and not asked.has_expired(message.sent_at)
+        and not asked.question.approvers
         and not turn.stop
     ]
-    if not seen:
+    return [(turn, question) for *_, turn, question in sorted(seen)]
+
+
+def _answered_by_teammate(event: Event, state: ThreadState, rights: Rights) -> TurnRecord | None:
+    """A teammate answers the bot's last word by tagging it, unless they ask something themselves."""
+    message = event.message
+    asks = message.text.rstrip().endswith(("?", "？", "؟"))
+    if not message.mentions_bot or message.soul or asks or not rights.allowed:
         return None
-    *_, turn, approval = max(seen)
+    if not (seen := _open_questions(message, state.turns)):
+        return None
+    turn, question = seen[-1]
+    last_word = state.thread.partner in (turn.author, "")
+    return turn if last_word and not question.approval else None
+
+
+def _as_reply(message: Message, word: str, aside: bool, own: Sequence[TurnRecord]) -> Decision | None:
+    """Take a message for the reply to the open question that its author could last have seen."""
+    if not (seen := _open_questions(message, own)):
+        return None
+    turn, question = seen[-1]
+    approval = question.approval
     # Nobody asked for a schedule's question, so it must not stand in the way of ending that schedule.
     if (approval and aside) or (turn.kind is TurnKind.SCHEDULE and word in ("schedules", "cancel")):
         return None
@@ -210,7 +273,7 @@ def _steered_by(message: Message, own: Sequence[TurnRecord]) -> TurnRecord | Non
     for turn in reversed(own):
         if turn.kind is TurnKind.COMMAND and command_of(turn.message)[0] == "new":
             return None
-        if turn.kind is not TurnKind.REQUEST or turn.stop:
+        if turn.kind is not TurnKind.REQUEST or turn.stop or turn.cause == "alert":
             continue
         if turn.active and (turn.started_at or turn.sent_at <= message.sent_at):
             return turn

@@ -13,7 +13,7 @@ from bot.database.interface import Statement
 from bot.platforms.interface import Button
 from bot.posting import buttons, composer
 from bot.posting.composer import Composer
-from bot.posting.delivery import Delivery
+from bot.posting.delivery import EDIT_WAIT_SECONDS, Delivery
 from bot.store import lines, messages, outbox, questions, schedules, threads, turns
 from bot.store.claim import ThreadClaim
 from bot.store.files import StoredFiles
@@ -29,6 +29,10 @@ log = logging.getLogger(__name__)
 NOT_SHOWN = "I had a question for you, but it could not be posted, so I stopped here."
 NOTHING = "I have nothing to show for that. Please ask again."
 RETRYABLE = (Ending.FAILED, Ending.BROKE)
+NOTIFY_AFTER_SECONDS = 60
+"""Whoever has waited this long is no longer watching the thread."""
+SILENT_REACTIONS = {"follow-up": "👍", "alert": "🔍"}
+"""Where someone might wonder whether the bot has heard. In a help channel one would put off those who can help."""
 LONG_TEXT = 2000
 """A longer text is rendered off the event loop."""
 
@@ -45,6 +49,10 @@ class Result:
     run: Turn | None = None
     """Set if the team worked, and may have left files to attach."""
     changes: list[Statement] = field(default_factory=list)
+    notifies: bool = False
+    """It pings its requester however quick it was, as a reminder does."""
+    sourced: bool = False
+    """It is an answer that rests on a source."""
 
 
 @dataclass(frozen=True)
@@ -77,7 +85,14 @@ class TurnExit:
             text = NOTHING
         choices = self._buttons(turn, round, result)
         compose = partial(
-            self.composer.posts, turn.key, round, text, paths, choices, whole=bool(result.question)
+            self.composer.posts,
+            turn.key,
+            round,
+            text,
+            paths,
+            choices,
+            whole=bool(result.question),
+            notify=_whom_to_notify(turn, result),
         )
         if result.question:
             compose = partial(compose, first=result.question.files)
@@ -122,10 +137,12 @@ class TurnExit:
     async def send(self, claim: ThreadClaim, turn: TurnRecord, *, resumed: bool) -> None:
         """Post a turn's outbox, and move it to the state that follows."""
         shown_at = await self.delivery.deliver(claim, turn, resumed=resumed)
+        if turn.ending is Ending.SILENT and (emoji := SILENT_REACTIONS.get(turn.cause)):
+            await asyncio.wait([self.delivery.react_soon(turn.message, emoji)], timeout=EDIT_WAIT_SECONDS)
         changes: list[Statement] = []
         if turn.kind is TurnKind.SCHEDULE and shown_at is None:
             changes.append(schedules.set_health(schedules.id_of(turn.message), Pause.UNREACHABLE))
-        elif shown_at is not None and turn.ending not in (Ending.SKIPPED, Ending.STOPPED):
+        elif shown_at is not None and turn.ending not in (Ending.SKIPPED, Ending.STOPPED, Ending.SILENT):
             changes.append(schedules.mark_reachable(claim.key))
 
         asked = turn.question
@@ -153,10 +170,23 @@ class TurnExit:
             log.exception("the turn's checkpoints stay until its thread is erased")
 
 
+def _whom_to_notify(turn: TurnRecord, result: Result) -> str:
+    """Return the requester's id on the platform, if they may not be looking."""
+    if result.ending not in (Ending.ANSWERED, Ending.ASKED, *RETRYABLE):
+        return ""
+    if turn.awaited:
+        since = turn.replied_at or turn.sent_at
+        away = time.time() - since >= NOTIFY_AFTER_SECONDS
+    else:
+        away = result.question is not None
+    return turn.requester.author if away or result.notifies else ""
+
+
 def _thread_changes(claim: ThreadClaim, turn: TurnRecord, result: Result, round: int) -> list[Statement]:
     """Return what a result changes in the thread: its partner, its lines, its question and its steering."""
     changes = [outbox.remove_unposted(claim.key, turn.key)]
-    if result.ending not in (Ending.REFUSED, Ending.SKIPPED, Ending.EXPIRED):
+    unanswered = (Ending.REFUSED, Ending.SKIPPED, Ending.EXPIRED, Ending.SILENT)
+    if result.ending not in unanswered and (turn.cause != "alert" or turn.owes_post):
         changes.append(threads.set_partner(claim.key, turn.author))
     if turn.conversation and result.remembered:
         line = Line(f"{turn.key}-{round}", "team", result.remembered, turn.key)
@@ -166,6 +196,7 @@ def _thread_changes(claim: ThreadClaim, turn: TurnRecord, result: Result, round:
     if result.question:
         return [*changes, questions.add(claim.key, turn.key, round, result.question)]
 
+    changes.append(lines.remove_edit_notices(turn.key))
     move_messages = partial(messages.move_all, claim.key, turn.key)
     if result.ending not in (Ending.STOPPED, Ending.EXPIRED):
         # What came too late to be read gets a turn of its own.

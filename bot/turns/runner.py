@@ -8,13 +8,14 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 
 from agents.redaction import Redactor
-from agents.seam import Answer, Drained, ModelUnavailable, Outcome, Person, Question, Team, Turn
+from agents.seam import Answer, Drained, ModelUnavailable, Outcome, Person, Question, Silence, Team, Turn
 from bot.database.interface import Queries
 from bot.logs import working_in
 from bot.posting.composer import question_text
 from bot.posting.progress import Display, TurnProgress
 from bot.settings import Settings
 from bot.store import lines, turns
+from bot.store.alerts import DAY_IN_HOURS
 from bot.store.budget import StoredBudget
 from bot.store.claim import ClaimLost, ThreadClaim
 from bot.store.files import StoredFiles
@@ -22,7 +23,7 @@ from bot.store.ledger import StoredLedger
 from bot.store.lines import PASSAGES, RECEIPTS, StoredNotes
 from bot.store.schedules import StoredSchedules
 from bot.store.turns import Ending, Stop, TurnKind, TurnRecord, TurnState
-from bot.turns import limits, scheduled
+from bot.turns import limits, scheduled, silence
 from bot.turns.access import Access
 from bot.turns.commands import Command
 from bot.turns.conversation import MessageReader, StoredConversation
@@ -36,6 +37,10 @@ from bot.turns.words import command_of
 log = logging.getLogger(__name__)
 
 SET_ASIDE = "I set this request aside: it kept crashing me. Try it in a different form, or tell an admin."
+STORM = (
+    "I am skipping this alert, and some that follow: I look at up to {} an hour here, and {} a day. "
+    "Mention me under one that you want looked at."
+)
 EXPIRED = "Nobody answered within a day, so I did not go on with this."
 
 
@@ -94,6 +99,7 @@ class TurnRunner:
         progress = TurnProgress(self.redact, waiting=turn.outage_since is not None)
 
         async def finish(result: Result) -> None:
+            result = await silence.apply(claim, claim.state.turn(turn.key) or turn, result)
             progress.ending = result.ending
             result.remembered = self.redact(result.remembered)
             if schedule := await scheduled.schedule_of(claim, turn):
@@ -131,7 +137,13 @@ class TurnRunner:
         if turn.state is TurnState.RUNNING and turn.crashes:
             return await self._recover(claim, turn)
 
-        person, refusal = await self.access.check(turn.message)
+        if turn.kind is TurnKind.COMMAND and turn.cause == "alert":
+            return Result(
+                Ending.SKIPPED,
+                STORM.format(self.settings.alerts_per_hour, DAY_IN_HOURS * self.settings.alerts_per_hour),
+            )
+
+        person, refusal = await self.access.check(turn.requester)
         budget = self._budget(claim, turn)
         schedule = await scheduled.schedule_of(claim, turn)
         if refusal:
@@ -179,9 +191,9 @@ class TurnRunner:
         name = turn.conversation or claim.thread.conversation
         start = {"worker": claim.worker, "conversation": name, "started_at": turn.started_at or time.time()}
         await claim.change(*turns.move(turn, TurnState.RUNNING, **start))
-        conversation = StoredConversation(claim, self.reader, self.triage.run, turn, name)
+        conversation = StoredConversation(claim, self.reader, self.triage.catch_up, turn, name)
         place, asked = claim.thread.place, turn.question
-        may_schedule = self.unattended and turn.kind is not TurnKind.SCHEDULE
+        may_schedule = self.unattended and turn.cause not in ("schedule", "alert")
         run = Turn(
             thread_id=name,
             id=turn.key,
@@ -200,6 +212,9 @@ class TurnRunner:
             budget=budget,
             schedules=StoredSchedules(claim, turn.message) if may_schedule else None,
             report=progress.report,
+            since_question=conversation.since_question,
+            cause=turn.cause,
+            may_stay_silent=not turn.owes_post,
             may_wait=self.unattended,
             chat=self.chat.for_turn(claim, turn) if self.chat else None,
         )
@@ -212,6 +227,8 @@ class TurnRunner:
         if isinstance(outcome, Stop):
             return _stopped(outcome)
         result = _result_of(outcome, name)
+        if result.ending is Ending.SILENT:
+            return result
         result.text = "\n\n".join([*conversation.unread_files(), result.text])
         if progress.steps or run.resumed or result.ending is Ending.FAILED:
             result.run = run
@@ -231,8 +248,7 @@ class TurnRunner:
                 claim.news.clear()
                 if not work.done():
                     async with claim.deciding:
-                        await claim.refresh()
-                        await self.triage.run(claim)
+                        await self.triage.catch_up(claim)
         finally:
             if work.cancel():
                 await asyncio.gather(work, return_exceptions=True)
@@ -268,11 +284,15 @@ def _result_of(outcome: Outcome, conversation: str) -> Result:
     if isinstance(outcome, Question):
         text = question_text(outcome)
         return Result(Ending.ASKED, text, text, question=outcome)
+    if isinstance(outcome, Silence):
+        return Result(Ending.SILENT)
     if not isinstance(outcome, Answer):
         return Result(Ending.FAILED, outcome.text, outcome.text)
     notes = {PASSAGES: outcome.passages, RECEIPTS: outcome.receipts}
     changes = [lines.set_note(conversation, key, text) for key, text in notes.items() if text]
-    return Result(Ending.ANSWERED, outcome.text, outcome.said or "(files only)", changes=changes)
+    ending = Ending.STOPPED if outcome.stopped else Ending.ANSWERED
+    said = outcome.said or "(files only)"
+    return Result(ending, outcome.text, said, changes=changes, sourced=outcome.sourced)
 
 
 def _stopped(how: Stop) -> Result:

@@ -55,7 +55,7 @@ class ChatAccess:
     """A turn's budget, or 0 for none."""
 
     def for_turn(self, claim: ThreadClaim, turn: TurnRecord) -> "TurnChat":
-        return TurnChat(self, claim, turn.conversation or claim.thread.conversation, turn.message)
+        return TurnChat(self, claim, turn.conversation or claim.thread.conversation, turn.requester)
 
     async def review(self, claim: ThreadClaim, turn: TurnRecord, schedule: Schedule | None) -> Result | None:
         """Start the thread afresh if an origin may no longer be used. A result means that the turn ends with it.

@@ -3,18 +3,20 @@
 import logging
 from dataclasses import dataclass, replace
 
-from agents.seam import UNTRUSTED
+from agents.seam import UNTRUSTED, Cause
 from bot.database.interface import Statement
 from bot.posting.delivery import Delivery
 from bot.render.plain import literal
 from bot.store import lines, messages, questions, threads, turns
 from bot.store.claim import ClaimLost, ThreadClaim
-from bot.store.messages import Event, MessageState
+from bot.store.messages import Event, MessageState, key_of
 from bot.store.questions import QuestionState
 from bot.store.turns import Stop, TurnKind, TurnRecord, TurnState
+from bot.turns import revisions
 from bot.turns.access import Access
 from bot.turns.conversation import MessageReader
 from bot.turns.decide import (
+    ApplyEdit,
     Decision,
     DropFromContext,
     Ignore,
@@ -31,6 +33,8 @@ from bot.turns.decide import (
 
 log = logging.getLogger(__name__)
 
+STEERING_HEARD = "👌"
+
 
 @dataclass(frozen=True)
 class Triage:
@@ -38,12 +42,19 @@ class Triage:
     reader: MessageReader
     delivery: Delivery
 
+    async def catch_up(self, claim: ThreadClaim) -> None:
+        """Decide what has arrived while a turn is at work. Hold `claim.deciding` for it."""
+        await claim.refresh()
+        await self.run(claim)
+
     async def run(self, claim: ThreadClaim) -> None:
         """Decide the thread's events in order. No post may be on its way, since a reply depends on its time."""
         while claim.state.events:
             event = claim.state.events[0]
             try:
-                rights = await self.access.rights(event.message) if needs_rights(event) else Rights()
+                rights = (
+                    await self.access.rights(event.message) if needs_rights(event, claim.state) else Rights()
+                )
                 changes = await self._changes(claim, event, decide(event, claim.state, rights))
             except ClaimLost:
                 raise
@@ -57,11 +68,18 @@ class Triage:
         message = event.message
         active = threads.mark_active(claim.key, message)
         match decision:
-            case StartTurn(kind, mutes):
+            case StartTurn(kind, cause, mutes):
                 muting = [threads.mark_muted(claim.key, message.sent_at)] if mutes else []
-                return [active, *muting, *_start(event, kind, event.key)]
+                return [active, *muting, *_start(event, kind, event.key, cause)]
             case Steer(turn):
-                return [active, *_file(event, MessageState.STEERING, turn.key)]
+                return [active, *self._steer(event, turn)]
+            case ApplyEdit():
+                changes, turn_at_work = await revisions.edit(claim, self.reader, event)
+                if turn_at_work:
+                    return [*changes, *self._steer(event, turn_at_work)]
+                if await revisions.now_asks(claim, event):
+                    return [active, *changes, *_start(event, TurnKind.REQUEST, key_of(message))]
+                return [*changes, *_file(event, MessageState.HANDLED)]
             case Reply(turn, option):
                 return [active, *await self._reply(claim, event, turn, option)]
             case Retry(turn) if turn.state is TurnState.DELAYED:
@@ -71,7 +89,8 @@ class Triage:
                 ]
             case Retry(turn):
                 await self.delivery.close_buttons(claim, turn.key, "*Retried.*")
-                return [active, *turns.move(turn, TurnState.DONE), *_start(event, turn.kind, turn.request)]
+                again = _start(event, turn.kind, turn.request, turn.cause)
+                return [active, *turns.move(turn, TurnState.DONE), *again]
             case StopTurns([first, *others], how):
                 # One "Stopped." speaks for them all.
                 how_others = Stop.QUIETLY if how is Stop.ASKED else how
@@ -80,9 +99,14 @@ class Triage:
             case KeepAsContext():
                 return _file(event, MessageState.CONTEXT)
             case DropFromContext(key):
-                return [*_file(event, MessageState.HANDLED), messages.mark_read(key)]
+                return [*_file(event, MessageState.HANDLED), *await revisions.delete(claim, key)]
             case Ignore() | StopTurns():
                 return _file(event, MessageState.HANDLED)
+
+    def _steer(self, event: Event, turn: TurnRecord) -> list[Statement]:
+        if turn.awaited:
+            self.delivery.react_soon(event.message, STEERING_HEARD)
+        return _file(event, MessageState.STEERING, turn.key)
 
     async def _reply(
         self, claim: ThreadClaim, event: Event, turn: TurnRecord, option: str | None
@@ -95,13 +119,17 @@ class Triage:
         line = await self.reader.read(claim, turn.conversation, f"reply-{event.key}", message, turn.key)
         chose = "replied" if option is None else f"chose **{literal(option[:100])}**"
         await self.delivery.close_buttons(claim, turn.key, f"✓ {literal(line.name[:80])} {chose}")
+        [rows] = await claim.run(messages.select(claim.key, MessageState.CONTEXT))
+        asides = [Event.from_row(row) for row in rows]
+        said = [*await self.reader.read_context(claim, turn.conversation, asides), line]
         changes = [
             *_file(event, MessageState.REPLY, turn.key),
             *questions.move(turn.question, QuestionState.ANSWERED, reply=line.text),
-            *turns.move(turn, TurnState.QUEUED, round=turn.round + 1),
-            lines.add(turn.conversation, line),
+            *turns.move(turn, TurnState.QUEUED, round=turn.round + 1, replied_at=message.sent_at),
+            *(lines.add(turn.conversation, each) for each in said),
+            *(messages.mark_read(aside.key) for aside in asides),
         ]
-        if line.own_text is not None:
+        if any(each.seen_by(turn.author).foreign for each in said):
             changes.append(lines.set_note(turn.conversation, UNTRUSTED, "1"))
         return changes
 
@@ -110,5 +138,5 @@ def _file(event: Event, state: MessageState, turn: str | None = None) -> list[St
     return messages.move(event.key, MessageState.NEW, state, turn)
 
 
-def _start(event: Event, kind: TurnKind, request: str) -> list[Statement]:
-    return [*_file(event, MessageState.REQUEST, event.key), turns.add(event.key, kind, request)]
+def _start(event: Event, kind: TurnKind, request: str, cause: Cause = "asked") -> list[Statement]:
+    return [*_file(event, MessageState.REQUEST, event.key), turns.add(event.key, kind, request, cause)]

@@ -9,6 +9,11 @@ COMMAND = re.compile(
     r"|(?P<verb>forget|cancel) (?:memory |schedule )?`?(?P<which>[0-9a-f]{6}|all)`?"
 )
 LONGEST_COMMAND = 60
+STOP_VERBS = {"stop", "cancel", "abort", "halt"}
+STOP_FILLERS = {
+    *("please", "pls", "plz", "wait", "no", "nope", "oh", "oops", "ok", "okay", "hey", "sorry", "actually"),
+    *("just", "now", "it", "that", "this", "thanks", "hold", "hang", "on", "can", "could", "you"),
+}
 
 
 def command_in(text: str) -> tuple[str, str] | None:
@@ -32,3 +37,11 @@ def command_of(message: Message) -> tuple[str, str]:
     if message.soul:
         return "", ""
     return command_in(message.text) or ("", "")
+
+
+def stop_verb(message: Message) -> str:
+    """Return the verb of a message that says no more than "wait, stop!" or "cancel that, please"."""
+    if len(message.text) > LONGEST_COMMAND or message.soul or message.attachments:
+        return ""
+    words = set(re.findall(r"\w+", message.text.casefold())) - STOP_FILLERS
+    return min(words) if words and words <= STOP_VERBS else ""

@@ -6,6 +6,7 @@ The dumps in `formats/` never change. Before adding format N + 1, write the pair
 
 import json
 import os
+import re
 import sqlite3
 import subprocess
 import time
@@ -123,7 +124,8 @@ def load(crew, name):
     else:
         crew.home.mkdir()
         with closing(sqlite3.connect(crew.home / "threadcrew.db")) as connection:
-            connection.executescript(stored)
+            # A full-text table is restored from its own tables. Its dumped rows would count twice.
+            connection.executescript(re.sub(r'(?m)^INSERT INTO "crew_chat_terms" .*', "", stored))
 
 
 def dump(crew):
