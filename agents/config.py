@@ -6,6 +6,7 @@ from pathlib import Path
 
 from agents.models.config import ModelConfig
 from agents.redaction import Redactor
+from agents.repos.config import ReposConfig
 from agents.sandbox import SandboxConfig
 from agents.web.config import WebConfig
 
@@ -21,3 +22,4 @@ class TeamConfig:
     """Where MCP servers' secrets are looked up."""
     channels: Path | None = None
     """The folder of channel files."""
+    repos: ReposConfig = field(default_factory=ReposConfig)

@@ -127,6 +127,8 @@ class Run:
     """Workspace paths that it created or changed."""
     code: Mapping[str, str] = field(default_factory=dict)
     """The text, at the time, of each workspace file that the command named or reached from there."""
+    tree: str = ""
+    """The git tree of the open repository as the command left it. What it changed there is among `files`."""
 
 
 @dataclass(frozen=True)

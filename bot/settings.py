@@ -29,8 +29,10 @@ from pydantic import (
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from agents.config import TeamConfig
+from agents.forges import FORGES
 from agents.models.config import ModelConfig
 from agents.redaction import Redactor
+from agents.repos.config import ReposConfig, parse_repositories
 from agents.sandbox import SandboxConfig
 from agents.seam import SetupError
 from agents.web.config import WebConfig
@@ -77,6 +79,10 @@ def _indexed_channels(values: tuple[str, ...]) -> tuple[str, ...]:
     if not values or not all(map(is_id, values)):
         raise ValueError("should be on, off, or a list of channel ids such as C024BE91L, not of names")
     return tuple(value.upper() for value in values)
+
+
+def _repository_urls(urls: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(repository.url for repository in parse_repositories(urls))
 
 
 Names = Annotated[tuple[str, ...], NoDecode, _split_at(r"[\s,;]+")]
@@ -143,6 +149,13 @@ class Settings(BaseSettings):
 
     souls: WatchedFolder = Path("souls")
     channels: WatchedFolder = Path("channels")
+    repos: Annotated[Names, AfterValidator(_repository_urls)] = ()
+    repos_allow_guests: bool = False
+    forge: Annotated[
+        str, AfterValidator(str.lower), _matching("|".join(FORGES), f"be {' or '.join(FORGES)}")
+    ] = ReposConfig.forge
+    forge_token: Key | None = Field(default=None, repr=False)
+
     home: Folder = Path("~/.threadcrew")
     postgres_uri: PostgresUri | None = Field(
         default=None, validation_alias=AliasChoices("POSTGRES_URI", "DATABASE_URL"), repr=False
@@ -229,7 +242,10 @@ class Settings(BaseSettings):
         web = WebConfig(
             self.tavily_api_key, self.tavily_api_url, self.fetch_allow, self.fetch_guard, self.fetch_contact
         )
-        return TeamConfig(self.souls, models, web, sandbox, redact, os.environ, channels=self.channels)
+        repos = ReposConfig(
+            parse_repositories(self.repos), self.forge, self.forge_token, self.repos_allow_guests
+        )
+        return TeamConfig(self.souls, models, web, sandbox, redact, os.environ, self.channels, repos)
 
 
 def variable(field: str) -> str:
