@@ -1,5 +1,6 @@
 """All that the chat side and the agents know of each other. It imports nothing heavy."""
 
+import time
 from collections.abc import AsyncIterator, Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -144,7 +145,9 @@ class Action:
     """A lasting change that a tool made, or a period of chat that it read. The runtime reports it under the answer."""
 
     turn: str
-    kind: Literal["remembered", "forgotten", "scheduled", "read", "proposed"]
+    kind: Literal[
+        "remembered", "forgotten", "scheduled", "rescheduled", "cancelled", "listed", "read", "proposed"
+    ]
     text: str
     """Plain text: the fact, the request and its timing, or the channel and the period."""
 
@@ -243,9 +246,39 @@ class Budget(Protocol):
     async def spend(self, usage: Usage) -> None: ...
 
 
+@dataclass(frozen=True)
+class Timing:
+    """When a schedule fires: at each match of `cron`, or once `at` a time."""
+
+    timezone: str
+    cron: str = ""
+    at: float | None = None
+
+
+@dataclass(frozen=True)
+class ScheduledRequest:
+    id: str
+    request: str
+    timing: Timing
+    paused: str = ""
+    """Why it does not run, if it does not."""
+
+
 class Schedules(Protocol):
+    """The requester's schedules. Timings are checked beforehand, by `agents.timing`."""
+
     async def add(self, cron: str, timezone: str, request: str) -> str:
-        """Repeat a request in this thread, and describe the schedule. Raises `ValueError` on bad input."""
+        """Repeat a request in this thread, and describe the schedule. Raises `ValueError` past the limit."""
+
+    async def add_once(self, at: float, timezone: str, request: str) -> str:
+        """Do as `add` does, for a request that fires once."""
+
+    async def own(self) -> Sequence[ScheduledRequest]:
+        """List those of the requester's schedules that this thread's readers may see, the next due first."""
+
+    async def move(self, schedule_id: str, timing: Timing) -> None: ...
+
+    async def cancel(self, schedule_id: str) -> None: ...
 
 
 # The team's own chat, beyond this thread.
@@ -459,6 +492,8 @@ class Turn:
     trace: Trace | None = None
     since_question: Sequence[ChatLine] = ()
     """What was said in the thread after the turn's latest question, with the reply last."""
+    started_at: float = field(default_factory=time.time)
+    """When it first ran. It is the time that the models are told, so a restart does not change their prompts."""
 
     @property
     def audience(self) -> str:
