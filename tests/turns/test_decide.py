@@ -34,6 +34,8 @@ PLACE = Place("slack", "T", "C", "1")
 THREAD = Thread("thread", PLACE, partner="slack:ada", opened_at=1, mentioned_at=1)
 APPROVAL = Question("q", "Deploy?", ("Approve", "Deny"), approval=True)
 REQUEST, COMMAND = StartTurn(TurnKind.REQUEST), StartTurn(TurnKind.COMMAND)
+FOLLOW_UP = StartTurn(TurnKind.REQUEST, "follow-up")
+CLARIFYING = Question("q", "Which region?", ("EU", "US"))
 
 
 def said(text, at=50, by="ada", kind=EventKind.MESSAGE, **fields):
@@ -54,10 +56,10 @@ def turn(state, text="Go", at=10, by="ada", **fields):
     return turn_of(said(text, at, by), state, started_at=None if state is TurnState.QUEUED else at, **fields)
 
 
-def asking(shown_at=20, expires_at=100, **fields):
+def asking(shown_at=20, expires_at=100, question=APPROVAL, **fields):
     waiting = turn(TurnState.WAITING, **fields)
     return replace(
-        waiting, question=QuestionRecord(waiting.key, 0, APPROVAL, QuestionState.OPEN, shown_at, expires_at)
+        waiting, question=QuestionRecord(waiting.key, 0, question, QuestionState.OPEN, shown_at, expires_at)
     )
 
 
@@ -68,7 +70,7 @@ def meaning(event, *turns, thread=THREAD, **rights):
 @pytest.mark.parametrize(
     ("event", "decision"),
     [
-        (said("And now?"), REQUEST),
+        (said("And now?"), FOLLOW_UP),
         (said("Hello", by="bob"), KeepAsContext()),
         (said("Hello", by="bob", mentions_bot=True), REQUEST),
         (said("Hello", from_bot=True, mentions_bot=True), KeepAsContext()),
@@ -77,23 +79,89 @@ def meaning(event, *turns, thread=THREAD, **rights):
         (said("Usage"), COMMAND),
         (said("stop"), COMMAND),
         (said("stop", by="bob"), KeepAsContext()),
-        (said("help", soul="coder"), REQUEST),
-        (said("help", attachments=(Attachment("a.txt", 1, "x"),)), REQUEST),
+        (said("help", soul="coder"), FOLLOW_UP),
+        (said("help", attachments=(Attachment("a.txt", 1, "x"),)), FOLLOW_UP),
         (said("", id="1", mentions_bot=True), COMMAND),
         (said("", id="1", mentions_bot=True, quoted="bob: Is this right?"), REQUEST),
         (said("mute", by="bob"), StartTurn(TurnKind.COMMAND, mutes=True)),
-        (said("retry"), REQUEST),
+        (said("retry"), FOLLOW_UP),
+        (said("cancel that"), FOLLOW_UP),
+        (said("stop", kind=EventKind.CHANNEL), StartTurn(TurnKind.REQUEST, "channel")),
+        (said("stop", kind=EventKind.ALERT, from_bot=True), StartTurn(TurnKind.REQUEST, "alert")),
     ],
 )
 def test_in_a_quiet_thread(event, decision):
     assert meaning(event) == decision
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "stop please",
+        "wait, stop!",
+        "cancel",
+        "Cancel that, please 🙏",
+        "*STOP STOP*",
+        "no no, abort",
+        "Stop.",
+    ],
+)
+def test_stop_is_understood_as_people_say_it(text):
+    running = turn(TurnState.RUNNING)
+
+    assert meaning(said(text), running) == StopTurns([running])
+
+
+@pytest.mark.parametrize(
+    "text", ["don't stop", "stop the service first", "wait", "cancel my reminder", "stop at 5", "ok, thanks"]
+)
+def test_a_sentence_that_only_holds_the_word_steers(text):
+    running = turn(TurnState.RUNNING)
+
+    assert meaning(said(text), running) == Steer(running)
+
+
+def test_cancel_answers_a_question_about_cancelling_and_stops_any_other():
+    about_it = asking(question=Question("q", "Shall I keep the order, or cancel it?"))
+    other = asking(question=CLARIFYING)
+
+    assert meaning(said("cancel it"), about_it) == Reply(about_it)
+    assert meaning(said("cancel it"), other) == StopTurns([other])
+
+
+def test_a_teammate_who_tags_the_bot_answers_a_question_but_no_approval():
+    waiting, bobs = asking(question=CLARIFYING), said("EU", by="bob", mentions_bot=True)
+
+    assert meaning(bobs, waiting) == Reply(waiting)
+    assert meaning(said("EU", by="bob"), waiting) == KeepAsContext()
+    assert meaning(bobs, waiting, allowed=False) == REQUEST
+    assert meaning(said("What is a region?", by="bob", mentions_bot=True), waiting) == REQUEST
+    assert meaning(bobs, waiting, thread=replace(THREAD, partner="slack:bob")) == REQUEST
+    assert meaning(said("yes", by="bob", mentions_bot=True), asking()) == REQUEST
+
+
+def test_an_approval_with_approvers_takes_the_press_of_one_who_did_not_ask():
+    waiting = asking(question=replace(APPROVAL, approvers=("sre",)))
+    approve, sre = buttons.option("Approve", waiting.key, 0, 0), frozenset({"sre"})
+
+    assert meaning(pressed(approve, by="bob"), waiting, names=sre) == Reply(waiting, "Approve")
+    assert isinstance(meaning(pressed(approve, by="bob"), waiting), Ignore)
+    assert isinstance(meaning(pressed(approve), waiting, names=sre), Ignore)
+    assert meaning(said("yes"), waiting, names=sre) == FOLLOW_UP
+
+
+def test_the_owner_of_an_alert_talks_to_colleagues_under_it():
+    alert, untouched = turn(TurnState.RUNNING, cause="alert"), replace(THREAD, partner="")
+
+    assert meaning(said("Looking at it"), alert, thread=untouched) == KeepAsContext()
+    assert meaning(said("stop"), alert, thread=untouched) == StopTurns([alert])
+
+
 def test_a_muted_thread_takes_only_mentions_replies_and_what_came_before_the_mute():
     muted = replace(THREAD, muted_at=30)
 
     assert meaning(said("And?"), thread=muted) == KeepAsContext()
-    assert meaning(said("And?", at=25), thread=muted) == REQUEST
+    assert meaning(said("And?", at=25), thread=muted) == FOLLOW_UP
     assert meaning(said("And?", mentions_bot=True), thread=muted) == REQUEST
     assert meaning(said("ok"), asking(), thread=muted) == Reply(asking())
 
@@ -114,8 +182,8 @@ def test_a_stop_a_slash_command_and_an_aside_are_no_reply():
 
 def test_only_what_was_sent_between_the_showing_and_the_expiry_is_a_reply():
     assert meaning(said("ok", at=19.9), asking()) == Steer(asking())
-    assert meaning(said("ok", at=19.9), asking(kind=TurnKind.SCHEDULE)) == REQUEST
-    assert meaning(said("ok", at=100), asking()) == REQUEST
+    assert meaning(said("ok", at=19.9), asking(kind=TurnKind.SCHEDULE)) == FOLLOW_UP
+    assert meaning(said("ok", at=100), asking()) == FOLLOW_UP
     assert "expired" in meaning(pressed(buttons.option("Approve", asking().key, 0, 0), at=100), asking()).note
 
 
@@ -150,10 +218,10 @@ def test_nothing_joins_a_request_across_new_or_a_scheduled_or_stopping_one():
 
     assert meaning(said("EU only"), running) == Steer(running)
     assert (
-        meaning(said("Hello"), running, turn(TurnState.QUEUED, "new", 20, kind=TurnKind.COMMAND)) == REQUEST
+        meaning(said("Hello"), running, turn(TurnState.QUEUED, "new", 20, kind=TurnKind.COMMAND)) == FOLLOW_UP
     )
-    assert meaning(said("ok"), replace(running, kind=TurnKind.SCHEDULE)) == REQUEST
-    assert meaning(said("Then this"), replace(running, stop=Stop.ASKED)) == REQUEST
+    assert meaning(said("ok"), replace(running, kind=TurnKind.SCHEDULE)) == FOLLOW_UP
+    assert meaning(said("Then this"), replace(running, stop=Stop.ASKED)) == FOLLOW_UP
 
 
 def test_retry_repeats_the_authors_latest_failure_and_a_button_any_of_them():
@@ -161,7 +229,7 @@ def test_retry_repeats_the_authors_latest_failure_and_a_button_any_of_them():
     older = replace(failed, superseded=True)
 
     assert meaning(said("Retry."), failed) == Retry(failed)
-    assert meaning(said("retry"), older) == REQUEST
+    assert meaning(said("retry"), older) == FOLLOW_UP
     assert meaning(pressed(buttons.retry(older.key)), older) == Retry(older)
     assert "Only the person" in meaning(pressed(buttons.retry(failed.key), by="bob"), failed).note
 
@@ -173,7 +241,7 @@ def test_a_schedule_with_a_run_or_a_question_open_skips_its_tick():
     for state in (TurnState.QUEUED, TurnState.DELAYED, TurnState.WAITING):
         assert meaning(tick, turn_of(earlier, state, TurnKind.SCHEDULE)) == Ignore()
     assert meaning(tick, turn_of(earlier, TurnState.FAILED, TurnKind.SCHEDULE)) == StartTurn(
-        TurnKind.SCHEDULE
+        TurnKind.SCHEDULE, "schedule"
     )
 
 
