@@ -16,6 +16,8 @@ class Job:
     soul: str
     lead: bool = False
     """Its result is the turn's answer."""
+    internal: bool = False
+    """Its soul is a stage of something larger, which the status does not name."""
 
 
 _turn: ContextVar[Turn] = ContextVar("turn")
@@ -50,9 +52,9 @@ def current_job() -> Job:
 
 
 def report(text: str, *, done: bool = False) -> None:
-    """Show in the thread's status what this job is doing."""
+    """Show in the thread's status what this job is doing. An empty text stands for nothing in particular."""
     job = current_job()
-    current_turn().report(Progress(job.id, job.soul, text, done))
+    current_turn().report(Progress(job.id, "" if job.internal else job.soul, text, done))
 
 
 @contextmanager

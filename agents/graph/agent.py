@@ -70,7 +70,9 @@ class Agent:
         out_of_steps = self._is_out_of_steps(work)
         if out_of_steps:
             news.append(notice("limit", "You can call no more tools. Answer now with what you have."))
-        report("thinking")
+        # While the model reads a tool's result, the status goes on saying what that tool did.
+        if job.lead and not isinstance(messages[-1], ToolMessage):
+            report("")
         saved = state.get("frame")
         frame = saved.copy() if saved else await self._new_frame()
         frame["pictures"] = dict(frame["pictures"])

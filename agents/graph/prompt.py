@@ -1,7 +1,6 @@
 """What a model is shown. The parts that change least come first, so that providers can cache them."""
 
 import json
-import time
 from collections.abc import Sequence
 from datetime import datetime
 from typing import Any, NotRequired, TypedDict
@@ -56,6 +55,15 @@ def transcript(lines: Sequence[ChatLine]) -> str:
     return "\n\n".join(f"{line.name or line.role}: {line.text}" for line in lines)
 
 
+def reply_in_thread(reply: str) -> str:
+    """Return the reply to a question: with names and in order, if a teammate gave it or others spoke before it."""
+    turn = current_turn()
+    names = [line.name for line in turn.since_question]
+    return (
+        reply if len(names) <= 1 and set(names) <= {"", turn.person.name} else transcript(turn.since_question)
+    )
+
+
 def _earlier(line: ChatLine) -> AnyMessage:
     if line.role == "summary":
         return HumanMessage(f"Summary of the earlier conversation:\n{line.text}")
@@ -75,10 +83,12 @@ async def new_frame(
         context.append(HumanMessage("Remembered from other threads:\n" + "\n".join(known)))
     if job.lead:
         context += map(_earlier, await turn.conversation.history())
-        frame["time_told"] = time.time()
-        context += [notice("occasion", text) for text in [*occasion, time_line(frame["time_told"])] if text]
+        frame["time_told"] = turn.started_at
+        context += [notice("occasion", text) for text in [*occasion, time_line(turn.started_at)] if text]
     else:
-        frame["date"] = f"{datetime.now(ZoneInfo(turn.person.timezone)):%A %Y-%m-%d}"
+        frame["date"] = (
+            f"{datetime.fromtimestamp(turn.started_at, ZoneInfo(turn.person.timezone)):%A %Y-%m-%d}"
+        )
     return frame
 
 
@@ -118,7 +128,8 @@ async def background(soul: Soul) -> list[AnyMessage]:
         parts.append(f"Your earlier task: {task}\nYour result: {result}")
     if not any(parts):
         return []
-    message = notice("background", "\n\n".join(["Background, from the thread:", *filter(None, parts)]))
+    parts = ["Background, from the thread:", *filter(None, parts), time_line(turn.started_at)]
+    message = notice("background", "\n\n".join(parts))
     message.response_metadata["images"] = [path for line in lines for path in line.images]
     return [message]
 

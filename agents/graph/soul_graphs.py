@@ -78,17 +78,17 @@ class SoulGraphs:
             refusal = f"{name} is not available to this person."
             return Delivered(refusal, ok=False, checked=refusal)
         node = get_config()["configurable"]["checkpoint_ns"]
-        job = Job(sha256(f"{turn.id}/{node}/{name}".encode()).hexdigest()[:16], name)
+        job = Job(sha256(f"{turn.id}/{node}/{name}".encode()).hexdigest()[:16], name, internal=soul.internal)
         started = time.monotonic()
-        about = f": {label}" if label else ""
         with working_on(turn, job):
-            report(f"starting{about}")
+            report(f"working on: {label}" if label else "")
             messages = await self._work(soul, [*await background(soul), HumanMessage(task)])
             if line := stop_line(messages[-1]):
                 raise CalledOff(line)
             lost = Result(f"{name} was changed while it worked. Give it the task again.", ok=False)
             result = result_of(messages) or lost
-            report(("done" if result.ok else "did not finish") + about, done=True)
+            verdict = "done" if result.ok else "did not finish"
+            report(f"{verdict}: {label}" if label else "", done=True)
         turn.report(Step(name, "task", time.monotonic() - started, result.ok))
         await keep_result(soul, job.id, task, result.text)
         checked = await evidence.annotate(result.text, turn, None if soul.pattern else job.id)

@@ -15,7 +15,7 @@ from langgraph.types import Command
 from agents import evidence
 from agents.context import current_job, current_turn
 from agents.graph import interrupts
-from agents.graph.prompt import clipped
+from agents.graph.prompt import clipped, reply_in_thread
 from agents.graph.soul_graphs import SoulGraphs, may_use
 from agents.graph.work import Result, Work, task_of
 from agents.models.errors import ModelFailed
@@ -137,7 +137,8 @@ async def ask_person(question: str, then: str) -> Next:
 
 
 async def ask(state: GroupState) -> Next:
-    reply = f"The person was asked: {state['question']}\nThey replied: {interrupts.ask(state['question'])}"
+    said = reply_in_thread(interrupts.ask(state["question"]))
+    reply = f"The person was asked: {state['question']}\nThey replied: {said}"
     return Command(goto=state["asker"], update={"replies": [reply]})
 
 

@@ -68,7 +68,7 @@ def build(soul: Soul, graphs: SoulGraphs) -> StateGraph[Any]:
         ]
         back = not cornered and graphs.lead_of(current_turn().channel).name != soul.name
         notes = section("Passed on by", group.format_results(state["done"]))
-        report(f"with {member}")
+        report("")
         task = paragraphs(
             group.full_task(state), soul.prompt, notes, _handoff_instructions(colleagues, graphs, back=back)
         )

@@ -19,7 +19,7 @@ def build(soul: Soul, graphs: SoulGraphs) -> StateGraph[Any]:
             return group.finish_with(done[-1])
         member, place = soul.members[len(done)], f"step {len(done) + 1} of {len(soul.members)}"
         group.log_route(soul, member, place)
-        report(f"{place}: {member}")
+        report(place)
         task = paragraphs(
             group.full_task(state),
             soul.prompt,

@@ -57,7 +57,7 @@ def build(soul: Soul, graphs: SoulGraphs) -> StateGraph[Any]:
             section("Task", group.full_task(state)),
             section("Members", group.describe_members(members, graphs)),
         )
-        report("choosing a member")
+        report("choosing who takes this")
         try:
             choice = await graphs.decide(soul, question, Route) or Route()
         except group.MODEL_ERRORS:
@@ -70,7 +70,7 @@ def build(soul: Soul, graphs: SoulGraphs) -> StateGraph[Any]:
         return to(fallback, "the fallback, since its model chose no member", choice.member)
 
     async def work(state: RouterState) -> Next:
-        report(f"waiting for {state['member']}")
+        report("")
         result = await group.run_member(graphs, state["member"], group.full_task(state))
         if need := group.blocker(state, result):
             return await group.ask_person(need, then="work")

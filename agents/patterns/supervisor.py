@@ -67,7 +67,7 @@ def build(soul: Soul, graphs: SoulGraphs) -> StateGraph[Any]:
         return Command(goto="work", update={"member": choice, "task": step.task, "steps": steps + 1})
 
     async def work(state: SupervisorState) -> Next:
-        report(f"waiting for {state['member']}")
+        report("")
         task = paragraphs(
             state["task"],
             section("The whole task", group.full_task(state)),

@@ -10,13 +10,13 @@ from bot.database.interface import Queries
 from bot.engine.intake import Intake
 from bot.store import schedules
 from bot.store.messages import EventKind
-from bot.store.schedules import Pause, Schedule
+from bot.store.schedules import Schedule
 
 log = logging.getLogger(__name__)
 
 TICK_SECONDS = 5
 GRACE_SECONDS = 300
-"""A schedule may be this late even when catching up is off."""
+"""A schedule may be this late even when catching up is off. A reminder is never too late."""
 
 
 @dataclass(frozen=True)
@@ -36,16 +36,16 @@ class Clock:
         for row in await schedules.due_rows(self.database, now):
             try:
                 schedule = Schedule.from_row(row)
-                # Of several ticks that were missed, only the last is made up.
                 due = schedule.latest_tick(now)
                 advance = schedules.advance(schedule, now)
             except Exception:
                 log.exception("schedule %s cannot be read, so it is paused", row["id"])
-                await self.database.run(schedules.set_health(row["id"], Pause.DAMAGED))
+                await self.database.run(schedules.mark_damaged(row["id"]))
                 continue
             if not (intake := self.intakes.get(schedule.message.place.platform)):
                 continue
-            if now.timestamp() - due.timestamp() > max(self.window_hours * 3600, GRACE_SECONDS):
+            too_late = now.timestamp() - due.timestamp() > max(self.window_hours * 3600, GRACE_SECONDS)
+            if too_late and not schedule.is_reminder:
                 await self.database.run(advance)
             else:
                 await intake.store(schedule.message_for(due), EventKind.TICK, advance)

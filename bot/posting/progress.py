@@ -13,6 +13,7 @@ from bot.store.turns import Ending, TurnRecord
 
 MOST_JOBS = 10
 LINE_CHARACTERS = 100
+WORKING = "⏳ Working on it"
 UNFINISHED_TOKEN = re.compile(r"(?<![!-~])[!-~]{8,}$")
 """The end of a text that is still being written could be the start of a secret."""
 
@@ -50,9 +51,24 @@ class TurnProgress:
         del jobs[1 : 1 - MOST_JOBS]
         return jobs
 
+    def markdown(self) -> str:
+        """Return a line for each thing that is being done, or was."""
+        jobs = [job for job in self.jobs() if job.text]
+        lines = [
+            f"{'✓' if job.done else '⏳'} {_as_code(job.text[0].upper() + job.text[1:])}" for job in jobs
+        ]
+        if all(job.done for job in jobs):
+            lines.append(WORKING)
+        return "  \n".join(dict.fromkeys(lines))
+
     def last_line(self) -> str:
-        souls = ", ".join(dict.fromkeys(job.soul for job in self._jobs.values()))
+        souls = ", ".join(dict.fromkeys(job.soul for job in self._jobs.values() if job.soul))
         return " · ".join(filter(None, [self.ending, f"{time.monotonic() - self._started:.0f} s", souls]))
+
+
+def _as_code(text: str) -> str:
+    """A model wrote the queries and addresses in it, so none of them may become a link."""
+    return "`" + text.replace("`", "'") + "`"
 
 
 class Display(Protocol):
