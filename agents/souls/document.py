@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
@@ -41,44 +42,34 @@ class Document:
     lines: dict[Where, int] = field(default_factory=dict)
 
     def complain(self, where: Where, text: str) -> None:
-        """Report a problem at the line of this value, or of the nearest one that holds it."""
+        self.problems.add(self.path, self._line(where), text)
+
+    def warn(self, where: Where, text: str) -> None:
+        self.problems.warn(self.path, self._line(where), text)
+
+    def _line(self, where: Where) -> int:
+        """Give the line of this value, or of the nearest one that holds it."""
         while where and where not in self.lines:
             where = where[:-1]
-        self.problems.add(self.path, self.lines.get(where, 1), text)
+        return self.lines.get(where, 1)
 
 
-def subfolders(parent: Path, name: str, problems: Problems) -> dict[str, Path]:
-    """List the folders that should each hold a file of this name. Those that start with `.` or `_` are skipped."""
+def read_document(
+    path: Path,
+    text: str,
+    problems: Problems,
+    *,
+    first_key: str = "description",
+    tidy: Callable[[str], str] = str,
+) -> Document | None:
+    """Parse a file's text. `tidy` rewrites the front matter before YAML reads it, and keeps its lines."""
+    document = Document(path, problems)
     try:
-        entries = sorted(entry for entry in parent.iterdir() if not entry.name.startswith((".", "_")))
-    except FileNotFoundError:
-        return {}
-    except OSError as error:
-        problems.add(parent, 1, f"cannot be read as a folder: {error.strerror}")
-        return {}
-    for entry in entries:
-        if entry.suffix.lower() == ".md" and entry.stem.lower() != "readme" and entry.is_file():
-            problems.add(entry, 1, f"this file is not read here; move it to {parent / '<name>' / name}")
-    return {entry.name: entry for entry in entries if entry.is_dir()}
-
-
-def read_document(folder: Path, name: str, problems: Problems) -> Document | None:
-    document = Document(folder / name, problems)
-    try:
-        present = sorted(entry.name for entry in folder.iterdir())
-        if name not in present:
-            stem = name.lower().removesuffix("md")
-            near = next((other for other in present if f"{other.lower()}.".startswith(stem)), None)
-            document.path = folder / (near or name)
-            raise Unreadable(1, f"rename this file to exactly {name}" if near else "this file is missing")
-        _fill(document, read_text(document.path))
-    except OSError as error:
-        problems.add(document.path, 1, f"cannot be read: {error.strerror}")
+        _fill(document, text, first_key, tidy)
     except Unreadable as error:
-        problems.add(document.path, error.line, error.text)
-    else:
-        return document
-    return None
+        problems.add(path, error.line, error.text)
+        return None
+    return document
 
 
 def read_text(path: Path) -> str:
@@ -96,11 +87,11 @@ def read_text(path: Path) -> str:
     return text
 
 
-def _fill(document: Document, text: str) -> None:
+def _fill(document: Document, text: str, first_key: str, tidy: Callable[[str], str]) -> None:
     lines = [line.rstrip() for line in text.split("\n")]
     start = next((number for number, line in enumerate(lines) if line.strip()), 0)
     if lines[start].strip() != "---":
-        raise Unreadable(start + 1, "the file must begin with `---`, then `description: …`, then `---`")
+        raise Unreadable(start + 1, f"the file must begin with `---`, then `{first_key}: …`, then `---`")
     end = next((n for n in range(start + 1, len(lines)) if lines[n] == "---"), None)
     if end is None:
         raise Unreadable(
@@ -111,7 +102,7 @@ def _fill(document: Document, text: str) -> None:
     if len(front) > LARGEST_FRONT_MATTER:
         raise Unreadable(start + 1, f"the front matter is longer than {LARGEST_FRONT_MATTER:,} characters")
     document.body, document.body_line = "\n".join(lines[end + 1 :]).strip(), end + 1
-    document.values = _Reader(document, _PLAIN_DESCRIPTION.sub(_quoted, front), start + 2).read()
+    document.values = _Reader(document, _PLAIN_DESCRIPTION.sub(_quoted, tidy(front)), start + 2).read()
 
 
 def _quoted(description: re.Match[str]) -> str:

@@ -6,12 +6,13 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from agents.channels.ids import CHANNEL
 from agents.souls.document import Document, Where
 from agents.souls.problems import unknown
 from agents.souls.server import Server
 from agents.souls.soul import Soul
 
-KEYS = [key for key in Soul.model_fields if key not in ("name", "folder", "prompt")]
+KEYS = [key for key in Soul.model_fields if key not in ("name", "folder", "prompt", "skills", "code")]
 _LISTS = ("channels", "allow", "fallbacks", "tools", "needs_approval", "admin_only", "members")
 _EXPECTED = {
     "string_type": "must be text; put it in quotes if it is a number or holds `: `",
@@ -35,6 +36,8 @@ def read_soul(document: Document) -> Soul:
     for key in _LISTS:
         if isinstance(values.get(key), str):
             values[key] = re.findall(r"[^\s,;]+", values[key])
+    if isinstance(values.get("channels"), list):
+        values["channels"] = [_channel_id(document, *item) for item in enumerate(values["channels"])]
     if isinstance(values.get("examples"), str):
         values["examples"] = [values["examples"]]
     if isinstance(description := values.get("description", ""), str):
@@ -58,6 +61,17 @@ def read_soul(document: Document) -> Soul:
         bad = {detail["loc"][0] for detail in error.errors()}
         good = {key: value for key, value in values.items() if key not in bad}
         return Soul.model_validate({"description": ""} | good | fixed)
+
+
+def _channel_id(document: Document, index: int, channel: Any) -> Any:
+    """Another platform's ids may have any form, so only a name with a `#` is refused."""
+    if not isinstance(channel, str):
+        return channel
+    try:
+        return CHANNEL.parse(channel)
+    except ValueError as error:
+        (document.complain if channel.startswith("#") else document.warn)(("channels", index), str(error))
+        return channel
 
 
 def known_keys(

@@ -5,21 +5,27 @@ from pathlib import Path
 
 from agents.souls.document import Unreadable, read_text
 from agents.souls.problems import Problems
+from agents.souls.snapshot import TOOLS_FILE
 
-FILE = "tools.py"
+FILE = TOOLS_FILE
 
 
 def public_functions(folder: Path, problems: Problems) -> dict[str, int]:
-    """Give each function's name, with its line."""
+    """Give each function of the folder's tools.py as it is now, with its line."""
     path = folder / FILE
-    if not path.exists():
-        return {}
     try:
-        module = ast.parse(read_text(path))
+        return functions_in(path, read_text(path), problems) if path.exists() else {}
     except OSError as error:
         problems.add(path, 1, f"cannot be read: {error.strerror}")
     except Unreadable as error:
         problems.add(path, error.line, error.text)
+    return {}
+
+
+def functions_in(path: Path, text: str, problems: Problems) -> dict[str, int]:
+    """Give each function's name, with its line."""
+    try:
+        module = ast.parse(text)
     except SyntaxError as error:
         problems.add(path, error.lineno or 1, f"bad Python: {error.msg}")
     except (RecursionError, MemoryError):

@@ -1,43 +1,83 @@
 """The team: the built-in souls, overridden and added to by the user's folder."""
 
+from dataclasses import dataclass
 from pathlib import Path
 
 from agents.souls import references
-from agents.souls.document import read_document, subfolders
+from agents.souls.document import Document, read_document
 from agents.souls.fields import read_soul
 from agents.souls.problems import Problems
 from agents.souls.roster import delegates, leading_to
+from agents.souls.skills import read_skill
+from agents.souls.snapshot import SOUL_FILE, TOOLS_FILE, Kind, Scan, Snapshot
 from agents.souls.soul import SPECIALISTS, Soul
 from agents.souls.vocabulary import Vocabulary
 
 # Not `import souls`, which may find the user's own ./souls in the working directory.
 BUILT_IN = Path(__file__).parents[2] / "souls"
-FILE = "SOUL.md"
+FILE = SOUL_FILE
+
+
+@dataclass(frozen=True)
+class Loaded:
+    souls: dict[str, Soul]
+    paths: dict[str, Path]
+    """Each soul's file, also of those that could not be read."""
 
 
 def load_souls(folder: Path | None, vocabulary: Vocabulary) -> dict[str, Soul]:
     """Load the built-in souls and those of the folder, if it exists. One `SetupError` lists every problem."""
-    problems = Problems()
-    folders = subfolders(BUILT_IN, FILE, problems)
-    if folder and folder.resolve() != BUILT_IN.resolve():
-        folders |= subfolders(folder, FILE, problems)
+    scan, problems = Scan(), Problems()
+    if folder:
+        scan.add_souls(folder)
+    loaded = souls_from({**built_in_files(folder), **scan.files}, vocabulary, problems)
+    problems.raise_any()
+    return loaded.souls
 
+
+def built_in_files(own_folder: Path | None) -> Snapshot:
+    """Read the built-in souls, unless they are the user's own folder, as in a clone."""
+    scan = Scan()
+    if not own_folder or own_folder.resolve() != BUILT_IN.resolve():
+        scan.add_souls(BUILT_IN)
+    return scan.files
+
+
+def souls_from(files: Snapshot, vocabulary: Vocabulary, problems: Problems) -> Loaded:
+    """Load the souls of a snapshot. Of two with one name, the later wins."""
+    for path, saved in files.items():
+        if saved.fault:
+            (problems.warn if saved.kind is Kind.IGNORED else problems.add)(path, *saved.fault)
+    paths = {path.parent.name: path for path, saved in files.items() if saved.kind is Kind.SOUL}
     documents = {
-        name: found for name, path in folders.items() if (found := read_document(path, FILE, problems))
+        name: document
+        for name, path in paths.items()
+        if not files[path].fault and (document := read_document(path, files[path].text, problems))
     }
-    souls = {name: read_soul(document) for name, document in documents.items()}
+    souls = {name: _with_its_files(document, files) for name, document in documents.items()}
     for name in souls.keys() & vocabulary.replaceable_tools:
         souls = _without_calls_back(name, souls)
     for name, document in documents.items():
         if fault := references.name_fault(name, vocabulary):
             document.complain((), f"rename the folder: {fault}")
-        references.check_tools(document, souls[name], souls, folders, vocabulary)
+        references.check_tools(document, souls[name], souls, paths, vocabulary)
         references.check_models(document, souls[name], vocabulary)
-        references.check_pattern(document, souls[name], folders, vocabulary)
+        references.check_pattern(document, souls[name], paths, vocabulary)
     references.check_channels(documents, souls)
     references.check_cycles(documents, souls)
-    problems.raise_any()
-    return {name: _with_guards_spelled_out(soul, souls) for name, soul in souls.items()}
+    return Loaded({name: _with_guards_spelled_out(soul, souls) for name, soul in souls.items()}, paths)
+
+
+def _with_its_files(document: Document, files: Snapshot) -> Soul:
+    folder = document.path.parent
+    skills_folder = folder / "skills"
+    skill_documents = (
+        read_document(path, saved.text, document.problems)
+        for path, saved in files.items()
+        if saved.kind is Kind.SKILL and not saved.fault and path.parents[1] == skills_folder
+    )
+    skills = {skill.name: skill for skill in map(read_skill, filter(None, skill_documents))}
+    return read_soul(document).model_copy(update={"skills": skills, "code": files.get(folder / TOOLS_FILE)})
 
 
 def _without_calls_back(name: str, souls: dict[str, Soul]) -> dict[str, Soul]:

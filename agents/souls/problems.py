@@ -9,20 +9,31 @@ from agents.seam import SetupError
 
 MOST_SHOWN = 100
 
+Problem = tuple[Path, int, str]
+
 
 @dataclass
 class Problems:
-    found: list[tuple[Path, int, str]] = field(default_factory=list)
+    found: list[Problem] = field(default_factory=list)
+    warnings: list[Problem] = field(default_factory=list)
+    """What the operator should know of files that load all the same."""
 
     def add(self, path: Path, line: int, text: str) -> None:
         self.found.append((path, line, text))
 
+    def warn(self, path: Path, line: int, text: str) -> None:
+        self.warnings.append((path, line, text))
+
     def raise_any(self) -> None:
-        lines = [f"{path}:{line}: {text}" for path, line, text in sorted(set(self.found))]
-        if len(lines) > MOST_SHOWN:
-            lines[MOST_SHOWN:] = [f"and {len(lines) - MOST_SHOWN} more"]
-        if lines:
-            raise SetupError("\n".join(lines))
+        if self.found:
+            raise SetupError("\n".join(described(self.found)))
+
+
+def described(problems: Collection[Problem]) -> list[str]:
+    lines = [f"{path}:{line}: {text}" for path, line, text in sorted(set(problems))]
+    if len(lines) > MOST_SHOWN:
+        lines[MOST_SHOWN:] = [f"and {len(lines) - MOST_SHOWN} more"]
+    return lines
 
 
 def unknown(kind: str, word: str, known: Collection[str]) -> str:

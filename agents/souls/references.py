@@ -43,7 +43,8 @@ def check_tools(
     document: Document, soul: Soul, souls: Mapping[str, Soul], names: Collection[str], vocabulary: Vocabulary
 ) -> None:
     """`names` also has the souls that could not be read, so that one fault is reported once."""
-    own = functions.public_functions(document.path.parent, document.problems)
+    code = document.path.with_name(functions.FILE)
+    own = functions.functions_in(code, soul.code.text, document.problems) if soul.code else {}
     shared = {*vocabulary.tools, *names, SPECIALISTS}
     for server in soul.mcp:
         if fault := name_fault(server, vocabulary):
@@ -53,11 +54,11 @@ def check_tools(
     for name, line in own.items():
         if name in shared or name == skills.TOOL or name.partition(SEPARATOR)[0] in soul.mcp:
             text = f"`{name}` is taken by a built-in tool, a soul or a server; rename the function"
-            document.problems.add(document.path.with_name(functions.FILE), line, text)
+            document.problems.add(code, line, text)
 
     servers = document.values.get("mcp")
     mine = {*own, *(servers if isinstance(servers, dict) else ())}
-    if skills.read_skills(document.path.parent, document.problems):
+    if soul.skills:
         mine.add(skills.TOOL)
     known = {*shared, *mine, *vocabulary.replaceable_tools}
     for index, tool in enumerate(soul.tools):
@@ -118,8 +119,8 @@ def _check_ignored(document: Document, soul: Soul, options: type[Options]) -> No
     for key in _WORKING_KEYS:
         if document.values.get(key) and key not in options.also_reads:
             document.complain((key,), f"`{key}` {advice}")
-    for name in (functions.FILE, "skills"):
-        if document.path.with_name(name).exists():
+    for name, present in (functions.FILE, soul.code and soul.code.text), ("skills", soul.skills):
+        if present:
             document.complain(("pattern",), f"`{name}` beside this file {advice}")
 
 
@@ -127,9 +128,7 @@ def check_channels(documents: Mapping[str, Document], souls: Mapping[str, Soul])
     leads: dict[str, str] = {}
     for name, soul in souls.items():
         for index, channel in enumerate(soul.channels):
-            if channel.startswith("#"):
-                documents[name].complain(("channels", index), f"give the id of {channel}, not its name")
-            elif (first := leads.setdefault(channel, name)) != name:
+            if (first := leads.setdefault(channel, name)) != name:
                 text = f"`{first}` already leads channel {channel}; a channel has one lead"
                 documents[name].complain(("channels", index), text)
 

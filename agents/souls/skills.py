@@ -4,8 +4,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from agents.souls.document import Document, read_document, subfolders
-from agents.souls.problems import Problems
+from agents.souls.document import Document
 
 TOOL = "load_skill"
 _NAME = re.compile(r"(?=.{1,64}\Z)[a-z0-9]+(?:-[a-z0-9]+)*")
@@ -20,13 +19,7 @@ class Skill:
     folder: Path
 
 
-def read_skills(soul_folder: Path, problems: Problems) -> dict[str, Skill]:
-    folders = subfolders(soul_folder / "skills", "SKILL.md", problems).values()
-    documents = (read_document(folder, "SKILL.md", problems) for folder in folders)
-    return {skill.name: skill for skill in map(_skill, filter(None, documents))}
-
-
-def _skill(document: Document) -> Skill:
+def read_skill(document: Document) -> Skill:
     """Other keys are ignored, since skills written for other agents carry their own."""
     folder = document.path.parent
     description = document.values.get("description")
@@ -44,4 +37,4 @@ def _skill(document: Document) -> Skill:
         document.problems.add(
             document.path, document.body_line, "the body is missing; write the instructions"
         )
-    return Skill(folder.name, " ".join(str(description).split()), document.body, folder.resolve())
+    return Skill(folder.name, " ".join(str(description).split()), document.body, folder.absolute())

@@ -6,6 +6,8 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, Field
 
 from agents.souls.server import Server
+from agents.souls.skills import Skill
+from agents.souls.snapshot import SavedFile
 
 LEAD = "orchestrator"
 SPECIALISTS = "specialists"
@@ -18,6 +20,9 @@ class Soul(BaseModel):
     name: str
     folder: Path
     prompt: str
+    skills: dict[str, Skill] = {}
+    code: SavedFile | None = None
+    """Its tools.py, and the versions of the programs beside it."""
 
     description: str
     internal: bool = False

@@ -7,18 +7,15 @@ from contextlib import suppress
 from langchain_core.tools import BaseTool, StructuredTool, ToolException
 
 from agents.souls.document import Unreadable, read_text
-from agents.souls.problems import Problems, unknown
-from agents.souls.skills import TOOL, Skill, read_skills
+from agents.souls.problems import unknown
+from agents.souls.skills import TOOL, Skill
 from agents.souls.soul import Soul
 
 MOST_LISTED = 100
 
 
 def skill_tool(soul: Soul) -> BaseTool | None:
-    problems = Problems()
-    skills = read_skills(soul.folder, problems)
-    problems.raise_any()
-    if not skills:
+    if not (skills := soul.skills):
         return None
 
     async def load(name: str, file: str | None = None) -> str:
@@ -60,13 +57,13 @@ def _bundled(skill: Skill) -> list[str]:
         if (name := path.relative_to(skill.folder).as_posix()) != "SKILL.md"
         and "/." not in f"/{name}"
         and path.is_file()
-        and path.resolve().is_relative_to(skill.folder)
+        and path.resolve().is_relative_to(skill.folder.resolve())
     )
 
 
 def skill_texts(soul: Soul) -> Iterator[str]:
     """Yield all that the soul can load with the tool."""
-    for skill in read_skills(soul.folder, Problems()).values():
+    for skill in soul.skills.values():
         yield from (skill.description, skill.body)
         for file in _bundled(skill)[:MOST_LISTED]:
             with suppress(Unreadable, OSError):

@@ -1,0 +1,67 @@
+"""All that the operator's files define: the souls and the channel files, checked together."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+
+from agents.catalogue import VOCABULARY
+from agents.channels.file import ChannelFile
+from agents.channels.loader import channels_from, scan_channels
+from agents.config import TeamConfig
+from agents.souls.loader import built_in_files, souls_from
+from agents.souls.problems import Problems
+from agents.souls.snapshot import Scan, Snapshot
+from agents.souls.soul import LEAD, Soul
+
+
+@dataclass(frozen=True)
+class Definitions:
+    files: Snapshot
+    """The operator's files that it was loaded from."""
+    souls: dict[str, Soul]
+    paths: dict[str, Path]
+    """Each soul's SOUL.md."""
+    channels: dict[str, ChannelFile]
+    problems: Problems
+
+    def channel_file(self, channel: str) -> ChannelFile | None:
+        """Take a channel as `Turn.channel` names it."""
+        return self.channels.get(channel.rpartition(":")[2])
+
+    def lead_of(self, channel: str) -> Soul:
+        if (file := self.channel_file(channel)) and file.lead:
+            return self.souls[file.lead]
+        id = channel.rpartition(":")[2]
+        return next((soul for soul in self.souls.values() if id in soul.channels), self.souls[LEAD])
+
+
+class DefinitionReader:
+    def __init__(self, souls: Path, channels: Path | None, repos: Collection[str] = ()) -> None:
+        self._souls, self._channels, self._repos = souls, channels, repos
+        self._built_in = built_in_files(souls)
+
+    @classmethod
+    def of(cls, config: TeamConfig) -> "DefinitionReader":
+        return cls(config.souls, config.channels)
+
+    def scan(self) -> Scan:
+        scan = Scan()
+        scan.add_souls(self._souls)
+        if self._channels:
+            scan_channels(scan, self._channels)
+        return scan
+
+    def load(self, files: Snapshot) -> Definitions:
+        """The result may be used only if its `problems` has found none."""
+        problems = Problems()
+        team = souls_from({**self._built_in, **files}, VOCABULARY, problems)
+        channels = channels_from(files, team, self._repos, problems)
+        return Definitions(files, team.souls, team.paths, channels, problems)
+
+
+def read_definitions(config: TeamConfig) -> Definitions:
+    """Read the files as they are now. One `SetupError` lists every problem."""
+    reader = DefinitionReader.of(config)
+    definitions = reader.load(reader.scan().files)
+    definitions.problems.raise_any()
+    return definitions
