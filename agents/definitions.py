@@ -10,8 +10,9 @@ from agents.channels.loader import channels_from, scan_channels
 from agents.config import TeamConfig
 from agents.souls.loader import built_in_files, souls_from
 from agents.souls.problems import Problems
+from agents.souls.roster import lead_of
 from agents.souls.snapshot import Scan, Snapshot
-from agents.souls.soul import LEAD, Soul
+from agents.souls.soul import Soul
 
 
 @dataclass(frozen=True)
@@ -29,10 +30,7 @@ class Definitions:
         return self.channels.get(channel.rpartition(":")[2])
 
     def lead_of(self, channel: str) -> Soul:
-        if (file := self.channel_file(channel)) and file.lead:
-            return self.souls[file.lead]
-        id = channel.rpartition(":")[2]
-        return next((soul for soul in self.souls.values() if id in soul.channels), self.souls[LEAD])
+        return lead_of(channel, self.souls, self.channel_file(channel))
 
 
 class DefinitionReader:
@@ -42,7 +40,7 @@ class DefinitionReader:
 
     @classmethod
     def of(cls, config: TeamConfig) -> "DefinitionReader":
-        return cls(config.souls, config.channels)
+        return cls(config.souls, config.channels, config.repos.names)
 
     def scan(self) -> Scan:
         scan = Scan()

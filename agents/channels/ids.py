@@ -45,7 +45,11 @@ CHANNEL = IdKind(
     "in Slack, click the channel's name, and the id (such as C024BE91L) is at the foot of About; "
     f"{_DISCORD_STEPS} the channel and choose Copy Channel ID. A link to the channel will do too",
 )
-_MENTIONS = (r"<@!?(\w+)(?:\|[^>]*)?>", rf"{_SLACK}/(?:team|services)/(\w+){_REST}", rf"{_DISCORD}/users/(\d+)/?")
+_MENTIONS = (
+    r"<@!?(\w+)(?:\|[^>]*)?>",
+    rf"{_SLACK}/(?:team|services)/(\w+){_REST}",
+    rf"{_DISCORD}/users/(\d+)/?",
+)
 PERSON = IdKind(
     "person",
     r"U[A-Z0-9]+|W(?=.*[0-9])[A-Z0-9]+",

@@ -8,17 +8,25 @@ from agents.channels.file import ChannelFile
 from agents.channels.ids import BOT, CHANNEL, PERSON, IdKind, platform_of
 from agents.seam import ChannelRules
 from agents.souls.document import Document, read_document
-from agents.souls.problems import Problems, unknown
 from agents.souls.loader import Loaded
+from agents.souls.problems import Problems, unknown
 from agents.souls.snapshot import Kind, Scan, Snapshot
 
 KEYS = ("id", "lead", "answers", "bots", "owner", "repos")
 ANSWERS = ("mentions", "all")
-_OTHER_WORDS = {"channel": "id", "channels": "id", "channel_id": "id", "soul": "lead", "repositories": "repos"}
+_OTHER_WORDS = {
+    "channel": "id",
+    "channels": "id",
+    "channel_id": "id",
+    "soul": "lead",
+    "repositories": "repos",
+}
 _NOTES = ("name", "title", "description")
 """Keys that people add for each other. They are passed over."""
 _NOT_MARKDOWN = (".txt", ".yaml", ".yml", ".markdown")
-_BARE_NAME = re.compile(r"(^[\w ]+:[ ]*|^[ ]*-[ ]+|[\[,][ ]*)([#@][\w.-]+)", re.MULTILINE)
+_BARE_NAME = re.compile(
+    r"""(^\w+:[ ]*(?!.*\n[ ]*-)|^[ ]*-[ ]+|[\[,][ ]*)([#@]\w[^,\]\n"'\\]*)""", re.MULTILINE
+)
 _ITEM = re.compile(r"<[^>]*>|[^\s,;]+")
 
 
@@ -48,7 +56,9 @@ def channels_from(
             continue
         for id, file in _read(document, team, repos).items():
             if (first := channels.setdefault(id, file)) is not file:
-                document.complain(("id",), f"{first.path.name} is for channel {id} too; a channel has one file")
+                document.complain(
+                    ("id",), f"{first.path.name} is for channel {id} too; a channel has one file"
+                )
     return channels
 
 
@@ -116,7 +126,9 @@ def _lead(document: Document, ids: Sequence[str], team: Loaded) -> str | None:
         document.complain(("lead",), unknown("soul", lead, team.paths))
     for soul in team.souls.values():
         if soul.name != lead and (shared := sorted({*ids} & {*soul.channels})):
-            text = f"`{soul.name}` already leads channel {shared[0]}, by `channels` in {team.paths[soul.name]}"
+            text = (
+                f"`{soul.name}` already leads channel {shared[0]}, by `channels` in {team.paths[soul.name]}"
+            )
             document.complain(("lead",), f"{text}; a channel has one lead, so remove one of the two")
     return lead
 
@@ -157,7 +169,9 @@ def _check_platforms(document: Document, bots: Sequence[str], rules: dict[str, C
 def _repos(document: Document, allowed: Collection[str]) -> tuple[str, ...] | None:
     if "repos" not in document.values:
         if ("repos",) in document.lines:
-            document.complain(("repos",), "`repos` is empty; write `repos: []` for none, or remove it for all")
+            document.complain(
+                ("repos",), "`repos` is empty; write `repos: []` for none, or remove it for all"
+            )
         return None
     known = {name.lower() for name in allowed}
     names = []

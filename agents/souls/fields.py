@@ -53,7 +53,7 @@ def read_soul(document: Document) -> Soul:
             "the body is missing; write the soul's instructions below this line",
         )
 
-    fixed = {"name": folder.name, "folder": folder.resolve(), "prompt": document.body}
+    fixed = {"name": folder.name, "folder": folder.absolute(), "prompt": document.body}
     try:
         return Soul.model_validate(values | fixed)
     except ValidationError as error:

@@ -35,6 +35,10 @@ def load_souls(folder: Path | None, vocabulary: Vocabulary) -> dict[str, Soul]:
     return loaded.souls
 
 
+def is_built_in(soul: Soul) -> bool:
+    return soul.folder.parent.resolve() == BUILT_IN.resolve()
+
+
 def built_in_files(own_folder: Path | None) -> Snapshot:
     """Read the built-in souls, unless they are the user's own folder, as in a clone."""
     scan = Scan()
@@ -85,7 +89,7 @@ def _without_calls_back(name: str, souls: dict[str, Soul]) -> dict[str, Soul]:
     without = {
         soul.name: soul.model_copy(update={"tools": tuple(tool for tool in soul.tools if tool != name)})
         for soul in souls.values()
-        if soul.folder.parent == BUILT_IN.resolve() and name in soul.tools
+        if name in soul.tools and is_built_in(soul)
     }
     return souls | {key: soul for key, soul in without.items() if name in leading_to(key, souls | without)}
 

@@ -1,7 +1,8 @@
 """Who can hand work to whom."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
+from agents.channels.file import ChannelFile
 from agents.souls.soul import LEAD, SPECIALISTS, Soul
 
 
@@ -14,6 +15,26 @@ def delegates(soul: Soul, souls: Mapping[str, Soul]) -> list[str]:
         elif tool in souls:
             names.append(tool)
     return list(dict.fromkeys(names))
+
+
+def lead_of(channel: str, souls: Mapping[str, Soul], file: ChannelFile | None) -> Soul:
+    """Give the soul that the channel's file names, or one that names the channel, or the orchestrator."""
+    if file and file.lead:
+        return souls[file.lead]
+    id = channel.rpartition(":")[2]
+    return next((soul for soul in souls.values() if id in soul.channels), souls[LEAD])
+
+
+def reachable(lead: Soul, souls: Mapping[str, Soul], allowed: Callable[[Soul], bool]) -> list[Soul]:
+    """List the lead, then every allowed soul that work can get to from it."""
+    found = {lead.name: lead}
+    waiting = [lead]
+    for soul in waiting:
+        for name in (*delegates(soul, souls), *soul.members):
+            if name not in found and allowed(souls[name]):
+                found[name] = souls[name]
+                waiting.append(souls[name])
+    return list(found.values())
 
 
 def mermaid(souls: Mapping[str, Soul]) -> str:

@@ -22,9 +22,9 @@ def _team(folder: Path) -> "dict[str, Soul]":
 
 
 def _is_own(soul: "Soul") -> bool:
-    from agents.souls.loader import BUILT_IN
+    from agents.souls.loader import is_built_in
 
-    return soul.folder.parent != BUILT_IN.resolve()
+    return not is_built_in(soul)
 
 
 @click.group()
@@ -49,7 +49,7 @@ def new(name: str, pattern: str | None) -> None:
 
     for path in write_soul(_folder(), name, pattern and pattern.lower(), VOCABULARY):
         click.echo(path)
-    click.echo("Edit the description, which tells the orchestrator when to use it. Then restart.", err=True)
+    click.echo("Edit the description, which tells the orchestrator when to use it.", err=True)
 
 
 @souls.command("list")
@@ -81,13 +81,24 @@ def graph() -> None:
 
 @souls.command()
 def check() -> None:
-    """List every fault in the souls' files. The exit code is 1 if there is one."""
-    folder = _folder()
-    team = _team(folder)
-    own = sum(map(_is_own, team.values()))
+    """List every fault in the souls' and the channels' files. The exit code is 1 if there is one."""
+    from agents.definitions import read_definitions
+    from agents.souls.problems import described
+    from bot.cli.output import counted
+    from bot.settings import load_settings
+
+    settings = load_settings()
+    found, folder = read_definitions(settings.team), settings.souls
+    for warning in described(found.problems.warnings):
+        click.echo(f"warning: {warning}", err=True)
+    own = sum(map(_is_own, found.souls.values()))
     where = (
         f"{own} of them yours, in {folder}"
         if folder.exists()
         else f"none of them yours: there is no {folder}"
     )
-    click.echo(f"No faults in {len(team)} souls, {where}.")
+    click.echo(f"No faults in {len(found.souls)} souls, {where}.")
+    if files := {file.path for file in found.channels.values()}:
+        click.echo(f"No faults in {counted(len(files), 'channel file')}, in {settings.channels}.")
+    elif "channels" in settings.model_fields_set:
+        click.echo(f"There is no channel file in {settings.channels}.")

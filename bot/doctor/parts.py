@@ -1,25 +1,26 @@
 """Tries the parts one by one, each through its own check."""
 
 import asyncio
-import threading
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping, Sequence
-from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from itertools import groupby
+from pathlib import Path
 
 from agents.catalogue import read_souls
 from agents.config import TeamConfig
+from agents.definitions import Definitions, read_definitions
 from agents.graph.tool_survey import ToolSurvey
 from agents.models.client import Models
 from agents.models.probe import probe
+from agents.reload.custom_tools import own_tools_in_thread
 from agents.sandbox.sandbox import open_sandbox
 from agents.seam import Check, SetupError
 from agents.souls.functions import FILE
+from agents.souls.problems import described
 from agents.souls.soul import Soul
 from agents.tools.mcp import Servers, Timeouts
-from agents.tools.own import own_tools
 from agents.web.tools import Web
 from bot.database.connect import open_database, open_storage
 from bot.doctor.settings import Usable
@@ -45,10 +46,13 @@ async def examine(usable: Usable, seconds: float) -> AsyncIterator[Check]:
     settings, checks = usable.settings, [*usable.checks]
     souls: dict[str, Soul] = {}
     try:
-        souls = read_souls(settings.souls)
-        checks.append(Check("souls", True, ", ".join(sorted(souls))))
+        definitions = read_definitions(settings.team)
+        souls = definitions.souls
+        checks += _file_checks(definitions, settings.channels)
     except SetupError as error:
-        checks.append(Check("souls", False, str(error)))
+        checks += _fault_checks(str(error), settings.channels)
+        with suppress(SetupError):
+            souls = read_souls(settings.souls)
     if not chosen_platforms(settings) and not any(n.startswith(("SLACK_", "DISCORD_")) for n in usable.wrong):
         checks.append(Check("chat", True, "no token is set, so only `threadcrew chat` works"))
     for check in checks:
@@ -57,6 +61,23 @@ async def examine(usable: Usable, seconds: float) -> AsyncIterator[Check]:
     for part in _parts(settings, souls, seconds):
         for check in await _try_part(part, usable.wrong, seconds):
             yield check
+
+
+def _file_checks(definitions: Definitions, channels: Path) -> Iterator[Check]:
+    yield Check("souls", True, ", ".join(sorted(definitions.souls)))
+    if files := sorted({file.path.name for file in definitions.channels.values()}):
+        yield Check("channels", True, ", ".join(files))
+    for warning in described(definitions.problems.warnings):
+        yield Check(_part_of(warning, channels), True, warning, warning=True)
+
+
+def _fault_checks(faults: str, channels: Path) -> Iterator[Check]:
+    for part, lines in groupby(faults.splitlines(), partial(_part_of, channels=channels)):
+        yield Check(part, False, "\n".join(lines))
+
+
+def _part_of(problem: str, channels: Path) -> str:
+    return "channels" if problem.startswith((f"{channels}/", f"{channels}:")) else "souls"
 
 
 def _parts(settings: Settings, souls: Mapping[str, Soul], seconds: float) -> Iterator[Part]:
@@ -165,18 +186,7 @@ async def _sandbox(config: TeamConfig, survey: ToolSurvey) -> list[Check]:
 
 
 async def _own_tools(name: str, soul: Soul, survey: ToolSurvey) -> list[Check]:
-    loaded: Future[list[Any]] = Future()
-
-    def load() -> None:
-        try:
-            loaded.set_result(own_tools(soul))
-        except Exception as error:  # noqa: BLE001 - raised again where it is awaited
-            loaded.set_exception(error)
-
-    # Not an executor's thread, which the process would wait for if the import never ends.
-    loaded.set_running_or_notify_cancel()
-    threading.Thread(target=load, daemon=True).start()
-    tools = await asyncio.wrap_future(loaded)
+    tools = await own_tools_in_thread(soul)
     survey.add_custom(soul, tools)
     return [Check(name, True, ", ".join(tool.name for tool in tools) or "it has no public function")]
 

@@ -108,7 +108,7 @@ GROUP = "pattern: debate\nmembers: [coder]\noptions:\n"
         ('mcp:\n  x:\n    command: "C:\\Users\\x.exe"', 5, "single quotes"),
         ('model: "\\U99999999"', 2, "single quotes"),
         ("allow: #admins", 3, "`#` starts a comment"),
-        ("channels: '#general'", 3, "give the id of #general"),
+        ("channels: '#general'", 3, "not `#general`: in Slack, click"),
         ("needs_approval: [execute]", 3, "`execute` is not one of its tools"),
         ("tools: execute\nadmin_only: exec", 4, "did you mean `execute`?"),
         ("mcp:\n  time: {command: x}\nadmin_only: now", 5, "`time__now`"),

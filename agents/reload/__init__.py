@@ -1,0 +1,1 @@
+"""Applies edits of souls, skills and channel files while the bot runs."""
