@@ -84,9 +84,10 @@ class Terminal:
         printed: list[str] = []
         while await progress.changed.wait():
             progress.changed.clear()
-            lines = [CONTROLS.sub("", f"{job.soul}: {job.text}") for job in progress.jobs()]
+            doing = [f"{job.soul}: {job.text}".lstrip(": ") for job in progress.jobs() if job.text]
+            lines = [CONTROLS.sub("", line) for line in doing]
             for line in lines:
-                if line not in printed and not (self._err.is_terminal and line.endswith(": thinking")):
+                if line not in printed:
                     self._err.print(Text(line, "dim"), soft_wrap=True)
             printed = lines
             now = " ".join(CONTROLS.sub("", progress.preview[-60:]).split()) or "".join(lines[-1:])

@@ -257,8 +257,7 @@ class StatusDisplay:
         elif progress.preview:
             markdown = progress.preview + " …"
         else:
-            lines = [f"{'✓' if j.done else '⏳'} **{j.soul}** {_as_code(j.text)}" for j in progress.jobs()]
-            markdown = "  \n".join(lines) or "⏳ Working on it"
+            markdown = progress.markdown()
         return self.composer.render(markdown)[0]
 
 
@@ -267,8 +266,3 @@ async def _is_set_within(seconds: float, event: asyncio.Event) -> bool:
         async with asyncio.timeout(seconds):
             await event.wait()
     return event.is_set()
-
-
-def _as_code(text: str) -> str:
-    """A model wrote the queries and addresses in it, so none of them may become a link."""
-    return "`" + text.replace("`", "'") + "`"

@@ -204,10 +204,16 @@ def _unfinished(state: ThreadState) -> list[TurnRecord]:
 def _stoppable(turns: Sequence[TurnRecord], author: str, rights: Rights) -> list[TurnRecord]:
     """Return the author's own turns or, for an admin who has none, those that have started."""
     turns = [turn for turn in turns if turn.kind is not TurnKind.COMMAND]
+    # A reminder that waits behind the turn that is stopped would be lost unseen.
+    turns = [turn for turn in turns if turn.started_at or not _is_reminder(turn)]
     own = [turn for turn in turns if turn.author == author]
     if own or not rights.admin:
         return own
     return [turn for turn in turns if turn.started_at]
+
+
+def _is_reminder(turn: TurnRecord) -> bool:
+    return turn.kind is TurnKind.SCHEDULE and schedules.is_reminder(turn.message)
 
 
 def _can_retry(turn: TurnRecord) -> bool:

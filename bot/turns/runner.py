@@ -21,7 +21,7 @@ from bot.store.claim import ClaimLost, ThreadClaim
 from bot.store.files import StoredFiles
 from bot.store.ledger import StoredLedger
 from bot.store.lines import PASSAGES, RECEIPTS, StoredNotes
-from bot.store.schedules import StoredSchedules
+from bot.store.schedules import StoredSchedules, is_reminder
 from bot.store.turns import Ending, Stop, TurnKind, TurnRecord, TurnState
 from bot.turns import limits, scheduled, silence
 from bot.turns.access import Access
@@ -104,6 +104,7 @@ class TurnRunner:
             result.remembered = self.redact(result.remembered)
             if schedule := await scheduled.schedule_of(claim, turn):
                 scheduled.record(schedule, result, await self._budget(claim, turn).used_up())
+            scheduled.tidy(turn, result)
             async with claim.deciding:
                 if latest := claim.state.turn(turn.key):
                     await self.exit.finish(claim, latest, result, progress.steps)
@@ -189,7 +190,8 @@ class TurnRunner:
         progress: TurnProgress,
     ) -> Result | None:
         name = turn.conversation or claim.thread.conversation
-        start = {"worker": claim.worker, "conversation": name, "started_at": turn.started_at or time.time()}
+        started_at = turn.started_at or time.time()
+        start = {"worker": claim.worker, "conversation": name, "started_at": started_at}
         await claim.change(*turns.move(turn, TurnState.RUNNING, **start))
         conversation = StoredConversation(claim, self.reader, self.triage.catch_up, turn, name)
         place, asked = claim.thread.place, turn.question
@@ -214,14 +216,16 @@ class TurnRunner:
             report=progress.report,
             since_question=conversation.since_question,
             cause=turn.cause,
-            may_stay_silent=not turn.owes_post,
+            may_stay_silent=not (turn.owes_post or is_reminder(turn.message)),
+            started_at=started_at,
             may_wait=self.unattended,
             chat=self.chat.for_turn(claim, turn) if self.chat else None,
         )
         try:
             outcome = await self._run_until_stopped(claim, run)
         except ModelUnavailable as outage:
-            if await self._wait_out(claim, turn.key, outage, progress):
+            # A reminder is worth little later, and can be posted without a model.
+            if not is_reminder(turn.message) and await self._wait_out(claim, turn.key, outage, progress):
                 return None
             return Result(Ending.FAILED, str(outage), str(outage), run=run)
         if isinstance(outcome, Stop):
