@@ -1,7 +1,7 @@
 """Keeps private material from leaving in an address that a model made up.
 
 Where a thread holds such material and has read text that is not its requester's, `read_page` opens only an
-address that was given, or one on a host that the requester or the soul's own files name.
+address that was given, or one on a host that the requester, the soul's own files or the channel's file name.
 """
 
 import asyncio
@@ -17,6 +17,7 @@ from urllib.parse import unquote
 from ada_url import URL
 from langchain_core.tools import ToolException
 
+from agents.channels import channel_instructions
 from agents.evidence.text import links
 from agents.evidence.urls import url_key
 from agents.seam import Source, Turn
@@ -50,7 +51,8 @@ class FetchGuard:
             return url
         if not (parsed := _parse(url)):
             raise ToolException("This is not a valid web address.")
-        hosts = self.soul_hosts | await asyncio.to_thread(hosts_in, await requesters_words(turn))
+        named = await requesters_words(turn) + channel_instructions()
+        hosts = self.soul_hosts | await asyncio.to_thread(hosts_in, named)
         # A trusted site may redirect to an address that stands in its path or query.
         if _is_on(parsed, hosts) and not _NESTED.search(unquote(unquote(parsed.pathname + parsed.search))):
             return parsed.href
