@@ -1,6 +1,6 @@
 """The parts that every command which talks to the team needs, put together in one place."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 
@@ -11,8 +11,7 @@ from bot.database.connect import open_database, open_storage
 from bot.database.interface import Database
 from bot.index.scope import IndexScope
 from bot.index.store import ChatIndex
-from bot.platforms.history import HasChatHistory
-from bot.posting.composer import Composer
+from bot.platforms.history import ChatMessage, HasChatHistory
 from bot.posting.delivery import Delivery
 from bot.posting.progress import Display
 from bot.settings import Settings
@@ -35,7 +34,14 @@ class Core:
     slots: Slots
     redact: Redactor
 
-    def runner(self, delivery: Delivery, display: Display, *, unattended: bool) -> TurnRunner:
+    def runner(
+        self,
+        delivery: Delivery,
+        display: Display,
+        *,
+        unattended: bool,
+        unindexed: Callable[[], Sequence[ChatMessage]] = tuple,
+    ) -> TurnRunner:
         surface = delivery.surface
         access = Access(self.settings, surface)
         chat, nearby = None, None
@@ -49,7 +55,7 @@ class Core:
                 self.settings.file_mb,
                 self.settings.turn_tokens,
             )
-            nearby = NearbyMessages(surface.chat_history, index, self.database, self.redact)
+            nearby = NearbyMessages(surface.chat_history, index, self.database, self.redact, unindexed)
         reader = MessageReader(surface, self.redact, self.settings.file_mb, nearby)
         return TurnRunner(
             database=self.database,
@@ -59,7 +65,7 @@ class Core:
             access=access,
             reader=reader,
             triage=Triage(access, reader, delivery),
-            exit=TurnExit(self.team, Composer(surface, self.redact), delivery),
+            exit=TurnExit(self.team, delivery.composer, delivery),
             display=display,
             redact=self.redact,
             unattended=unattended,

@@ -28,7 +28,6 @@ from bot.index.store import ChatIndex
 from bot.platforms.history import HasChatHistory
 from bot.platforms.interface import PermanentError, Platform
 from bot.platforms.retry import retry_for
-from bot.posting.composer import Composer
 from bot.posting.delivery import Delivery
 from bot.posting.status import StatusDisplay
 from bot.settings import Settings
@@ -75,12 +74,12 @@ class Worker:
 
     def _add(self, core: Core, platform: Platform) -> Intake:
         delivery = Delivery(platform, core.redact)
-        display = StatusDisplay(
-            core.database, self._lease.worker, platform, Composer(platform, core.redact), delivery
-        )
-        runner = core.runner(delivery, display, unattended=True)
-        catch_up = CatchUp(core.database, platform, core.settings.catch_up_hours)
+        display = StatusDisplay(core.database, self._lease.worker, platform, delivery.composer, delivery)
         indexer = self._add_indexer(core, platform)
+        runner = core.runner(
+            delivery, display, unattended=True, unindexed=indexer.unstored if indexer else tuple
+        )
+        catch_up = CatchUp(core.database, platform, core.settings.catch_up_hours)
 
         def reconnected() -> None:
             catch_up.request()
@@ -93,6 +92,7 @@ class Worker:
             partial(self._queue.wake, platform.name),
             reconnected,
             catch_up.retry_later,
+            core.team.channel_rules,
         )
         self._queue.servers[platform.name] = partial(runner.serve, hold_back=catch_up.wait_briefly)
         self._runners.append(runner)

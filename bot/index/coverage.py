@@ -23,13 +23,16 @@ class Coverage:
     """Why the backfill cannot read the channel."""
 
 
-async def read_coverage(database: Queries, horizon: float) -> list[Coverage]:
+async def read_coverage(database: Queries, horizon: float, only: str = "") -> list[Coverage]:
+    """Read the coverage of every channel, or of `only` one."""
     now = time.time()
+    where, values = ("WHERE c.channel = ?", [only]) if only else ("", [])
     found = await database.rows(
         "SELECT c.channel, c.name, c.since, p.heard_until, max(g.reached) AS reached, max(g.problem) AS problem "
         "FROM crew_chat_channels c LEFT JOIN crew_chat_gaps g ON g.channel = c.channel "
         "LEFT JOIN crew_chat_platforms p ON p.platform = c.platform "
-        "GROUP BY c.channel, c.name, c.since, p.heard_until ORDER BY c.name, c.channel"
+        f"{where} GROUP BY c.channel, c.name, c.since, p.heard_until ORDER BY c.name, c.channel",
+        *values,
     )
     return [
         Coverage(

@@ -56,6 +56,7 @@ class Indexer:
         self.backfill = Backfill(index, history, self._gaps, pace, answering)
 
         self._waiting: list[ChatMessage] = []
+        self._storing: list[ChatMessage] = []
         self._arrived = asyncio.Event()
         self._covered: dict[str, bool] = {}
         self._changed: set[str] = set()
@@ -84,6 +85,10 @@ class Indexer:
                 self._changed.add(event.channel)
                 self._needs_planning.set()
 
+    def unstored(self) -> list[ChatMessage]:
+        """Return the messages that have been heard, and that the index may not hold yet."""
+        return [*self._storing, *self._waiting]
+
     async def store_events(self) -> None:
         while True:
             await self._arrived.wait()
@@ -93,11 +98,15 @@ class Indexer:
 
     async def flush(self) -> None:
         messages, self._waiting = self._waiting, []
+        self._storing = [*self._storing, *messages]
         try:
             await self._index.put([each for each in messages if await self._covers(each.channel)])
         except Exception:
             log.exception("new messages on %s were not indexed, and will be read back", self._platform)
             self.reconnected()
+        finally:
+            stored = set(map(id, messages))
+            self._storing = [each for each in self._storing if id(each) not in stored]
 
     async def _covers(self, id: str) -> bool:
         if id not in self._covered:

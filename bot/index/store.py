@@ -82,8 +82,9 @@ class ChatIndex:
 
     async def coverage(self, platform: str, channels: Collection[str]) -> dict[str, Coverage]:
         """Say how far the index reaches in each of these channels."""
-        known = {each.channel: each for each in await read_coverage(self._database, self.scope.horizon)}
         keys = {channel: channel_key(platform, channel) for channel in channels}
+        only = next(iter(keys.values())) if len(keys) == 1 else ""
+        known = {each.channel: each for each in await read_coverage(self._database, self.scope.horizon, only)}
         return {channel: known.get(key) or Coverage(key) for channel, key in keys.items()}
 
     async def put(

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import time
-from collections.abc import Coroutine
+from collections.abc import Coroutine, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -55,14 +55,18 @@ class Delivery:
         """Whether an answer in this channel is waiting out a fault. Progress there gives way to it."""
         return time.monotonic() < self._held_until.get(channel, 0)
 
-    async def deliver(self, claim: ThreadClaim, turn: TurnRecord, *, resumed: bool) -> float | None:
+    async def deliver(
+        self, claim: ThreadClaim, turn: TurnRecord, fresh: Sequence[Outgoing] | None
+    ) -> float | None:
         """Post a turn's outbox. Return when its last post appeared, or None if the platform refused it.
 
-        If it is `resumed`, an earlier process may have posted the first of the parts that are left.
+        `fresh` are the posts that were just stored. With None they are read back, and an earlier process may have
+        posted the first of those that are left.
         """
         shown_at = (turn.question and turn.question.shown_at) or time.time()
-        tried_since = turn.finished_at if resumed else None
-        for outgoing in await outbox.of_turn(claim, claim.key, turn.key):
+        tried_since = turn.finished_at if fresh is None else None
+        posts = await outbox.of_turn(claim, claim.key, turn.key) if fresh is None else fresh
+        for outgoing in posts:
             try:
                 post = outgoing.post or await self._post_or_excuse(claim, turn, outgoing, tried_since)
             except PermanentError as error:
@@ -121,8 +125,9 @@ class Delivery:
             try:
                 if tried_since and (post := await self._find(claim, part, tried_since)):
                     return post
-                await claim.confirm()
-                return await self.surface.post(place, replace(part, before_send=claim.confirm))
+                confirm = claim.confirm_unless_just_done
+                await confirm()
+                return await self.surface.post(place, replace(part, before_send=confirm))
             except TransientError as error:
                 self._held_until[place.channel] = time.monotonic() + (error.retry_after or 0) + 5
                 if not isinstance(error, RateLimited):

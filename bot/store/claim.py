@@ -1,6 +1,7 @@
 """One worker's ownership of a thread. All that a turn writes goes through it."""
 
 import asyncio
+import time
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
@@ -12,6 +13,8 @@ from bot.store.threads import Thread
 from bot.store.turns import UNFINISHED, TurnRecord
 
 EVENTS_AT_ONCE = 20
+JUST_NOW_SECONDS = 0.05
+"""A takeover follows seconds of silence, so a check of ownership that is this fresh need not be repeated."""
 # A worker that froze can land a claim after the others have struck it off.
 UNCLAIMED = "coalesce(worker, '') NOT IN (SELECT id FROM crew_workers)"
 
@@ -79,6 +82,7 @@ class ThreadClaim(Queries):
         self.deciding = asyncio.Lock()
         self._database = database
         self._state: ThreadState | None = None
+        self._confirmed_at = 0.0
         self._owned = "SELECT 1 FROM crew_threads WHERE key = ? AND worker = ?"
 
     @property
@@ -128,18 +132,34 @@ class ThreadClaim(Queries):
         if not await self._database.rows(self._owned, self.key, self.worker):
             raise ClaimLost
 
+    async def confirm_unless_just_done(self) -> None:
+        now = time.monotonic()
+        if now - self._confirmed_at > JUST_NOW_SECONDS:
+            await self.confirm()
+            self._confirmed_at = now
+
+    async def has_news(self) -> bool:
+        """Say whether an event has arrived, on any worker, since `state` was read."""
+        sql = "SELECT arrivals FROM crew_threads WHERE key = ? AND worker = ?"
+        if not (rows := await self._database.rows(sql, self.key, self.worker)):
+            raise ClaimLost
+        return bool(rows[0]["arrivals"] != self.thread.arrivals)
+
     async def run(self, *statements: Statement) -> list[list[Row]]:
         if all(sql.startswith("SELECT") for sql, *_ in statements):
             return await self._database.run(*statements)
         # The lock keeps a takeover from landing between the check and the commit. SQLite has one writer.
         lock = " FOR NO KEY UPDATE" if self.dialect == "postgres" else ""
+        started = time.monotonic()
         try:
-            return (await self._database.run(expect(self._owned + lock, self.key, self.worker), *statements))[
-                1:
-            ]
+            _, *results = await self._database.run(
+                expect(self._owned + lock, self.key, self.worker), *statements
+            )
         except Conflict:
             await self.confirm()
             raise
+        self._confirmed_at = started
+        return results
 
     async def change(self, *statements: Statement) -> None:
         """Apply changes of state in one transaction, and bring `state` up to date."""

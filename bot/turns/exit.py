@@ -20,6 +20,7 @@ from bot.store.files import StoredFiles
 from bot.store.ledger import StoredLedger
 from bot.store.lines import Line
 from bot.store.messages import MessageState
+from bot.store.outbox import Outgoing
 from bot.store.questions import EXPIRY_SECONDS, QuestionState
 from bot.store.schedules import Pause
 from bot.store.turns import Ending, Stop, TurnKind, TurnRecord, TurnState
@@ -112,7 +113,7 @@ class TurnExit:
         )
         await claim.change(*sending, *changes, *outbox.add(claim.key, turn.key, posts))
         if (stored := claim.state.turn(turn.key)) and stored.state is TurnState.SENDING:
-            await self.send(claim, stored, resumed=False)
+            await self.send(claim, stored, posts)
 
     async def _files(
         self, claim: ThreadClaim, result: Result, changes: list[Statement]
@@ -134,9 +135,11 @@ class TurnExit:
             return (buttons.retry(turn.key),)
         return ()
 
-    async def send(self, claim: ThreadClaim, turn: TurnRecord, *, resumed: bool) -> None:
+    async def send(
+        self, claim: ThreadClaim, turn: TurnRecord, fresh: Sequence[Outgoing] | None = None
+    ) -> None:
         """Post a turn's outbox, and move it to the state that follows."""
-        shown_at = await self.delivery.deliver(claim, turn, resumed=resumed)
+        shown_at = await self.delivery.deliver(claim, turn, fresh)
         if turn.ending is Ending.SILENT and (emoji := SILENT_REACTIONS.get(turn.cause)):
             await asyncio.wait([self.delivery.react_soon(turn.message, emoji)], timeout=EDIT_WAIT_SECONDS)
         changes: list[Statement] = []

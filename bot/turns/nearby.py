@@ -30,6 +30,8 @@ class NearbyMessages:
     index: ChatIndex
     database: Queries
     redact: Redactor
+    unstored: Callable[[], Sequence[ChatMessage]] = tuple
+    """Gives the messages that are on their way into the index."""
 
     async def lines_before(self, message: Message) -> list[Line]:
         place = message.place
@@ -50,23 +52,27 @@ class NearbyMessages:
         ]
 
     async def _index_shows_none(self, message: Message) -> bool:
-        """Events reach the index in order, so once it holds the mention it holds what went before."""
+        """Events reach the index in order, so once it has heard the mention it has heard what went before."""
         place = message.place
         if not self.index.scope.enabled:
             return False
-        latest = await self.index.messages(
+        heard = [each for each in self.unstored() if each.channel == place.channel and each.thread == each.id]
+        heard += await self.index.messages(
             place.platform,
             place.channel,
-            before=message.sent_at + 1,
-            limit=4 * MOST_MESSAGES,
+            before=message.sent_at + 0.001,
+            limit=2 * MOST_MESSAGES,
             top_level_only=True,
         )
-        earlier = sorted((each for each in latest if each.sent_at < message.sent_at), key=lambda m: m.sent_at)
-        if all(each.id != message.id for each in latest) or await self._talk(
-            earlier[-MOST_MESSAGES:], message
-        ):
+        if all(each.id != message.id for each in heard):
             return False
-        return (await self.index.coverage(place.platform, [place.channel]))[place.channel].complete
+        earlier = {each.id: each for each in heard if each.sent_at < message.sent_at}
+        latest = sorted(earlier.values(), key=lambda each: each.sent_at)[-MOST_MESSAGES:]
+        if await self._talk(latest, message):
+            return False
+        coverage = (await self.index.coverage(place.platform, [place.channel]))[place.channel]
+        needed = latest[0].sent_at if len(latest) == MOST_MESSAGES else message.sent_at - OLDEST_SECONDS
+        return coverage.complete or (coverage.since is not None and coverage.since <= needed)
 
     async def _talk(self, found: Sequence[ChatMessage], message: Message) -> list[ChatMessage]:
         """Leave out what is old, and the requests to the bot: each of those is a conversation of its own."""

@@ -117,7 +117,7 @@ class TurnRunner:
                 shown.enter_context(self.display.show(turn, progress))
             try:
                 if turn.state is TurnState.SENDING:
-                    await self.exit.send(claim, turn, resumed=True)
+                    await self.exit.send(claim, turn)
                 elif result := await self._result(claim, turn, progress):
                     slot.close()
                     await finish(result)

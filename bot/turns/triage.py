@@ -44,7 +44,8 @@ class Triage:
 
     async def catch_up(self, claim: ThreadClaim) -> None:
         """Decide what has arrived while a turn is at work. Hold `claim.deciding` for it."""
-        await claim.refresh()
+        if await claim.has_news():
+            await claim.refresh()
         await self.run(claim)
 
     async def run(self, claim: ThreadClaim) -> None:
