@@ -257,7 +257,7 @@ class DescribesPlaces(Protocol):
     async def channel_name(self, place: Place) -> str:
         """Return the channel's name without the `#`. It is empty for a DM, and where it cannot be told."""
 
-    def permalink(self, place: Place) -> str:
+    async def permalink(self, place: Place) -> str:
         """Return the link to the thread, or to a DM's main conversation."""
 
     async def is_shared(self, place: Place) -> bool:

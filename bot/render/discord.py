@@ -10,6 +10,8 @@ from bot.render.spans import Span, bold
 from bot.render.split import messages
 
 LIMIT = 2000
+MENTION_ROOM = 24
+"""A post may get a mention in front: `<@`, up to 20 digits, `>` and a space."""
 
 _MARK = re.compile(r"[\\*~|`\[\]]|<(?![\s=])|(?<![A-Za-z0-9])_|_(?![A-Za-z0-9])")
 _LINE_MARK = re.compile(r"^(?=[#>]|-[ #])|^\d+(?=\. )")
@@ -49,7 +51,7 @@ def _line(line: Line, draw: Callable[[Iterable[Span]], str]) -> str:
 
 
 _DISCORD = Dialect(
-    limit=LIMIT,
+    limit=LIMIT - MENTION_ROOM,
     marks={"strong": "**", "em": "*", "s": "~~"},
     text=_text,
     code=_code,

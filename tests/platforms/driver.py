@@ -12,6 +12,8 @@ from dataclasses import dataclass, field
 from aiohttp import web
 from PIL import Image
 
+AT_WORK = "👀"
+
 
 def screenshot(colour, kind="PNG", size=(64, 48)):
     """The bytes of a picture in one colour."""
@@ -81,6 +83,10 @@ class Post:
     edits: list = field(default_factory=list)
     """The texts that it had before."""
     pings: list = field(default_factory=list)
+    notified: set = field(default_factory=set)
+    """The names of the people whom it notified by a mention when it was posted, and any `@here` or group."""
+    reactions: list = field(default_factory=list)
+    """Pairs of an emoji and the id of whoever added it."""
     unfurls: bool = False
     echo: bool = False
     """The bot's repetition of a slash command. `posts` leaves it out."""
@@ -143,7 +149,7 @@ class Socket:
 
 
 class Chat:
-    """A platform on loopback. A subclass adds `env`, `say`, `command`, `press`, `edit` and `delete`."""
+    """A platform on loopback. A subclass adds `env`, `say`, `command`, `press`, `edit`, `delete` and the like."""
 
     name: str
     bot_id: str
@@ -246,10 +252,21 @@ class Chat:
         if not self.dropped():
             self.announce_member(self.channels[channel], name, joined=False)
 
+    async def react(self, post, emoji, *, by="ada"):
+        """`emoji` is a character, or `:name:` for one of the workspace's own."""
+        self.set_reaction(post, emoji, self.user_id(by), True)
+
+    async def unreact(self, post, emoji, *, by="ada"):
+        self.set_reaction(post, emoji, self.user_id(by), False)
+
     # Watching
 
     def posts(self, thread):
         return [post for post in self.threads[thread] if post.author == self.bot_id and not post.echo]
+
+    def reactions(self, post):
+        """The bot's reactions to a post, without its sign of being at work."""
+        return [emoji for emoji, user in post.reactions if user == self.bot_id and emoji != AT_WORK]
 
     def count(self, kind):
         return sum(call.kind == kind for call in self.calls)
@@ -334,6 +351,20 @@ class Chat:
         self.drop_events(0)
 
     # For the wire
+
+    def set_reaction(self, post, emoji, user, on):
+        """Add or remove a reaction, with the platform's event. Returns whether anything changed."""
+        if on == ((emoji, user) in post.reactions):
+            return False
+        (post.reactions.append if on else post.reactions.remove)((emoji, user))
+        if (emoji, user) == (AT_WORK, self.bot_id):
+            (self.busy.add if on else self.busy.discard)(post.thread)
+        if user == self.bot_id or not self.dropped():
+            self.announce_reaction(post, emoji, user, on)
+        return True
+
+    def names_of(self, ids):
+        return {getattr(self.person_by_id(id), "name", id) for id in ids}
 
     def dropped(self):
         self._drops -= 1

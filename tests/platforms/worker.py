@@ -27,7 +27,9 @@ class Worker:
         self.platform = platform
         self.task = None
         self.heard = {}
+        self.edits = []
         self.deletions = []
+        self.reactions = []
         self.connections = 0
         self.note = None
         self.before_storing = None
@@ -38,6 +40,14 @@ class Worker:
         self.heard.setdefault(message.id, message)
         self.chat.changed()
         return self.note
+
+    async def edited(self, message):
+        self.edits.append(message)
+        self.chat.changed()
+
+    async def reacted(self, reaction):
+        self.reactions.append(reaction)
+        self.chat.changed()
 
     async def deleted(self, platform, channel, message_id):
         self.deletions.append((platform, channel, message_id))

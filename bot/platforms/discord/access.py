@@ -21,10 +21,13 @@ from bot.platforms.discord.api import (
 from bot.platforms.discord.places import is_private, is_snowflake
 from bot.platforms.discord.rooms import Rooms
 from bot.platforms.history import Channel
+from bot.platforms.interface import Place
 from bot.platforms.refusals import ignoring
 
 MOST_THREADS = 50
 """Each private thread takes a request to learn whether a person is in it. The latest ones are asked about."""
+OPEN_SERVERS = {"COMMUNITY", "DISCOVERABLE", "PREVIEW_ENABLED"}
+"""The features of a server that is meant for the public."""
 ChatChannel = discord.TextChannel | discord.ForumChannel | discord.VoiceChannel | discord.StageChannel
 
 
@@ -82,6 +85,18 @@ class Access:
     async def is_outsider(self, server: str, person: str) -> bool:
         member = await self._member.fresh(server, person)
         return not member or bool(member.get("flags", 0) & discord.MemberFlags.guest.flag)
+
+    async def is_open_to_strangers(self, place: Place) -> bool:
+        """Guests get into voice channels, and anyone into what a server for the public shows to everyone."""
+        server = await self._server.fresh(place.workspace)
+        if not server or not (channel := server.channels.get(place.channel)):
+            return True
+        if isinstance(channel, discord.VoiceChannel | discord.StageChannel):
+            return True
+        is_public = bool(OPEN_SERVERS.intersection(server.guild.features) or server.guild.vanity_url_code)
+        return (
+            is_public and not place.closed and channel.permissions_for(server.guild.default_role).view_channel
+        )
 
     async def can_read(self, person: str, id: str) -> bool:
         if not (room := await self._rooms.get(id)) or room.channel != id:

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator, Collection, Sequence
 
 import aiohttp
+import discord
 
 from agents.seam import Check, SetupError
 from agents.web.tls import system_certificates
@@ -16,6 +17,7 @@ from bot.platforms.discord.events import Events
 from bot.platforms.discord.gateway import Client, point_at
 from bot.platforms.discord.history import DiscordHistory
 from bot.platforms.discord.messages import Reader
+from bot.platforms.discord.permalinks import permalink
 from bot.platforms.discord.places import time_of
 from bot.platforms.discord.posts import Posts
 from bot.platforms.discord.rooms import Rooms
@@ -127,3 +129,28 @@ class Discord:
 
     async def busy(self, place: Place, message: Message, on: bool) -> None:
         await self._posts.busy(place, message, on)
+
+    async def react(self, place: Place, message: Message, emoji: str) -> None:
+        await self._posts.set_reaction(place, message, emoji, True)
+
+    async def channel_name(self, place: Place) -> str:
+        room = None if place.direct else await self._rooms.get(place.channel)
+        return room.name if room else ""
+
+    async def permalink(self, place: Place) -> str:
+        if place.direct:
+            return permalink("@me", place.channel)
+        if await self._rooms.get(place.thread):
+            return permalink(place.workspace, place.thread)
+        # Until something is posted there is no thread, only the message that it would hang on.
+        return permalink(place.workspace, place.channel, place.thread)
+
+    async def is_shared(self, place: Place) -> bool:
+        if not place.direct:
+            is_ours = await self._directory.is_operators(place.workspace)
+            return not is_ours or await self._access.is_open_to_strangers(place)
+        channel = await self._directory.channel(int(place.channel))
+        if not isinstance(channel, discord.DMChannel) or not channel.recipient:
+            return True
+        reader = await self.profile(place, str(channel.recipient.id))
+        return reader.guest or not reader.workspaces

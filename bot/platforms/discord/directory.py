@@ -45,7 +45,7 @@ class Directory:
         return Profile(
             name=next(filter(None, map(_name, members.values())), ""),
             groups=frozenset(str(role) for member in members.values() for role in member.get("roles") or ()),
-            workspaces=frozenset([server for server in members if await self._is_operators(server)]),
+            workspaces=frozenset([server for server in members if await self.is_operators(server)]),
             # Discord has no deactivated accounts: a person leaves the server or is removed from it.
             deactivated=not place.direct and not members,
             guest=bool(members) and all((member.get("flags") or 0) & GUEST for member in members.values()),
@@ -59,7 +59,7 @@ class Directory:
             str(each.id) for each in await self._servers()
         }
 
-    async def _is_operators(self, server: str) -> bool:
+    async def is_operators(self, server: str) -> bool:
         """Anyone can add a Public Bot to a server of their own, whose members are still strangers."""
         application = self._client.application
         if not application or not application.bot_public or server in self._allowed_servers:

@@ -5,6 +5,7 @@ import logging
 import time
 from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from typing import Any
 from weakref import WeakValueDictionary
@@ -16,10 +17,13 @@ from bot.platforms.discord.api import Api, Refused
 from bot.platforms.discord.changes import Changes
 from bot.platforms.discord.commands import COMMANDS, echo
 from bot.platforms.discord.directory import Directory
+from bot.platforms.discord.edits import Edits
 from bot.platforms.discord.messages import Reader
 from bot.platforms.discord.places import place_in, starter_of, time_of
 from bot.platforms.discord.posts import BUTTON, Posts
-from bot.platforms.interface import Listener, Message, Place, TransientError
+from bot.platforms.emoji import base_emoji
+from bot.platforms.interface import Listener, Message, Place, Reaction, TransientError
+from bot.platforms.listeners import report_edit, report_reaction
 from bot.platforms.retry import retry_briefly
 
 log = logging.getLogger(__name__)
@@ -47,6 +51,7 @@ class Events:
         self._posts = posts
         self._listener = listener
         self._locks: WeakValueDictionary[int, asyncio.Lock] = WeakValueDictionary()
+        self._edits = Edits()
         self.listening = True
         self.up = False
 
@@ -83,16 +88,48 @@ class Events:
         could_be_new = (
             not self._reader.mentions_bot(old) if old else time.time() - time_of(raw.id) < EDIT_SECONDS
         )
-        if could_be_new and raw.edited_at and self._reader.mentions_bot(raw):
-            await self._said(raw)
+        adds_mention = could_be_new and self._reader.mentions_bot(raw)
+
+        async def report(message: Message) -> str | None:
+            await report_edit(self._listener, message)
+            return await self._listener.hear(message) if adds_mention else None
+
+        def read(place: Place) -> Message | None:
+            message = self._reader.read(raw, place)
+            return message and replace(message, edited_at=message.edited_at or time.time())
+
+        if raw.author.id != self._bot and self._edits.is_edit(raw, old):
+            await self._pass_on(raw, read, report)
 
     async def on_raw_message_delete(self, event: discord.RawMessageDeleteEvent) -> None:
         self._changes.deleted(event.guild_id, event.channel_id, [event.message_id])
-        await self._deleted(event.channel_id, [event.message_id])
+        await self._deleted(self._room(event.channel_id), [event.message_id])
 
     async def on_raw_bulk_message_delete(self, event: discord.RawBulkMessageDeleteEvent) -> None:
         self._changes.deleted(event.guild_id, event.channel_id, event.message_ids)
-        await self._deleted(event.channel_id, event.message_ids)
+        await self._deleted(self._room(event.channel_id), event.message_ids)
+
+    async def on_thread_delete(self, thread: discord.Thread) -> None:
+        """Its messages go with it, and have no events of their own. A forum post's first has the post's id."""
+        ids = {raw.id for raw in self._api.client.cached_messages if raw.channel.id == thread.id}
+        if isinstance(thread.parent, discord.ForumChannel):
+            ids.add(thread.id)
+        await self._deleted(thread, ids)
+
+    async def on_raw_reaction_add(self, event: discord.RawReactionActionEvent) -> None:
+        """Only an addition names the post's author, and says whether it comes from a bot."""
+        by_bot = event.user_id == self._bot or (event.member and event.member.bot)
+        if not by_bot and event.message_author_id in (None, self._bot):
+            person, added = f"discord:{event.user_id}", event.event_type == "REACTION_ADD"
+            await self._reacted(event.channel_id, event.message_id, person, _emoji(event.emoji), added=added)
+
+    on_raw_reaction_remove = on_raw_reaction_add
+
+    async def on_raw_reaction_clear(self, event: discord.RawReactionClearEvent) -> None:
+        await self._reacted(event.channel_id, event.message_id, "", "")
+
+    async def on_raw_reaction_clear_emoji(self, event: discord.RawReactionClearEmojiEvent) -> None:
+        await self._reacted(event.channel_id, event.message_id, "", _emoji(event.emoji))
 
     async def on_interaction(self, interaction: discord.Interaction) -> None:
         data: Any = interaction.data or {}
@@ -141,32 +178,58 @@ class Events:
         await self._api.call(response.send_message(note, ephemeral=True) if note else response.defer())
 
     async def _hear(self, raw: discord.Message, read_at: Callable[[Place], Message | None]) -> str | None:
+        return await self._pass_on(raw, read_at, self._listener.hear)
+
+    async def _pass_on(
+        self,
+        raw: discord.Message,
+        read_at: Callable[[Place], Message | None],
+        report: Callable[[Message], Awaitable[str | None]],
+    ) -> str | None:
         starter = starter_of(raw, self._bot)
 
         async def store() -> str | None:
-            place = place_in(raw.channel, starter)
-            place = place or place_in(await self._directory.channel(raw.channel.id), starter)
+            place = await self._place(raw.channel, starter)
             message = place and read_at(place)
-            return await self._listener.hear(message) if message else None
+            return await report(message) if message else None
 
-        return await self._store_in_order(raw.channel, starter, store)
+        return await self._store_in_order(_thread_of(raw.channel, starter), store)
 
-    async def _deleted(self, channel_id: int, messages: Iterable[int]) -> None:
-        known = self._api.client.get_channel(channel_id) or self._api.channel(channel_id)
-        for id in messages:
+    async def _deleted(self, room: discord.abc.Snowflake, messages: Iterable[int]) -> None:
+        for id in sorted(messages):
 
             async def store(id: int = id) -> None:
-                place = place_in(known, id) or place_in(await self._directory.channel(channel_id), id)
-                await self._listener.deleted("discord", place.channel if place else str(channel_id), str(id))
+                await self._listener.deleted("discord", await self._channel_of(room), str(id))
 
-            await self._store_in_order(known, id, store)
+            await self._store_in_order(_thread_of(room, id), store)
 
-    async def _store_in_order(
-        self, channel: discord.abc.Snowflake, starter: int, store: Callable[[], Awaitable[str | None]]
-    ) -> str | None:
-        """Each event has its own task. A lock wakes its waiters in order, which keeps a thread's order."""
-        thread = starter if isinstance(channel, discord.abc.GuildChannel) else channel.id
-        async with self._locks.setdefault(thread, asyncio.Lock()):
+    async def _reacted(self, room: int, post: int, person: str, emoji: str, *, added: bool = False) -> None:
+        cached = discord.utils.get(reversed(self._api.client.cached_messages), id=post)
+        if cached and cached.author.id != self._bot:
+            return
+
+        async def store() -> None:
+            channel = await self._channel_of(self._room(room))
+            await report_reaction(
+                self._listener, Reaction("discord", channel, str(post), person, emoji, added)
+            )
+
+        await self._store_in_order(post, store)
+
+    def _room(self, id: int) -> discord.abc.Snowflake:
+        return self._api.client.get_channel(id) or self._api.channel(id)
+
+    async def _place(self, room: discord.abc.Snowflake, starter: int) -> Place | None:
+        return place_in(room, starter) or place_in(await self._directory.channel(room.id), starter)
+
+    async def _channel_of(self, room: discord.abc.Snowflake) -> str:
+        """Return the id that `Place.channel` has, which for a thread is its parent's."""
+        place = await self._place(room, 0)
+        return place.channel if place else str(room.id)
+
+    async def _store_in_order(self, key: int, store: Callable[[], Awaitable[str | None]]) -> str | None:
+        """Each event has its own task. A lock wakes its waiters in order, which keeps the order under a key."""
+        async with self._locks.setdefault(key, asyncio.Lock()):
             # Discord sends an event once, so a fault in storing it is waited out here.
             trials = AsyncRetrying(stop=stop_after_delay(STORE_SECONDS), wait=wait_exponential(0.1, max=5))
             try:
@@ -177,6 +240,15 @@ class Events:
                 log.exception("An event from Discord could not be stored. Catching up from history.")
                 self._listener.reconnected()
         return None
+
+
+def _thread_of(room: discord.abc.Snowflake, starter: int) -> int:
+    return starter if isinstance(room, discord.abc.GuildChannel) else room.id
+
+
+def _emoji(emoji: discord.PartialEmoji) -> str:
+    """A server's own emoji loses its name when it is deleted."""
+    return f":{emoji.name or emoji.id}:" if emoji.id else base_emoji(emoji.name)
 
 
 def _is_out_of_reach(interaction: discord.Interaction) -> bool:

@@ -46,7 +46,7 @@ class Client(discord.Client):
         # Below this level the library logs what people wrote.
         logging.getLogger("discord").setLevel(logging.INFO)
         super().__init__(
-            intents=discord.Intents(guilds=True, messages=True, message_content=True),
+            intents=discord.Intents(guilds=True, messages=True, message_content=True, reactions=True),
             allowed_mentions=discord.AllowedMentions.none(),
             heartbeat_timeout=QUIET_SECONDS,
             guild_ready_timeout=SERVER_SECONDS,

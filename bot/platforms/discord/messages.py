@@ -92,7 +92,7 @@ class Reader:
             id=str(raw.id),
             place=place,
             author=str(raw.author.id),
-            text=self._plain(markup, raw, place),
+            text=self._with_title(self._plain(markup, raw, place), raw),
             sent_at=time_of(raw.id),
             author_name=str(raw.author.display_name or ""),
             from_bot=is_from_bot(raw),
@@ -100,7 +100,17 @@ class Reader:
             mentions_others=bool(raw.mention_everyone or _called(raw) - self._own_ids()),
             attachments=attachments,
             quoted=self._plain(quoted, raw, place),
+            edited_at=raw.edited_at.timestamp() if raw.edited_at else 0.0,
+            top_level=place.thread == str(raw.id) and raw.type is not discord.MessageType.reply,
+            author_ids=_bot_ids(raw) if is_from_bot(raw) else (),
         )
+
+    def _with_title(self, text: str, raw: discord.Message) -> str:
+        """Only a forum post holds its own first message. Its title is often the question itself."""
+        post = self._client.get_channel(raw.id) if raw.id == raw.channel.id else None
+        if not isinstance(post, discord.Thread) or text.startswith(post.name):
+            return text
+        return f"{post.name}\n{text}".strip()
 
     def _own_ids(self) -> set[int]:
         """The bot's managed role has the bot's name, and people pick it by mistake."""
@@ -130,6 +140,11 @@ class Reader:
         mentioned = mentioned_users(raw) + (mentioned_users(original) if original else [])
         user = discord.utils.get(mentioned, id=id) or self._client.get_user(id)
         return user.display_name if user else None
+
+
+def _bot_ids(raw: discord.Message) -> tuple[str, ...]:
+    ids = (raw.author.id, raw.webhook_id, raw.application_id)
+    return tuple(dict.fromkeys(str(id) for id in ids if id))
 
 
 def _unescaped(match: re.Match[str]) -> str:

@@ -11,7 +11,7 @@ import discord
 log = logging.getLogger(__name__)
 
 PARTLY_READ = "(Part of this message could not be read.)"
-ESSENTIALS = ("id", "channel_id", "guild_id", "author", "webhook_id", "type")
+ESSENTIALS = ("id", "channel_id", "guild_id", "author", "webhook_id", "application_id", "type")
 
 
 def guard_parsers(client: discord.Client) -> None:

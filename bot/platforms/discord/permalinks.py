@@ -9,8 +9,8 @@ LINK = re.compile(
 )
 
 
-def permalink(server: str, room: str, message: str) -> str:
-    return f"https://discord.com/channels/{server}/{room}/{message}"
+def permalink(server: str, room: str, message: str = "") -> str:
+    return f"https://discord.com/channels/{server}/{room}/{message}".removesuffix("/")
 
 
 def parse_permalink(link: str) -> tuple[str, str] | None:

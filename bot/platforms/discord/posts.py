@@ -1,6 +1,7 @@
 """What the bot writes: threads, posts, files, edits, and the sign that it is at work."""
 
 import io
+import re
 import time
 from collections import OrderedDict
 from typing import Any
@@ -17,7 +18,9 @@ from bot.platforms.discord.api import (
 from bot.platforms.discord.archive import Archive
 from bot.platforms.discord.messages import Reader
 from bot.platforms.discord.places import snowflake_at
+from bot.platforms.emoji import AT_WORK
 from bot.platforms.interface import Button, Message, Part, Place
+from bot.platforms.mentions import mention_of, with_mention
 from bot.platforms.refusals import ignoring
 
 BUTTON = "crew:"
@@ -26,7 +29,7 @@ NAME_LIMIT = 100
 CLOCK_SKEW = 10
 NONCE_SECONDS = 120
 REMEMBERED = 10_000
-AT_WORK = "👀"
+LINK = re.compile(r"\[([^\[\]]*)\]\([^()\s]*\)")
 
 
 class Posts:
@@ -73,9 +76,17 @@ class Posts:
     async def _send(self, channel: str, part: Part, **more: Any) -> str:
         if part.file_name:
             more["file"] = discord.File(io.BytesIO(part.file), part.file_name, description=_caption(part))
+        if mention_of(part):
+            more["allowed_mentions"] = discord.AllowedMentions(
+                users=[discord.Object(part.notify)], everyone=False, roles=False, replied_user=False
+            )
         await part.before_send()
         sending = self._api.channel(channel).send(
-            part.text or None, nonce=part.key, suppress_embeds=True, view=_view(part), **more
+            with_mention(part, part.text) or None,
+            nonce=part.key,
+            suppress_embeds=True,
+            view=_view(part),
+            **more,
         )
         posted = await self._api.call(sending)
         self.remember(posted.id, part.key)
@@ -103,7 +114,7 @@ class Posts:
     async def edit(self, place: Place, post: str, part: Part) -> None:
         async def edit_in(channel: str) -> None:
             message = self._api.channel(channel).get_partial_message(int(post))
-            await self._api.call(message.edit(content=part.text, view=_view(part)))
+            await self._api.call(message.edit(content=with_mention(part, part.text), view=_view(part)))
 
         if place.thread:
             with ignoring(UNKNOWN_CHANNEL, UNKNOWN_MESSAGE):
@@ -114,6 +125,9 @@ class Posts:
         return await edit_in(place.channel)
 
     async def busy(self, place: Place, message: Message, on: bool) -> None:
+        await self.set_reaction(place, message, AT_WORK, on)
+
+    async def set_reaction(self, place: Place, message: Message, emoji: str, on: bool) -> None:
         if not message.id.isdecimal() or message.button:
             return
         channels = (
@@ -123,14 +137,12 @@ class Posts:
             target = self._api.channel(channel).get_partial_message(int(message.id))
             with self._api.optional("reactions"), ignoring(UNKNOWN_CHANNEL, UNKNOWN_MESSAGE):
                 me = discord.Object(self._bot)
-                await self._api.call(
-                    target.add_reaction(AT_WORK) if on else target.remove_reaction(AT_WORK, me)
-                )
+                await self._api.call(target.add_reaction(emoji) if on else target.remove_reaction(emoji, me))
                 return
 
 
 def thread_name(question: str) -> str:
-    return _shorten(" ".join(question.split()), NAME_LIMIT) or "Question"
+    return _shorten(" ".join(LINK.sub(r"\1", question).split()), NAME_LIMIT) or "Question"
 
 
 def _shorten(text: str, limit: int) -> str:
@@ -154,7 +166,7 @@ def _shows(raw: discord.Message, part: Part) -> bool:
         # A button's value names its turn, and outlasts edits of the text.
         rows = (row for row in getattr(raw, "components", ()) if isinstance(row, discord.ActionRow))
         return _custom_id(0, part.buttons[0]) in {item.custom_id for row in rows for item in row.children}
-    return not raw.attachments and raw.content.strip() == part.text.strip()
+    return not raw.attachments and raw.content.strip() == with_mention(part, part.text).strip()
 
 
 def _custom_id(index: int, button: Button) -> str:

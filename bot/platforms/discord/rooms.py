@@ -50,8 +50,9 @@ class Room:
         place = Place("discord", self.server, self.parent or self.id, ref.thread)
         if not (message := reader.read(raw, place) or reader.read_answer(raw, place)):
             return None
-        # Only a forum post holds its own first message. Its title is part of what its author wrote.
-        text = f"{self.name}\n{message.text}".strip() if ref.id == self.id and self.parent else message.text
+        # The reader knows a forum post's title only while the gateway lists the post.
+        lacks_title = ref.id == self.id and self.parent and not message.text.startswith(f"{self.name}\n")
+        text = f"{self.name}\n{message.text}".strip() if lacks_title else message.text
         # History does not give nicknames, and one person should have one name.
         name = raw.author.global_name or raw.author.name
         return ChatMessage(
@@ -66,7 +67,7 @@ class Room:
             sent_at=message.sent_at,
             permalink=permalink(self.server, self.id, ref.id),
             attachments=tuple(file for file in message.attachments if not file.quoted),
-            edited_at=raw.edited_at.timestamp() if raw.edited_at else 0.0,
+            edited_at=message.edited_at,
             from_bot=message.from_bot,
             own=message.own,
         )

@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Sequence
 
 from agents.seam import Check, SetupError
 from bot.platforms.feed import Feed
-from bot.platforms.history import ChatHistory
+from bot.platforms.history import ChatHistory, MessageRef
 from bot.platforms.interface import Attachment, Listener, Message, Part, Place, Profile, TransientError
 from bot.platforms.slack import checks, files
 from bot.platforms.slack.access import Access
@@ -17,7 +17,9 @@ from bot.platforms.slack.directory import Directory
 from bot.platforms.slack.events import Events
 from bot.platforms.slack.history import SlackHistory
 from bot.platforms.slack.messages import Identity
+from bot.platforms.slack.permalinks import permalink
 from bot.platforms.slack.posts import Posts
+from bot.platforms.slack.reactions import Reactions
 from bot.render.slack import render
 
 
@@ -56,7 +58,8 @@ class Slack:
         )
         self._directory = Directory(self._api, self._me)
         self._archive = Archive(self._api, self._me, self._directory)
-        self._posts = Posts(self._api, self._me, self._archive)
+        self._reactions = Reactions(self._api, self._me, self._directory)
+        self._posts = Posts(self._api, self._me, self._archive, self._reactions)
         self._access = Access(self._api, self._me, self._directory)
 
     def chat_history(self) -> ChatHistory:
@@ -64,8 +67,8 @@ class Slack:
 
     async def listen(self, listener: Listener) -> None:
         changes = Changes(self._me, self._directory, self._access, self._feed)
-        app = Events(self._me, self._directory, self._posts, changes, listener).app(self._api.web)
-        await self._connection.keep(self._api, app, listener.reconnected)
+        events = Events(self._me, self._directory, self._posts, self._reactions, changes, listener)
+        await self._connection.keep(self._api, events.app(self._api.web), listener.reconnected)
 
     async def close(self) -> None:
         await self._feed.close()
@@ -111,3 +114,15 @@ class Slack:
 
     async def busy(self, place: Place, message: Message, on: bool) -> None:
         await self._posts.busy(place, message, on)
+
+    async def react(self, place: Place, message: Message, emoji: str) -> None:
+        await self._reactions.set(place, message, emoji, True)
+
+    async def channel_name(self, place: Place) -> str:
+        return "" if place.direct else await self._directory.channel_name(place.channel)
+
+    async def permalink(self, place: Place) -> str:
+        return permalink(self._me.site, MessageRef(place.channel, place.thread))
+
+    async def is_shared(self, place: Place) -> bool:
+        return await self._access.has_outsiders(place.channel)

@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Sequence
 from bot.platforms.interface import Message, Place, TransientError
 from bot.platforms.slack.api import Api
 from bot.platforms.slack.directory import Directory, is_private
-from bot.platforms.slack.messages import Identity, needs_author_lookup
+from bot.platforms.slack.messages import Identity, needs_author_lookup, needs_bot_lookup
 from bot.platforms.slack.payloads import Raw, timestamp
 
 HISTORY_LIMIT = 200
@@ -98,7 +98,8 @@ class Archive:
                 continue
             private = listed[channel] if channel in listed else await self._directory.private(channel)
             for raw in sorted(found.values(), key=_time):
-                names = await self._directory.names([raw], quickly=not needs_author_lookup(raw))
+                author_is_known = not needs_author_lookup(raw) and not needs_bot_lookup(raw)
+                names = await self._directory.names([raw], quickly=author_is_known, with_bots=True)
                 if needs_author_lookup(raw) and raw["user"] in names.unanswered:
                     raise TransientError("Slack did not say whether a message is a person's or a bot's")
                 if message := self._me.read(raw, self._me.place(channel, raw, private), names):

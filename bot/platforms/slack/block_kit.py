@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 
 from bot.platforms.interface import Button, Part
+from bot.platforms.mentions import mention_of, with_mention
 from bot.platforms.slack.api import Json
 from bot.render.blocks import Table
-from bot.render.dialect import safe_url, unlinked
-from bot.render.slack import segments, summary, without_table
+from bot.render.dialect import safe_url, size, unlinked
+from bot.render.slack import LIMIT, segments, summary, without_table
 from bot.render.spans import Span, bold, plain
 
 ACTION = "threadcrew:"
@@ -20,15 +21,27 @@ def has_table(text: str) -> bool:
 
 def content_of(part: Part, *, tables: bool = True) -> Json:
     """Plain text needs no blocks. Beside blocks, Slack uses `text` only where it cannot show them."""
+    shown: Sequence[str | Table]
     if has_table(part.text):
         text, shown = summary(part.text), segments(part.text) if tables else without_table(part.text)
     else:
         text, shown = part.text, [part.text] if part.text and part.buttons else []
+    if shown or part.buttons:
+        shown = _mentioning(part, shown)
     blocks = [_table(segment) if isinstance(segment, Table) else _section(segment) for segment in shown]
     if part.buttons:
         buttons = [_button(index, button) for index, button in enumerate(part.buttons)]
         blocks.append({"type": "actions", "elements": buttons})
-    return {"text": text, "blocks": blocks}
+    return {"text": with_mention(part, text), "blocks": blocks}
+
+
+def _mentioning(part: Part, shown: Sequence[str | Table]) -> Sequence[str | Table]:
+    """The mention joins the first section, or gets one of its own before a table or a full section."""
+    if not (mention := mention_of(part)):
+        return shown
+    if shown and isinstance(shown[0], str) and size(first := with_mention(part, shown[0])) <= LIMIT:
+        return [first, *shown[1:]]
+    return [mention, *shown]
 
 
 def _section(text: str) -> Json:

@@ -7,6 +7,11 @@ from bot.platforms.slack.manifest import manifest
 
 UNREACHABLE = "Check the network, and SLACK_API_URL if it is set."
 ONLY_FOR_AGENTS = "assistant:write"
+ONLY_FOR_FEEDBACK = "reactions:read"
+NO_FEEDBACK = (
+    "not granted: 👍 and 👎 on answers are not recorded. Add the bot events reaction_added and "
+    "reaction_removed under Event Subscriptions, which adds this scope, and reinstall the app."
+)
 
 
 async def diagnose(api: Api, app_token: str) -> list[Check]:
@@ -32,6 +37,8 @@ async def _bot_token(api: Api) -> list[Check]:
             checks.append(
                 Check(f"Slack scope {scope}", True, "not granted: a reaction stands in for the status")
             )
+        elif scope == ONLY_FOR_FEEDBACK:
+            checks.append(Check(f"Slack scope {scope}", True, NO_FEEDBACK, warning=True))
         else:
             checks.append(Check(f"Slack scope {scope}", False, scope_fix(scope)))
     return checks

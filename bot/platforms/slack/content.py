@@ -16,6 +16,16 @@ OUTSIDE = "outside:"
 """Starts the locator of a picture that Slack shows and does not keep."""
 
 
+def is_edited(new: Raw, old: Raw) -> bool:
+    """Slack also reports a change for a link's preview, a reply, a pin, and a file that it has processed."""
+
+    def content(message: Raw) -> tuple[str, list[str]]:
+        files = [string(file, "id") for file in children(message, "files") if file.get("mode") != "tombstone"]
+        return markup_of({**message, "files": None}), files
+
+    return content(new) != content(old) if old else bool(new.get("edited"))
+
+
 def markup_of(message: Raw) -> str:
     """Return what the author wrote. Pasted cells come as an attachment, as an alert's text does."""
     lines = [_body(message)]

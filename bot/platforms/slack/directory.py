@@ -10,7 +10,7 @@ from async_lru import alru_cache
 from bot.platforms.interface import Profile, TransientError
 from bot.platforms.slack.api import Api, Json, Refused
 from bot.platforms.slack.content import markup_of, quoted_markup
-from bot.platforms.slack.messages import Identity, Names, needs_author_lookup
+from bot.platforms.slack.messages import Identity, Names, needs_author_lookup, needs_bot_lookup
 from bot.platforms.slack.payloads import Raw, child, children, string
 from bot.platforms.slack.text import unnamed_ids
 
@@ -46,6 +46,7 @@ class Directory:
         self._groups = alru_cache(maxsize=1, ttl=PROFILE_SECONDS)(self._fetch_groups)
         self._channel = alru_cache(maxsize=1024, ttl=PRIVACY_SECONDS)(self._fetch_channel)
         self._roster = alru_cache(maxsize=1, ttl=PROFILE_SECONDS)(self._fetch_roster)
+        self._bot = alru_cache(maxsize=1024)(self._fetch_bot)
         self._changed_people: set[str] = set()
 
     def forget_person(self, person: str) -> None:
@@ -82,10 +83,17 @@ class Directory:
         )
 
     async def names(
-        self, messages: Sequence[Raw], *, quickly: bool = False, known: Mapping[str, Raw] | None = None
+        self,
+        messages: Sequence[Raw],
+        *,
+        quickly: bool = False,
+        with_bots: bool = False,
+        known: Mapping[str, Raw] | None = None,
     ) -> Names:
         """Look up the ids in these messages. `quickly` fits an event, and leaves out its author's name."""
         ids = [raw["user"] for raw in messages if needs_author_lookup(raw)]
+        bots = [raw["bot_id"] for raw in messages if with_bots and needs_bot_lookup(raw)]
+        ids += bots
         ids += [id for raw in messages for id in unnamed_ids(markup_of(raw) + quoted_markup(raw))]
         if not quickly:
             ids += [string(raw, "user") for raw in messages]
@@ -105,11 +113,24 @@ class Directory:
             by_id={id: name for id, entry in found.items() if (name := _name(entry))},
             people=frozenset(id for id, entry in found.items() if entry.get("is_bot") is False),
             unanswered=frozenset(wanted) - found.keys(),
+            bots={id: found[id] for id in bots if id in found},
         )
+
+    async def is_bot(self, user: str) -> bool:
+        """Say False where Slack does not answer in time for an event."""
+        with suppress(TransientError, TimeoutError):
+            async with asyncio.timeout(LOOKUP_SECONDS):
+                return bool((await asyncio.shield(self._user(user))).get("is_bot"))
+        return False
+
+    async def channel_name(self, channel: str) -> str:
+        return string(await self._channel(channel), "name")
 
     async def _describe(self, id: str) -> Raw:
         if id[0] in "UW":
             return await self._user(id)
+        if id[0] == "B":
+            return await self._bot(id)
         if id[0] == "S":
             return next((group for group in await self._groups() if group.get("id") == id), {})
         # The bot can be in a private channel whose name those who read this thread may not know.
@@ -138,6 +159,11 @@ class Directory:
                 if refusal.code not in ("user_not_found", "user_not_visible"):
                     raise
                 return {"is_stranger": True}
+        return {}
+
+    async def _fetch_bot(self, bot: str) -> Raw:
+        with self._api.optional("a bot's app"):
+            return child(await self._api.read("bots.info", bot=bot), "bot")
         return {}
 
     async def _fetch_roster(self) -> dict[str, Raw]:

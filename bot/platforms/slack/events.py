@@ -3,7 +3,8 @@
 import asyncio
 import logging
 import re
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
 from functools import partial
 from weakref import WeakValueDictionary
 
@@ -12,13 +13,17 @@ from slack_bolt.authorization import AuthorizeResult
 from slack_sdk.web.async_client import AsyncWebClient
 
 from bot.platforms.interface import Listener, Message, PermanentError, Place, TransientError
+from bot.platforms.listeners import report_edit, report_reaction
 from bot.platforms.slack.api import Json, sdk_logger
 from bot.platforms.slack.block_kit import ACTION
 from bot.platforms.slack.changes import Changes
+from bot.platforms.slack.content import is_edited
 from bot.platforms.slack.directory import Directory
-from bot.platforms.slack.messages import Identity, Names, needs_author_lookup
+from bot.platforms.slack.messages import Identity, Names, edit_time, needs_author_lookup
 from bot.platforms.slack.payloads import Raw, child, string, timestamp
 from bot.platforms.slack.posts import Posts
+from bot.platforms.slack.reactions import EVENTS as REACTION_EVENTS
+from bot.platforms.slack.reactions import Reactions
 from bot.platforms.slack.text import escape, tagged, unescape
 
 log = logging.getLogger(__name__)
@@ -26,12 +31,19 @@ log = logging.getLogger(__name__)
 
 class Events:
     def __init__(
-        self, me: Identity, directory: Directory, posts: Posts, changes: Changes, listener: Listener
+        self,
+        me: Identity,
+        directory: Directory,
+        posts: Posts,
+        reactions: Reactions,
+        changes: Changes,
+        listener: Listener,
     ) -> None:
         self._changes = changes
         self._me = me
         self._directory = directory
         self._posts = posts
+        self._reactions = reactions
         self._listener = listener
         self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
@@ -61,6 +73,8 @@ class Events:
 
     async def _event(self, event: Json) -> None:
         self._changes.notice(event)
+        if event.get("type") in REACTION_EVENTS:
+            await self._reacted(event)
         if event.get("type") not in ("message", "app_mention", "agent_session_stopped"):
             return
         channel, raw = string(event, "channel"), _subject(event)
@@ -75,10 +89,9 @@ class Events:
             }:
                 async with self._thread_lock(channel, raw):
                     await self._listener.deleted("slack", channel, raw["ts"])
-            case {"subtype": "message_changed", "previous_message": dict(old)}:
-                if self._me.user in tagged(string(raw, "text")) - tagged(string(old, "text")):
-                    await self._said(channel, event, raw)
-            case {"type": "app_mention", "edited": dict()} | {"subtype": "message_changed"}:
+            case {"subtype": "message_changed"}:
+                await self._changed(channel, event, raw)
+            case {"type": "app_mention", "edited": dict()}:
                 pass
             case {"type": "agent_session_stopped", "user": str(user)}:
                 ts = raw["ts"]
@@ -91,10 +104,42 @@ class Events:
                 await self._said(channel, event, raw)
 
     async def _said(self, channel: str, event: Json, raw: Raw) -> None:
+        self._note_privacy(channel, event)
+        if self._is_from_others(raw):
+            await self._hear(channel, raw, partial(self._me.read, raw))
+
+    async def _changed(self, channel: str, event: Json, raw: Raw) -> None:
+        old = child(event, "previous_message")
+        if not self._is_from_others(raw) or not is_edited(raw, old):
+            return
+        self._note_privacy(channel, event)
+        adds_mention = bool(old) and self._me.user in tagged(string(raw, "text")) - tagged(
+            string(old, "text")
+        )
+
+        async def store(message: Message) -> str | None:
+            if message.edited_at <= edit_time(old):
+                # Slack does not always stamp an app's update, or the removal of a file.
+                message = replace(
+                    message, edited_at=float(timestamp(event, "event_ts") or timestamp(event) or 0)
+                )
+            await report_edit(self._listener, message)
+            return await self._listener.hear(message) if adds_mention else None
+
+        await self._hear(channel, raw, partial(self._me.read, raw), store)
+
+    async def _reacted(self, event: Json) -> None:
+        item = child(event, "item")
+        async with self._lock(f"reactions {string(item, 'channel')} {timestamp(item)}"):
+            if reaction := await self._reactions.read(event):
+                await report_reaction(self._listener, reaction)
+
+    def _is_from_others(self, raw: Raw) -> bool:
+        return self._me.is_heard(raw) and not self._me.wrote(raw)
+
+    def _note_privacy(self, channel: str, event: Json) -> None:
         if kind := event.get("channel_type"):
             self._directory.note(channel, kind != "channel")
-        if self._me.is_heard(raw) and not self._me.wrote(raw):
-            await self._hear(channel, raw, partial(self._me.read, raw))
 
     async def _command(self, ack: AsyncAck, command: Json) -> None:
         if not all(string(command, key) for key in ("channel_id", "user_id", "trigger_id")):
@@ -144,19 +189,31 @@ class Events:
         await ack()
 
     def _thread_lock(self, channel: str, raw: Raw) -> asyncio.Lock:
-        """Each event has its own task. A lock wakes its waiters in order, which keeps a thread's order."""
-        return self._locks.setdefault(self._me.place(channel, raw, True).key, asyncio.Lock())
+        return self._lock(self._me.place(channel, raw, True).key)
 
-    async def _hear(self, channel: str, raw: Raw, read: Callable[[Place, Names], Message | None]) -> None:
+    def _lock(self, key: str) -> asyncio.Lock:
+        """Each event has its own task. A lock wakes its waiters in order, which keeps the events' order."""
+        return self._locks.setdefault(key, asyncio.Lock())
+
+    async def _hear(
+        self,
+        channel: str,
+        raw: Raw,
+        read: Callable[[Place, Names], Message | None],
+        store: Callable[[Message], Awaitable[str | None]] | None = None,
+    ) -> None:
+        store = store or self._listener.hear
         # The look-ups start before the lock is taken, so that the waits of a thread's events do not add up.
-        lookups = asyncio.gather(self._directory.private(channel), self._directory.names([raw], quickly=True))
+        lookups = asyncio.gather(
+            self._directory.private(channel), self._directory.names([raw], quickly=True, with_bots=True)
+        )
         async with self._thread_lock(channel, raw):
             private, names = await lookups
             if needs_author_lookup(raw) and raw["user"] in names.unanswered:
                 # With no acknowledgement, Slack sends the event again.
                 raise TransientError("Slack did not say in time whether a message is a person's or a bot's")
             message = read(self._me.place(channel, raw, private), names)
-            note = await self._listener.hear(message) if message else None
+            note = await store(message) if message else None
         if message and note:
             try:
                 await self._posts.post_ephemeral(message, note)

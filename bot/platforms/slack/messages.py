@@ -25,6 +25,14 @@ class Names:
     """The users who are known not to be bots."""
     unanswered: frozenset[str] = frozenset()
     """The ids on which Slack gave no answer in time."""
+    bots: Mapping[str, Raw] = field(default_factory=dict)
+    """What `bots.info` says of each bot id."""
+
+
+def needs_bot_lookup(raw: Raw) -> bool:
+    """An incoming webhook's post names only its bot id, while an operator may know it by its app."""
+    is_reply = timestamp(raw, "thread_ts") not in ("", raw.get("ts"))
+    return bool(string(raw, "bot_id")) and not string(raw, "user") and not is_reply
 
 
 def needs_author_lookup(raw: Raw) -> bool:
@@ -105,7 +113,22 @@ class Identity:
             mentions_others=bool(called - {self.user}),
             attachments=attachments_of(raw),
             quoted=plain(quoted_markup(raw), self.user, names.by_id),
+            edited_at=edit_time(raw),
+            top_level=not place.direct and place.thread == raw["ts"],
+            author_ids=_bot_ids(raw, names) if from_bot else (),
         )
+
+
+def edit_time(raw: Raw) -> float:
+    return float(timestamp(child(raw, "edited")) or 0)
+
+
+def _bot_ids(raw: Raw, names: Names) -> tuple[str, ...]:
+    # A workflow's bot id can differ from one run to the next.
+    ids = [string(raw, key) for key in ("user", "bot_id", "app_id", "workflow_id")]
+    for bot in (child(raw, "bot_profile"), names.bots.get(string(raw, "bot_id"), {})):
+        ids += [string(bot, "user_id"), string(bot, "app_id")]
+    return tuple(dict.fromkeys(filter(None, ids)))
 
 
 def _is_from_bot(raw: Raw, names: Names) -> bool:

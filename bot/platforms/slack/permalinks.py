@@ -20,7 +20,9 @@ PATHS = (
 
 def permalink(site: str, ref: MessageRef) -> str:
     """Build what `chat.getPermalink` would give. `site` is the workspace's address."""
-    link = f"{site.rstrip('/')}/archives/{ref.channel}/p{ref.id.replace('.', '')}"
+    link = f"{site.rstrip('/')}/archives/{ref.channel}"
+    if ref.id:
+        link += f"/p{ref.id.replace('.', '')}"
     return link if ref.thread in ("", ref.id) else f"{link}?thread_ts={ref.thread}&cid={ref.channel}"
 
 

@@ -6,13 +6,16 @@ import logging
 import time
 from collections.abc import Awaitable, Callable, Mapping
 
+from bot.platforms.emoji import AT_WORK
 from bot.platforms.interface import Message, Part, PermanentError, Place
+from bot.platforms.mentions import with_mention
 from bot.platforms.retry import retry_briefly
 from bot.platforms.slack.api import Api, Json, Refused
 from bot.platforms.slack.archive import Archive
 from bot.platforms.slack.block_kit import content_of, has_table
 from bot.platforms.slack.messages import ASKED, QUESTION, Identity
 from bot.platforms.slack.payloads import Raw, children, metadata, string
+from bot.platforms.slack.reactions import Reactions
 from bot.platforms.slack.text import escape, plain
 from bot.render.slack import without_table
 
@@ -33,10 +36,11 @@ ABOUT_ONE_THREAD = {
 
 
 class Posts:
-    def __init__(self, api: Api, me: Identity, archive: Archive) -> None:
+    def __init__(self, api: Api, me: Identity, archive: Archive, reactions: Reactions) -> None:
         self._api = api
         self._me = me
         self._archive = archive
+        self._reactions = reactions
         self._native_status = True
 
     async def post(self, place: Place, part: Part) -> str:
@@ -84,7 +88,7 @@ class Posts:
             files=json.dumps([{"id": slot["file_id"], "title": _title(part)}]),
             channel_id=place.channel,
             thread_ts=place.thread or None,
-            initial_comment="\n\n".join(without_table(part.text)) or None,
+            initial_comment=with_mention(part, "\n\n".join(without_table(part.text))) or None,
         )
         return str(slot["file_id"])
 
@@ -134,13 +138,7 @@ class Posts:
                     self._native_status = refusal.code in ABOUT_ONE_THREAD
                     raise
                 return
-        with self._api.optional("reactions"):
-            method = "reactions.add" if on else "reactions.remove"
-            try:
-                await self._api.read(method, channel=place.channel, timestamp=message.id, name="eyes")
-            except Refused as refusal:
-                if refusal.code not in ("already_reacted", "no_reaction", "message_not_found"):
-                    raise
+        await self._reactions.set(place, message, AT_WORK, on)
 
     async def question(self, command: Json, names: Mapping[str, str]) -> Raw:
         """The one root message that stands for a `/crew` command, however often it is delivered."""

@@ -8,13 +8,14 @@ from aiohttp import WSMsgType, web
 from tests.platforms.driver import Call, Socket
 
 DISPATCH, HEARTBEAT, IDENTIFY, RESUME, HELLO, HEARTBEAT_ACK = 0, 1, 2, 6, 10, 11
-MESSAGE_CONTENT = 1 << 15
+SERVER_REACTIONS, DM_REACTIONS, MESSAGE_CONTENT = 1 << 10, 1 << 13, 1 << 15
 
 
 class Gateway:
     def __init__(self, chat):
         self.chat = chat
         self.sequence = 0
+        self.intents = 0
         self.refusals = 0
         """How many of the next connections fail before the handshake."""
 
@@ -56,6 +57,7 @@ class Gateway:
             chat.sockets.append(socket)
         else:
             chat.identifies_left -= 1
+            self.intents = d["intents"]
             ready = {"user": chat.user(chat.bot_id), "session_id": "session", "resume_gateway_url": self.url}
             ready |= {"guilds": [{"id": chat.workspace, "unavailable": True}] if chat.invited else []}
             self._send([socket], "READY", {**ready, "application": {"id": chat.bot_id, "flags": 0}})
@@ -65,7 +67,9 @@ class Gateway:
         chat.changed()
 
     def dispatch(self, event, data):
-        self._send(self.chat.sockets, event, data)
+        intent = SERVER_REACTIONS if "guild_id" in data else DM_REACTIONS
+        if self.intents & intent or not event.startswith("MESSAGE_REACTION"):
+            self._send(self.chat.sockets, event, data)
 
     def _send(self, sockets, event, data):
         async def write(socket):

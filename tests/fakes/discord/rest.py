@@ -148,11 +148,23 @@ class Rest:
             room, self.chat.bot_id, self._content(body) | {"flags": body.get("flags", 0)} | fields
         )
         self._note_effects(post, body)
+        people = [ping.strip("<@!>") for ping in post.pings if re.fullmatch(r"<@!?\d+>", ping)]
+        post.notified = self.chat.names_of(people) | {
+            ping for ping in post.pings if ping.strip("<@!>") not in people
+        }
+        replied_to = post.wire.get("referenced_message")
+        if replied_to and body.get("allowed_mentions", {"replied_user": True}).get("replied_user"):
+            post.notified |= self.chat.names_of([replied_to["author"]["id"]])
         return post
 
     def _note_effects(self, post, body):
-        if body.get("allowed_mentions", {"parse": ["everyone"]}).get("parse"):
-            post.pings += re.findall(r"<@[!&]?\d+>|@everyone|@here", post.raw)
+        allowed = body.get("allowed_mentions", {"parse": ["users", "roles", "everyone"]})
+        parsed = allowed.get("parse") or ()
+        valid(not any(kind in parsed and allowed.get(kind) for kind in ("users", "roles")))
+        for ping in re.findall(r"<@[!&]?\d+>|@everyone|@here", post.raw):
+            kind = "everyone" if ping[0] == "@" else "roles" if "&" in ping else "users"
+            if kind in parsed or ping.strip("<@!&>") in map(str, allowed.get(kind, ())):
+                post.pings.append(ping)
         post.unfurls = not post.wire["flags"] & SUPPRESS_EMBEDS and bool(
             re.search(r"(?<!<)https?://", post.raw)
         )
@@ -314,10 +326,10 @@ class Rest:
 
     def react(self, params):
         self._need("add_reactions", self._room(params))
-        self.chat.busy.add(self._post(params).thread)
+        self.chat.set_reaction(self._post(params), params["emoji"], self.chat.bot_id, True)
 
     def unreact(self, params):
-        self.chat.busy.discard(self._post(params).thread)
+        self.chat.set_reaction(self._post(params), params["emoji"], self.chat.bot_id, False)
 
     def commands(self, params):
         return list(self.chat.commands.values())

@@ -51,6 +51,8 @@ class FakeDiscord(Chat):
         self.invited = True
         self.public = False
         """Public Bot is on in the Developer Portal."""
+        self.features = []
+        """The server's features, such as COMMUNITY."""
         self.owner = "owner"
         self.other_servers = {}
         """The ids of the members of each server that the bot joined later, by the server's id."""
@@ -83,10 +85,12 @@ class FakeDiscord(Chat):
 
     async def say(
         self, text, *, by="ada", thread=None, channel=None, mention=False, dm=False, files=None, bot=False,
-        reply_to=None, forward=None, table=None, duplicate=False, wire=None, at=None,
+        reply_to=None, forward=None, table=None, duplicate=False, wire=None, at=None, title=None,
     ):  # fmt: skip
         """A bot's text goes in an embed, as an alert's does. `wire` overrides fields of the message.
 
+        `bot` can also be a kind: "app" (the same), "webhook", or "workflow" for an application's webhook.
+        `title` names a forum post.
         `files` maps names to bytes, or is a list of such pairs. The rows of `table` are pasted with tabs.
         `at` puts the message into history at that time, with no event.
         """
@@ -100,14 +104,21 @@ class FakeDiscord(Chat):
         if bot:
             author = {**self.user(self.user_id(by)), "bot": True}
             fields |= {"content": tag, "embeds": [{"type": "rich", "description": text}], "author": author}
+        if bot in ("webhook", "workflow"):
+            fields["author"]["discriminator"] = "0000"
+            fields |= dict(zip(("webhook_id", "application_id"), self.bot_ids(by, bot), strict=False))
         if reply_to:
             fields |= self.reply_fields(reply_to)
         if forward:
             fields |= self.forward_fields(forward)
         if room["type"] == 15:
-            room = self.open_thread(room["id"], fields["id"], text[:100])
+            room = self.open_thread(room["id"], fields["id"], title or text[:100])
         deliveries = 1 + duplicate if at is None and not self.dropped() else 0
         return self.add(room, self.user_id(by), fields | (wire or {}), deliveries)
+
+    def bot_ids(self, name, kind=True):
+        """The ids that a bot of this kind goes by. The first is the author of its messages."""
+        return [self.user_id(name), self.group_id(f"{name}'s application")][: 2 if kind == "workflow" else 1]
 
     async def command(self, name, text="", *, by="ada", thread=None, channel=None, dm=False, duplicate=False):
         """Returns the bot's echo of the command, or None if no worker responded in time."""
@@ -141,9 +152,48 @@ class FakeDiscord(Chat):
         self._interact(3, data, by, self.room(post.wire["channel_id"]), duplicate, message=post.wire)
 
     async def edit(self, message, text, *, mention=False):
-        self.change(
-            message, {"content": (f"<@{self.bot_id}> " if mention else "") + text}, not self.dropped()
-        )
+        tag = f"<@{self.bot_id}> " if mention else ""
+        fields = {"content": tag + text}
+        if message.wire["author"].get("bot") and message.wire["embeds"]:
+            fields = {"content": tag, "embeds": [{"type": "rich", "description": text}]}
+        self.change(message, fields, not self.dropped())
+
+    async def unfurl(self, message, title="A page"):
+        preview = {"type": "link", "url": "https://example.com/", "title": title}
+        self._update(message, {"embeds": [*message.wire["embeds"], preview]})
+
+    async def pin(self, message):
+        self._update(message, {"pinned": True})
+
+    async def remove_files(self, message):
+        self.change(message, {"attachments": []})
+
+    def _update(self, message, fields):
+        """A change that leaves the time of the last edit as it is."""
+        message.wire |= fields
+        self.gateway.dispatch("MESSAGE_UPDATE", message.wire)
+
+    def announce_reaction(self, post, emoji, user, added):
+        event = self._reaction_fields(post, emoji) | {"user_id": user, "burst": False, "type": 0}
+        if added:
+            event["message_author_id"] = post.author
+            event |= {"member": self.member(user)} if "guild_id" in event else {}
+        self.gateway.dispatch("MESSAGE_REACTION_ADD" if added else "MESSAGE_REACTION_REMOVE", event)
+
+    def clear_reactions(self, post, emoji=None):
+        """A moderator removes all reactions, or all of one emoji."""
+        post.reactions = [each for each in post.reactions if emoji not in (None, each[0])]
+        event = "MESSAGE_REACTION_REMOVE_EMOJI" if emoji else "MESSAGE_REACTION_REMOVE_ALL"
+        self.gateway.dispatch(event, self._reaction_fields(post, emoji))
+
+    def _reaction_fields(self, post, emoji):
+        fields = {key: post.wire[key] for key in ("channel_id", "guild_id") if key in post.wire}
+        if emoji:
+            fields["emoji"] = {
+                "id": self.group_id(emoji) if emoji[0] == ":" else None,
+                "name": emoji.strip(":"),
+            }
+        return fields | {"message_id": post.id}
 
     async def delete(self, message):
         where = self._remove(message)
@@ -217,7 +267,8 @@ class FakeDiscord(Chat):
 
     def user(self, id):
         name = "threadcrew" if id == self.bot_id else getattr(self.person_by_id(id), "name", "unknown")
-        return {"id": id, "username": name, "discriminator": "0", "avatar": None, "bot": id == self.bot_id}
+        is_bot = id == self.bot_id or getattr(self.person_by_id(id), "bot", False)
+        return {"id": id, "username": name, "discriminator": "0", "avatar": None, "bot": is_bot}
 
     def member(self, id):
         roles = (
@@ -288,7 +339,7 @@ class FakeDiscord(Chat):
             self.room(id) for id, thread in self.opened.items() if not thread["thread_metadata"]["archived"]
         ]
         guild = {"id": self.workspace, "name": "Fake", "owner_id": "1", "unavailable": False, "roles": roles}
-        guild |= {"members": [self.member(self.bot_id)], "member_count": 1}
+        guild |= {"members": [self.member(self.bot_id)], "member_count": 1, "features": self.features}
         return guild | {"channels": list(filter(None, channels)), "threads": list(filter(None, threads))}
 
     def _room_for(self, by, thread, channel, dm):

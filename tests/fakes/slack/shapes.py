@@ -3,6 +3,26 @@
 import html
 import re
 
+EMOJI = {
+    "+1": "👍",
+    "-1": "👎",
+    "white_check_mark": "✅",
+    "eyes": "👀",
+    "ok_hand": "👌",
+    "tada": "🎉",
+    "heart": "❤\ufe0f",
+    "x": "❌",
+}
+SKIN_TONES = {chr(0x1F3FB + index): f"::skin-tone-{index + 2}" for index in range(5)}
+
+
+def emoji_name(emoji):
+    if emoji.startswith(":"):
+        return emoji.strip(":")
+    tone = SKIN_TONES.get(emoji[-1], "")
+    base = emoji[:-1] if tone else emoji
+    return next(name for name, each in EMOJI.items() if each == base) + tone
+
 
 def section(*elements):
     elements = [{"type": "text", "text": each} if isinstance(each, str) else each for each in elements]

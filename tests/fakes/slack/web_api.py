@@ -6,7 +6,7 @@ import re
 
 from aiohttp import web
 
-from tests.fakes.slack import block_kit
+from tests.fakes.slack import block_kit, shapes
 from tests.platforms.driver import Call
 
 BOT_TOKEN, APP_TOKEN = "xoxb-fake-bot-token", "xapp-fake-app-token"
@@ -14,7 +14,7 @@ SITE = "https://fake.slack.com/"
 SCOPES = (
     "app_mentions:read assistant:write channels:history channels:read chat:write commands "
     "files:read files:write groups:history groups:read im:history im:read mpim:history mpim:read "
-    "reactions:write usergroups:read users:read"
+    "reactions:read reactions:write usergroups:read users:read"
 )
 # Each method's kind, its scope, and its calls a minute.
 METHODS = {
@@ -31,6 +31,7 @@ METHODS = {
     "conversations.members": ("channels", "channels:read", 100),
     "users.list": ("roster", "users:read", 20),
     "users.info": ("profile", "users:read", 100),
+    "bots.info": ("profile", "users:read", 50),
     "usergroups.list": ("profile", "usergroups:read", 20),
     "reactions.add": ("busy", "reactions:write", 50),
     "reactions.remove": ("busy", "reactions:write", 20),
@@ -137,7 +138,14 @@ class WebApi:
         texts = [(params.get("text") or "", on(params.get("link_names")) or params.get("parse") == "full")]
         texts += [(section["text"], not section.get("verbatim")) for section in sections]
         pings = [ping for text, _ in texts for ping in re.findall(r"<(?:@|!(?!date))[^<>]+>", text)]
-        return pings + [ping for text, parsed in texts if parsed for ping in re.findall(r"(?<!\w)@\w+", text)]
+        pings += [ping for text, parsed in texts if parsed for ping in re.findall(r"(?<!\w)@\w+", text)]
+        return list(dict.fromkeys(pings))
+
+    def _notified(self, post):
+        """A mention counts where it is shown: in the blocks if there are any, and outside code."""
+        shown = re.sub(r"```.*?```|`[^`\n]+`", "", post.raw, flags=re.DOTALL)
+        groups = {ping for ping in post.pings if not ping.startswith("<@")}
+        return self.chat.names_of(re.findall(r"<@(\w+)(?:\|[^<>]*)?>", shown)) | groups
 
     def auth_test(self, params):
         chat = self.chat
@@ -157,6 +165,7 @@ class WebApi:
         channel = self._writable(params["channel"])
         post = self.chat.add_own(channel, params.get("thread_ts"), self._content(params, 40_000))
         post.pings = self._pings(params)
+        post.notified = self._notified(post)
         post.unfurls = "http" in post.raw and (
             on(params.get("unfurl_links")) or on(params.get("unfurl_media", True))
         )
@@ -277,18 +286,23 @@ class WebApi:
             ]
         }
 
-    def reactions_add(self, params):
+    def bots_info(self, params):
+        if params["bot"] not in self.chat.bots:
+            raise Refusal("bot_not_found")
+        return {"bot": self.chat.bots[params["bot"]]}
+
+    def _react(self, params, on):
         post = self._post(params["channel"], params["timestamp"])
-        if post.wire.get("reactions"):
-            raise Refusal("already_reacted")
-        post.wire["reactions"] = [{"name": params["name"], "users": [self.chat.bot_id], "count": 1}]
-        self.chat.busy.add(post.thread)
+        if params["name"] not in shapes.EMOJI:
+            raise Refusal("invalid_name")
+        if not self.chat.set_reaction(post, shapes.EMOJI[params["name"]], self.chat.bot_id, on):
+            raise Refusal("already_reacted" if on else "no_reaction")
+
+    def reactions_add(self, params):
+        self._react(params, True)
 
     def reactions_remove(self, params):
-        post = self._post(params["channel"], params["timestamp"])
-        if not post.wire.pop("reactions", None):
-            raise Refusal("no_reaction")
-        self.chat.busy.discard(post.thread)
+        self._react(params, False)
 
     def agents_sessions_setStatus(self, params):
         if not self.chat.native_status:
@@ -314,6 +328,7 @@ class WebApi:
         )
         # This method has no way to turn unfurling off.
         post.pings, post.unfurls = self._pings({"text": post.raw}), "http" in post.raw
+        post.notified = self._notified(post)
         return {"files": [{"id": file["id"], "title": file["title"]} for file in files]}
 
     def files_info(self, params):

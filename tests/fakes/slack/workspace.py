@@ -39,6 +39,7 @@ class FakeSlack(Chat):
         self.messages = {}
         self.roots = defaultdict(list)
         self.files = {}
+        self.bots = {}
         self.socket_mode = SocketMode(self)
         self._clock = 0
 
@@ -63,14 +64,14 @@ class FakeSlack(Chat):
     ):  # fmt: skip
         """A bot's text goes in an attachment, as an alert's does. `wire` overrides fields of the message.
 
+        `bot` can also be a kind: "webhook" (the same), or "app" or "workflow", whose text is in blocks.
         `files` maps names to bytes, or is a list of such pairs. `table` is rows of pasted cells.
         `at` puts the message into history at that time, with no event.
         """
         where = self.where(by, thread, channel, dm)
         text = (f"<@{self.bot_id}> " if mention else "") + escaped(text)
         if bot:
-            fields = {"subtype": "bot_message", "bot_id": f"B{by.upper()}", "username": by}
-            fields |= {"text": "", "attachments": [{"text": text}]}
+            fields = self._bot_fields(by, bot, text)
         else:
             fields = {"user": self.user_id(by), "team": self.team_of(self.person(by)), "text": text}
             fields |= {"blocks": [shapes.rich_text(text)]} if text else {}
@@ -89,6 +90,28 @@ class FakeSlack(Chat):
                     self.emit({**post.wire, "type": "app_mention", "channel": where.id})
                 self._announce(where, post.wire)
         return post
+
+    def bot_ids(self, name, kind=True):
+        """The ids that a bot of this kind goes by. The first is the author of its messages."""
+        bot, app = self.new_id("bot", name), self.new_id("app", name)
+        self.bots[bot] = {"id": bot, "name": name, "app_id": app, "deleted": False}
+        if kind == "app":
+            self.bots[bot]["user_id"] = self.person(name, bot=True).id
+            return [self.user_id(name), bot, app]
+        return [bot, app, self.new_id("workflow", name)] if kind == "workflow" else [bot, app]
+
+    def _bot_fields(self, name, kind, text):
+        ids = self.bot_ids(name, kind)
+        if kind == "app":
+            user, bot, app = ids
+            profile = {"id": bot, "app_id": app, "name": name, "team_id": self.workspace}
+            fields = {"user": user, "bot_id": bot, "app_id": app, "bot_profile": profile, "text": ""}
+            return fields | {"blocks": [{"type": "section", "text": {"type": "mrkdwn", "text": text}}]}
+        fields = {"subtype": "bot_message", "bot_id": ids[0], "username": name}
+        if kind == "workflow":
+            fields |= {"app_id": ids[1], "workflow_id": ids[2]}
+            return fields | {"text": text, "blocks": [shapes.rich_text(text)]}
+        return fields | {"text": "", "attachments": [{"text": text}]}
 
     async def command(self, name, text="", *, by="ada", thread=None, channel=None, dm=False, duplicate=False):
         """Every name stands for /crew, which carries no thread. Returns the root that the bot posts."""
@@ -132,7 +155,13 @@ class FakeSlack(Chat):
         text = (f"<@{self.bot_id}> " if mention else "") + escaped(text)
         heard = not self.dropped()
         fields = {"text": text, "edited": {"user": message.author, "ts": self._ts()}}
-        if message.wire.get("blocks") and "bot_id" not in message.wire:
+        if "bot_id" in message.wire and not message.wire.get("text"):
+            # An app's update of blocks or attachments is not stamped as edited.
+            shown = self._bot_fields(
+                self.bots[message.wire["bot_id"]]["name"], "user" in message.wire and "app", text
+            )
+            fields = {key: shown[key] for key in ("blocks", "attachments") if key in shown}
+        elif message.wire.get("blocks"):
             fields["blocks"] = [shapes.rich_text(text)]
         self.change(message, fields, heard)
         if mention and heard:
@@ -140,6 +169,24 @@ class FakeSlack(Chat):
 
     async def delete(self, message):
         self.remove(message, heard=not self.dropped())
+
+    async def unfurl(self, message, title="A page"):
+        preview = {"from_url": "https://example.com/", "original_url": "https://example.com/", "title": title}
+        self.change(message, {"attachments": [*message.wire.get("attachments", ()), preview]})
+
+    async def pin(self, message):
+        self.change(message, {"pinned_to": [message.thread.channel]})
+
+    async def remove_files(self, message):
+        files = [{"id": file["id"], "mode": "tombstone"} for file in message.wire["files"]]
+        self.change(message, {"files": files})
+
+    def announce_reaction(self, post, emoji, user, added):
+        event = {"type": "reaction_added" if added else "reaction_removed", "user": user}
+        event |= {"item": {"type": "message", "channel": post.thread.channel, "ts": post.id}}
+        event |= {"item_user": post.wire["user"]} if "user" in post.wire else {}
+        if "reactions:read" not in self.withheld:
+            self.emit(event | {"reaction": shapes.emoji_name(emoji)})
 
     def permalink(self, post):
         link = f"{SITE}archives/{post.thread.channel}/p{post.id.replace('.', '')}"
@@ -176,8 +223,16 @@ class FakeSlack(Chat):
     # Messages
 
     def new_id(self, kind, name):
-        prefix = {"person": "U", "channel": "C", "dm": "D", "group": "S"}[kind]
-        return prefix + re.sub(r"\W", "", name).upper()
+        prefix = {
+            "person": "U",
+            "channel": "C",
+            "dm": "D",
+            "group": "S",
+            "bot": "B",
+            "app": "A",
+            "workflow": "Wf",
+        }
+        return prefix[kind] + re.sub(r"\W", "", name).upper()
 
     def group_id(self, name):
         return self.new_id("group", name)
