@@ -24,7 +24,7 @@ from agents.graph.work import gave_up, result_of, spoken
 from agents.models.client import Models
 from agents.models.errors import ModelFailed
 from agents.seam import ACTIVE_SOUL, Answer, Drained, Failure, Outcome, OverBudget, Person, Silence, Turn
-from agents.souls.roster import delegates
+from agents.souls.roster import reachable
 from agents.souls.soul import LEAD, Soul
 from agents.storage.backends import Storage
 
@@ -52,11 +52,7 @@ class Team:
         self._control.request_drain()
 
     def roster(self, channel: str, person: Person) -> list[Soul]:
-        found = [self._graphs.lead_of(channel)]
-        for soul in found:
-            reached = (self._souls[name] for name in [*delegates(soul, self._souls), *soul.members])
-            found += [other for other in reached if other not in found and may_use(other, person)]
-        return found
+        return reachable(self._graphs.lead_of(channel), self._souls, lambda soul: may_use(soul, person))
 
     async def checkpoint(self, thread_id: str) -> str | None:
         return await self._checkpoints.latest(thread_id)

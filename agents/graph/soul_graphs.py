@@ -15,6 +15,7 @@ from langgraph.graph.state import CompiledStateGraph
 from pydantic import BaseModel, ValidationError
 
 from agents import evidence
+from agents.channels import channel_file
 from agents.context import Job, current_turn, report, working_on
 from agents.graph.prompt import background, compose, keep_result, new_frame
 from agents.graph.send_back import send_back_notice
@@ -23,7 +24,8 @@ from agents.graph.work import Result, notice, result_of, spoken
 from agents.models.client import Models
 from agents.models.errors import ModelFailed
 from agents.seam import Person, Step
-from agents.souls.soul import LEAD, Soul
+from agents.souls.roster import lead_of
+from agents.souls.soul import Soul
 
 Graph = CompiledStateGraph[Any, Any, Any, Any]
 Decision = TypeVar("Decision", bound=BaseModel)
@@ -63,8 +65,7 @@ class SoulGraphs:
         return self._compiled[name]
 
     def lead_of(self, channel: str) -> Soul:
-        channel_id = channel.rpartition(":")[2]
-        return next((soul for soul in self.souls.values() if channel_id in soul.channels), self.souls[LEAD])
+        return lead_of(channel, self.souls, channel_file())
 
     async def assign(self, name: str, task: str, *, label: str = "") -> Delivered:
         """Have a soul do a task in a context of its own. Call it from a graph's node, once.
