@@ -35,6 +35,9 @@ class Gitea:
         hidden_owner = data["owner"].get("visibility", "public") != "public"
         return shapes.repo_info(data, private=data["private"] or data["internal"] or hidden_owner)
 
+    async def check_push(self) -> None:
+        await self._api.check_push(await self.repository(), self.git_authorization)
+
     async def find_pull_request(self, branch: str, base: str) -> PullRequest | None:
         try:
             data = await self._api.call("GET", f"/pulls/{quote(base, safe='')}/{quote(branch)}")

@@ -53,6 +53,9 @@ class GitHub:
         data = await self._api.call("GET")
         return shapes.repo_info(data, private=data["private"] or data.get("visibility", "public") != "public")
 
+    async def check_push(self) -> None:
+        await self._api.check_push(await self.repository(), self.git_authorization)
+
     async def find_pull_request(self, branch: str, base: str) -> PullRequest | None:
         # The filter takes the owner's present name.
         name = (await self.repository()).name

@@ -80,6 +80,9 @@ class Forge(Protocol):
 
     async def repository(self) -> RepoInfo: ...
 
+    async def check_push(self) -> None:
+        """Raise `ForgeError` unless the token may push. Nothing is changed."""
+
     async def find_pull_request(self, branch: str, base: str) -> PullRequest | None:
         """The one from this branch of the repository itself into `base`, whatever its state."""
 

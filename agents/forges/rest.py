@@ -9,7 +9,7 @@ from typing import Any
 
 import httpx
 
-from agents.forges.interface import ForgeError
+from agents.forges.interface import ForgeError, RepoInfo
 from agents.web.tls import system_certificates
 
 TIMEOUT = 30
@@ -80,6 +80,20 @@ class RestApi:
             async for piece in reply.aiter_bytes():
                 end = (end + piece)[-size:]
         return end.decode(errors="replace")
+
+    async def check_push(self, repository: RepoInfo, git_authorization: str) -> None:
+        """The API tells what the account may do. Only the first request of a push tells what the token may."""
+        if not git_authorization:
+            raise ForgeError("A pull request needs THREADCREW_FORGE_TOKEN, which is not set.", 401)
+        url = f"{self.address.site}/{repository.name}.git/info/refs?service=git-receive-pack"
+        headers = {"Authorization": git_authorization, "Accept": "*/*"}
+        async with self._client() as client, client.stream("GET", url, headers=headers) as reply:
+            if not repository.can_push or reply.status_code in (401, 403, 404):
+                raise ForgeError(
+                    f"THREADCREW_FORGE_TOKEN may not push to {repository.name}. It needs {self.rights}, "
+                    "and the repository must not be archived.",
+                    403,
+                )
 
     @asynccontextmanager
     async def _client(self) -> AsyncIterator[httpx.AsyncClient]:
