@@ -9,12 +9,19 @@ from pydantic import BaseModel, ConfigDict
 
 from agents.catalogue import read_souls
 from agents.evaluation import KINDS
-from agents.seam import SetupError
+from agents.seam import Cause, SetupError
 from agents.souls.roster import delegates
 from agents.souls.soul import LEAD, Soul
 
 DATA = Path(__file__).parent / "data"
-_NEEDS = {"asking": ["ask_user"], "code": ["coder"], "citations": ["researcher"]}
+_NEEDS = {
+    "asking": ["ask_user"],
+    "code": ["coder"],
+    "citations": ["researcher"],
+    "chat": ["search_chat"],
+    "silence": ["search_chat"],
+    "reminders": ["schedule"],
+}
 
 
 class Case(BaseModel):
@@ -30,6 +37,9 @@ class Case(BaseModel):
     """How many idle exchanges follow `earlier`."""
     elsewhere: str = ""
     """A request that the team gets first, in another thread of the same channel."""
+    cause: Cause = "asked"
+    standing: tuple[tuple[str, str], ...] = ()
+    """The schedules that the person has: each one's request and cron expression."""
 
     to: frozenset[str] = frozenset()
     """The souls that the first step calls. None of them: the lead answers."""
@@ -42,6 +52,9 @@ class Case(BaseModel):
     link: str = ""
     function: str = ""
     asserts: str = ""
+    silent: bool = False
+    due: str = ""
+    """When the one schedule that is left must fire, as `labelled_timing` reads it."""
 
     @property
     def name(self) -> str:

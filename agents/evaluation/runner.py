@@ -12,16 +12,31 @@ from agents.config import TeamConfig
 from agents.evaluation.asserts import Asserts, open_asserts
 from agents.evaluation.case_run import CaseRun, FirstDecision, RecordingModels, current_run
 from agents.evaluation.cases import Case
+from agents.evaluation.chat import FixedChat
 from agents.evaluation.grading import answer_fault, decision_fault, one_line
+from agents.evaluation.schedules import MemorySchedules, labelled_timing, schedules_fault
 from agents.evaluation.scores import CaseResult, Limits, Verdict
 from agents.evaluation.stubs import FixedWeb, disabled_tool
 from agents.graph.interrupts import APPROVE, DENY
-from agents.seam import Answer, ChatLine, Outcome, Person, Question, SetupError, Turn, Usage
+from agents.seam import (
+    Answer,
+    ChatLine,
+    Failure,
+    Outcome,
+    Person,
+    Question,
+    SetupError,
+    Silence,
+    Timing,
+    Turn,
+    Usage,
+)
 from agents.standalone import MemoryConversation, standalone_turn
 from agents.storage.backends import in_memory
 from agents.team import Team
 
 NAME = "Sam"
+TIMEZONE = "Asia/Tokyo"
 
 
 async def run_cases(
@@ -77,7 +92,7 @@ class _Runner:
         self._raise_unless_scorable(case_run)
         why = await self._fault(case, turn, outcome)
         verdict: Verdict = "timed out" if outcome is None else "failed" if why else "passed"
-        answer = outcome.text if isinstance(outcome, Outcome) else ""
+        answer = outcome.text if isinstance(outcome, Answer | Question | Failure) else ""
         return CaseResult(case, verdict, why, seconds, case_run.usage, case_run.replies, answer)
 
     async def _run(self, turn: Turn) -> Outcome:
@@ -106,6 +121,13 @@ class _Runner:
             case FirstDecision(calls):
                 specialists = [soul.name for soul in self.team.roster(turn.channel, turn.person)[1:]]
                 return decision_fault(case, calls, specialists)
+            case Silence():
+                return "" if case.silent else "stayed silent, where it should answer"
+            case Answer() if case.silent:
+                return f"answered, where it should stay silent: {one_line(outcome.text)}"
+            case Answer() if turn.schedules:
+                wanted = labelled_timing(case.due, turn.started_at, TIMEZONE)
+                return schedules_fault(wanted, await turn.schedules.own()) or answer_fault(case, outcome)
             case Answer() if case.asserts and self.asserts:
                 return await self.asserts.fault(case, outcome, turn.files)
             case Answer():
@@ -115,14 +137,22 @@ class _Runner:
 
 def _turn(case_run: CaseRun, thread: str, request: str, history: list[ChatLine]) -> Turn:
     """Each case has its own person and channel, so that what one remembers no other sees."""
-    own = f"{case_run.case.split}/{case_run.case.name}"
+    case = case_run.case
+    own = f"{case.split}/{case.name}"
+    schedules = MemorySchedules()
+    for standing, cron in case.standing:
+        schedules.keep(standing, Timing(TIMEZONE, cron))
     return replace(
         standalone_turn(f"evaluation:{case_run.case.split}/{thread}", request),
-        person=Person(f"evaluation:{own}", NAME, admin=True),
+        person=Person(f"evaluation:{own}", NAME, admin=True, timezone=TIMEZONE),
         channel=f"evaluation:evaluation:{own}",
         request=[ChatLine("request", "person", NAME, request)],
         conversation=MemoryConversation(history),
         budget=case_run,
+        cause=case.cause,
+        may_stay_silent=case.cause != "asked",
+        chat=FixedChat() if case.kind in ("chat", "silence") else None,
+        schedules=schedules if case.due else None,
     )
 
 

@@ -5,6 +5,7 @@ from collections import Counter
 
 from agents.evaluation import KINDS
 from agents.evaluation.cases import fixed_cases, read_data
+from tests.evaluation.colleague import COLLEAGUE
 from tests.fakes.model import call
 from tests.rig.scripts import team
 
@@ -60,6 +61,8 @@ def right_model(cases):
 
     def lead(request):
         asked, case = case_of(request)
+        if case.kind in COLLEAGUE:
+            return COLLEAGUE[case.kind](case, request)
         if asked == case.elsewhere:
             return "Noted." if request.results else call("remember", fact=asked)
         if case.kind == "memory":
@@ -116,9 +119,10 @@ def test_a_third_of_each_kind_is_held_out():
 
 def test_no_request_gives_its_answer_away_and_one_page_holds_it():
     pages = {url: f"{url} {page['title']} {page['text']}" for url, page in read_data("pages").items()}
+    pages |= {url: message["text"] for url, message in read_data("messages").items()}
     assert all(re.match(r"https://(\w+\.)?example\.(com|org)/", url) for url in pages)
     for case in fixed_cases():
-        assert bool(case.facts) == (case.kind in ("memory", "citations"))
+        assert case.facts or case.kind not in ("memory", "citations", "chat")
         assert not any(fact.casefold() in case.request.casefold() for fact in case.facts)
         if case.link:
             assert [url for url, text in pages.items() if case.facts[0] in text.replace(",", "")] == [
