@@ -3,7 +3,7 @@
 import json
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from hashlib import sha256
 from typing import Any
 
@@ -27,11 +27,19 @@ _JOINERS = "\u200c\u200d"
 _VARIATION_SELECTOR = re.compile("[\ufe00-\ufe0d\U000e0100-\U000e01ef]")
 
 
-def ask(text: str, options: Sequence[str] = (), *, attempt: int = 0, approval: bool = False) -> str:
+def ask(
+    text: str,
+    options: Sequence[str] = (),
+    *,
+    attempt: int = 0,
+    approval: bool = False,
+    files: Mapping[str, str] | None = None,
+) -> str:
     """Wait for the person. The calling node runs again from its top when the reply comes."""
     serial = sha256(f"{attempt}:{text}".encode()).hexdigest()[:8]
+    question = {"text": text, "options": list(options), "serial": serial, "approval": approval}
     while True:
-        reply = interrupt({"text": text, "options": list(options), "serial": serial, "approval": approval})
+        reply = interrupt(question | {"files": dict(files)} if files else question)
         # Studio replies with bare text. A reply replayed after a crash must not answer the next question.
         if not isinstance(reply, dict):
             return str(reply)
@@ -44,7 +52,8 @@ def question_of(pause: Interrupt) -> Question:
     approval = value.get("approval")
     if approval is None:
         approval = value["options"] == [APPROVE, DENY] and bool(_STORED_APPROVAL.match(value["text"]))
-    return Question(f"{pause.id}/{value['serial']}", value["text"], tuple(value["options"]), approval)
+    name, files = f"{pause.id}/{value['serial']}", value.get("files", {})
+    return Question(name, value["text"], tuple(value["options"]), approval, files=files)
 
 
 def resume_values(replies: dict[str, str]) -> dict[str, Any]:
@@ -77,7 +86,7 @@ async def request_approval(call: ToolCall, *, resumable: bool) -> None:
     turn, job = current_turn(), current_job()
     key = f"started:{turn.id}:{job.id}:{call['id']}"
     starts = int(await turn.notes.get(key) or 0)
-    arguments = _verbatim(json.dumps(call["args"], indent=2, ensure_ascii=False))
+    arguments = verbatim(json.dumps(call["args"], indent=2, ensure_ascii=False))
     text = f"**{job.soul}** wants to call `{call['name']}` with:\n\n{arguments}"
     _require_yes(text, "The person did not approve this call.")
     for attempt in range(1, starts + 1):
@@ -94,7 +103,7 @@ def confirm(question: str, text: str) -> None:
     """Show the requester what is about to be stored, and raise `ToolException` unless they agree."""
     reason = "I ask because I have read text here that you did not write."
     _require_yes(
-        f"{question}\n\n{_verbatim(text)}\n\n{reason}",
+        f"{question}\n\n{verbatim(text)}\n\n{reason}",
         "The person did not confirm this, so nothing was changed.",
     )
 
@@ -105,12 +114,12 @@ def _require_yes(text: str, denial: str, attempt: int = 0) -> None:
         raise ToolException(f"{denial} They said: {reply}")
 
 
-def _verbatim(text: str) -> str:
+def verbatim(text: str) -> str:
     """Indent the text as code, so that it cannot close a fence, and spell out the characters that do not show."""
-    return "\n".join("    " + "".join(map(_visible, line)) for line in text.split("\n"))
+    return "\n".join("    " + "".join(map(visible, line)) for line in text.split("\n"))
 
 
-def _visible(character: str) -> str:
+def visible(character: str) -> str:
     hidden = unicodedata.category(character) in ("Cc", "Cf", "Cs", "Zl", "Zp") and character not in _JOINERS
     if hidden or _VARIATION_SELECTOR.match(character):
         return character.encode("unicode_escape").decode()
