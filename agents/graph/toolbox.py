@@ -1,7 +1,6 @@
 """One soul's tools: which of them this person's turn may see, and the guard around each call."""
 
 import logging
-import time
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -18,10 +17,11 @@ from langgraph.types import Command
 from agents.context import current_job, current_turn, report, working_on
 from agents.graph.interrupts import request_approval
 from agents.graph.prompt import clipped
+from agents.graph.steps import record_refusal, tool_step
 from agents.graph.work import since_request
 from agents.models.text import storable
 from agents.redaction import Redactor
-from agents.seam import ModelUnavailable, Step, ToolOutput, Turn
+from agents.seam import ModelUnavailable, ToolOutput, Turn
 from agents.souls.soul import Soul
 from agents.tools.redacting_ledger import redacting
 from agents.tools.untrusted import mark_untrusted
@@ -102,19 +102,32 @@ class Toolbox:
 
     async def _guard(self, request: ToolCallRequest, run: Run) -> ToolMessage:
         call, offered = request.tool_call, self.offered()
-        if not (spec := offered.get(call["name"])):
-            return _error(
-                call, f"There is no such tool for this person. Yours: {', '.join(offered) or 'none'}."
-            )
+        spec = offered.get(call["name"])
         try:
+            if not spec:
+                raise ToolException(
+                    f"There is no such tool for this person. Yours: {', '.join(offered) or 'none'}."
+                )
             _check_call(call, spec, request.state["messages"])
             if spec.matches(self._soul.needs_approval):
                 await request_approval(call, resumable=spec.kind == "soul")
         except ToolException as error:
-            return _error(call, self._redact(str(error)))
+            refusal = _error(call, self._redact(str(error)))
+            await record_refusal(call, refusal, built_in=spec is not None and spec.kind == "built-in")
+            return refusal
 
-        turn, started = current_turn(), time.monotonic()
         report(_doing(call, spec))
+        if spec.kind == "soul":
+            # The task is recorded where it is assigned, as it is in a group.
+            return await self._run(spec, request, run)
+        async with tool_step(call, built_in=spec.kind == "built-in") as step:
+            result = await self._use(spec, request, run)
+            step.ended_with(result)
+        return result
+
+    async def _use(self, spec: ToolSpec, request: ToolCallRequest, run: Run) -> ToolMessage:
+        """Run a tool, and keep what the fetch guard and the evidence check need to know of the call."""
+        call, turn = request.tool_call, current_turn()
         if spec.kind == "custom":
             await record_arguments(call["args"], turn)
         elif call["name"] in CHANGE_FILES:
@@ -125,8 +138,6 @@ class Toolbox:
             await mark_untrusted(turn)
         if spec.kind == "custom" and succeeded:
             await turn.ledger.add(ToolOutput(call["name"], str(result.content)))
-        if spec.kind != "soul":
-            turn.report(Step(self._soul.name, call["name"], time.monotonic() - started, succeeded))
         return result
 
     async def _run(self, spec: ToolSpec, request: ToolCallRequest, run: Run) -> ToolMessage:
@@ -178,9 +189,9 @@ def _check_call(call: ToolCall, spec: ToolSpec, messages: Sequence[Any]) -> None
 
 
 def _brings_untrusted_text(spec: ToolSpec, succeeded: bool) -> bool:
-    """A soul's own calls are judged where it makes them, and the web and chat tools' errors quote nobody."""
-    if spec.kind != "built-in":
-        return spec.kind == "custom"
+    """The web and chat tools' errors quote nobody."""
+    if spec.kind == "custom":
+        return True
     return succeeded if spec.tool.name in WEB_TOOLS | CHAT_TOOLS else spec.tool.name not in READ_NOTHING
 
 

@@ -20,6 +20,7 @@ from agents.models.prices import estimate_cost
 from agents.models.reply import RawReply, normalise_reply, token_usage
 from agents.models.request import Adaptation, Request
 from agents.seam import ModelUnavailable, Usage
+from agents.telemetry.spans import Span, model_span, note_reply, note_usage
 
 log = logging.getLogger(__name__)
 
@@ -116,20 +117,22 @@ class Models:
     async def attempt(self, request: Request, on_text: Callable[[str], None] | None) -> AIMessage:
         """Call one model once, on the turn's budget. Raises `Fault` or `OverBudget`."""
         await current_turn().budget.check()
-        reply = RawReply(on_text)
-        try:
-            await self.send(request, reply)
-        except asyncio.CancelledError:
-            await self._charge_stopped(request, reply)
-            raise
-        except Fault as fault:
-            # A refusal is free. A request that the model worked on is billed, whatever became of its reply.
-            if reply.characters or reply.usage or (fault.kind is Kind.SLOW and not fault.status):
-                await self._charge(request, reply)
-            raise
-        if reply.characters or reply.usage or reply.finish_reason:
-            await self._charge(request, reply)
-        message = normalise_reply(reply, request)
+        with model_span(request) as span:
+            reply = RawReply(on_text)
+            try:
+                await self.send(request, reply)
+            except asyncio.CancelledError:
+                await self._charge_stopped(request, reply, span)
+                raise
+            except Fault as fault:
+                # A refusal is free. A request that the model worked on is billed, whatever became of its reply.
+                if reply.characters or reply.usage or (fault.kind is Kind.SLOW and not fault.status):
+                    await self._charge(request, reply, span)
+                raise
+            if reply.characters or reply.usage or reply.finish_reason:
+                await self._charge(request, reply, span)
+            message = normalise_reply(reply, request)
+            note_reply(span, message)
         if on_text and message.text:
             on_text(message.text)
         return message
@@ -152,19 +155,20 @@ class Models:
             return not self.config.on_openai_host and Adaptation.RESPONSES_API not in request.adaptations
         return request.provider == "openrouter"
 
-    async def _charge(self, request: Request, reply: RawReply) -> None:
+    async def _charge(self, request: Request, reply: RawReply, span: Span) -> None:
         tokens = token_usage(reply, request)
         cost = estimate_cost(request, tokens, self.config) if reply.cost is None else reply.cost
         estimated = reply.cost is None and cost is not None
         usage = Usage(
             current_job().soul, request.name, tokens["input_tokens"], tokens["output_tokens"], cost, estimated
         )
+        note_usage(span, request, reply, usage)
         await current_turn().budget.spend(usage)
 
-    async def _charge_stopped(self, request: Request, reply: RawReply) -> None:
+    async def _charge_stopped(self, request: Request, reply: RawReply, span: Span) -> None:
         try:
             async with asyncio.timeout(CHARGE_SECONDS):
-                await self._charge(request, reply)
+                await self._charge(request, reply, span)
         except Exception:
             # The stop has to go on, also when the database is away.
             log.warning("A stopped call of %s could not be charged", request.name, exc_info=True)

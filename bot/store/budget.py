@@ -2,6 +2,8 @@
 
 import time
 from dataclasses import dataclass, replace
+from datetime import UTC, datetime, timedelta
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from agents.seam import OverBudget, Usage
 from bot import metrics
@@ -19,6 +21,8 @@ class Spend:
     setting: str
     most_tokens: int
     most_dollars: float
+    resets_at: datetime | None = None
+    """None for a turn's, which ends with the turn."""
     tokens: int = 0
     dollars: float = 0
     estimated: bool = False
@@ -33,6 +37,31 @@ class Spend:
             return f"${self.most_dollars:,.2f} (`THREADCREW_{self.setting}_DOLLARS`){estimate}"
         return None
 
+    def resets(self, timezone: str) -> str:
+        """Say when the total starts again from nothing, by a person's own clock."""
+        if not self.resets_at:
+            return "Each request has a budget of its own, so ask for the rest in a new message."
+        return f"It resets {describe_reset(self.resets_at, datetime.now(UTC), timezone)}."
+
+
+def describe_reset(reset: datetime, now: datetime, timezone: str) -> str:
+    try:
+        zone = ZoneInfo(timezone)
+    except (ZoneInfoNotFoundError, ValueError):
+        zone = ZoneInfo("UTC")
+    local = reset.astimezone(zone)
+    days = (local.date() - now.astimezone(zone).date()).days
+    day = {0: "today", 1: "tomorrow"}.get(days, f"on {local.day} {local:%B}")
+    minutes = max(round((reset - now).total_seconds() / 60), 1)
+    if minutes < 60:
+        count, unit = minutes, "minute"
+    elif minutes < 48 * 60:
+        count, unit = round(minutes / 60), "hour"
+    else:
+        count, unit = round(minutes / (24 * 60)), "day"
+    wait = f"{count} {unit}" if count == 1 else f"{count} {unit}s"
+    return f"in about {wait}, at {local:%H:%M} {day} ({zone.key.replace('_', ' ')})"
+
 
 @dataclass(frozen=True)
 class StoredBudget:
@@ -41,20 +70,28 @@ class StoredBudget:
     turn: str
     person: str
     channel: str
+    timezone: str = ""
+    """The person's. Empty for the operator's."""
 
     def _caps(self) -> dict[str, Spend]:
-        """Return each cap under the key of its running total."""
-        day = time.strftime("%Y-%m-%d", time.gmtime())
-        caps = self.settings
+        """Return each cap under the key of its running total, the one that resets soonest first."""
+        today = datetime.fromtimestamp(time.time(), UTC).replace(hour=0, minute=0, second=0, microsecond=0)
+        tomorrow = today + timedelta(days=1)
+        next_month = (today.replace(day=1) + timedelta(days=32)).replace(day=1)
+        day, caps = f"{today:%Y-%m-%d}", self.settings
         return {
             digest(self.turn): Spend("this turn", TURN, caps.turn_tokens, caps.turn_dollars),
             digest(self.person, day): Spend(
-                "your day", "PERSON_DAY", caps.person_day_tokens, caps.person_day_dollars
+                "your day", "PERSON_DAY", caps.person_day_tokens, caps.person_day_dollars, tomorrow
             ),
             digest(self.channel, day): Spend(
-                "this channel's day", "CHANNEL_DAY", caps.channel_day_tokens, caps.channel_day_dollars
+                "this channel's day",
+                "CHANNEL_DAY",
+                caps.channel_day_tokens,
+                caps.channel_day_dollars,
+                tomorrow,
             ),
-            digest(day[:7]): Spend("the month", "MONTH", caps.month_tokens, caps.month_dollars),
+            digest(day[:7]): Spend("the month", "MONTH", caps.month_tokens, caps.month_dollars, next_month),
         }
 
     async def totals(self) -> list[Spend]:
@@ -68,11 +105,18 @@ class StoredBudget:
         return list(totals.values())
 
     async def used_up(self) -> Spend | None:
-        return next((spend for spend in await self.totals() if spend.reached), None)
+        """Of several, return the one that keeps the person waiting longest."""
+        reached = [spend for spend in await self.totals() if spend.reached]
+        return max(
+            reached, key=lambda spend: spend.resets_at.timestamp() if spend.resets_at else 0, default=None
+        )
 
     async def check(self) -> None:
         if spend := await self.used_up():
-            raise OverBudget(f"I stopped because the budget for {spend.title} is used up: {spend.reached}.")
+            resets = spend.resets(self.timezone or self.settings.timezone.key)
+            raise OverBudget(
+                f"I stopped because the budget for {spend.title} is used up: {spend.reached}. {resets}"
+            )
 
     async def spend(self, usage: Usage) -> None:
         now = time.time()

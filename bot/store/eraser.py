@@ -1,4 +1,4 @@
-"""Erases threads and people: messages, checkpoints, ledger, files, memories, schedules and the chat index."""
+"""Erases threads and people: messages, checkpoints, ledger, files, traces, votes, memories, schedules and the index."""
 
 import asyncio
 import json
@@ -13,9 +13,10 @@ from agents.seam import TeamStorage
 from bot.database.interface import Database, Statement
 from bot.platforms.history import channel_id
 from bot.platforms.interface import Place
-from bot.store import chat_erasing
+from bot.store import chat_erasing, feedback, names
 from bot.store.chat_keys import channel_key
 from bot.store.files import StoredFiles
+from bot.store.reports import FORGOTTEN
 from bot.store.threads import Thread
 from bot.store.turns import ACTIVE
 
@@ -23,7 +24,6 @@ log = logging.getLogger(__name__)
 
 BY_CONVERSATION = ("lines", "summaries", "notes", "ledger", "files", "contents", "chunks")
 BY_THREAD = ("outbox", "questions", "steps", "schedules")
-FORGOTTEN = "(forgotten)"
 
 
 def downloads(home: Path, thread: str) -> Path:
@@ -44,6 +44,7 @@ class Eraser:
 
     async def erase_thread(self, thread: Thread, *, memories: bool = True) -> None:
         await self._erase_thread(thread, memories=memories)
+        await self.database.run(names.erase_unused())
         await chat_erasing.drop_deleted_terms(self.database)
 
     async def _erase_from_index(self, place: Place) -> None:
@@ -69,6 +70,7 @@ class Eraser:
         just_asked = "SELECT 1 FROM crew_messages WHERE thread = ?"
         await self.database.run(
             *statements,
+            *feedback.erase_thread(key),
             *_erase_messages("thread", key),
             (f"DELETE FROM crew_threads WHERE key = ? AND NOT EXISTS ({just_asked})", key, key),
         )
@@ -82,6 +84,8 @@ class Eraser:
         await self.database.run(
             *_erase_messages("author", person),
             *_erase_quotations(person),
+            feedback.erase_person(person),
+            names.erase(person),
             ("UPDATE crew_usage SET person = ? WHERE person = ?", FORGOTTEN, person),
         )
         await chat_erasing.erase_person(self.database, person)
@@ -103,6 +107,7 @@ class Eraser:
             except Exception:
                 log.exception("thread %s is past its retention, but could not be erased", last_key)
         if count:
+            await self.database.run(names.erase_unused())
             await chat_erasing.drop_deleted_terms(self.database)
         return count
 
@@ -111,12 +116,19 @@ def _erase_quotations(person: str) -> list[Statement]:
     """Erase the copies of a person's messages that searches and mentions left in other people's threads."""
     cites_them = "kind = 'Source' AND entry LIKE ?"
     pattern = f'%"author": {json.dumps(person)}%'
+    drew_on_them = f"conversation IN (SELECT conversation FROM crew_ledger WHERE {cites_them})"
     return [
         (
-            "DELETE FROM crew_notes WHERE (key = 'passages' OR key LIKE 'results:%') "
-            f"AND conversation IN (SELECT conversation FROM crew_ledger WHERE {cites_them})",
+            f"DELETE FROM crew_notes WHERE (key = 'passages' OR key LIKE 'results:%') AND {drew_on_them}",
             pattern,
         ),
+        # A task may pass their words on, and an answer's list of sources names them.
+        (
+            "UPDATE crew_steps SET subject = '', arguments = '', result = '' "
+            f"WHERE turn IN (SELECT key FROM crew_turns WHERE {drew_on_them})",
+            pattern,
+        ),
+        (f"UPDATE crew_turns SET answer = '' WHERE {drew_on_them}", pattern),
         (f"DELETE FROM crew_ledger WHERE {cites_them}", pattern),
         ("DELETE FROM crew_lines WHERE author = ?", person),
     ]
