@@ -14,6 +14,7 @@ from pydantic.json_schema import SkipJsonSchema
 
 from agents import evidence
 from agents.context import current_job, current_turn
+from agents.graph.prompt import reply_in_thread
 from agents.seam import Question
 
 APPROVE, DENY = "Approve", "Deny"
@@ -75,7 +76,7 @@ async def ask_user(question: str, options: list[str] | SkipJsonSchema[None] = No
     choices = [
         option for option in dict.fromkeys(options or ()) if option.strip() not in ("", question.strip())
     ]
-    return ask(checked.said.strip() or "Could you say more about what you need?", choices)
+    return reply_in_thread(ask(checked.said.strip() or "Could you say more about what you need?", choices))
 
 
 async def request_approval(call: ToolCall, *, resumable: bool) -> None:

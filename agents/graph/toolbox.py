@@ -15,6 +15,7 @@ from langgraph.prebuilt.tool_node import ToolCallRequest
 from langgraph.types import Command
 
 from agents.context import current_job, current_turn, report, working_on
+from agents.graph.activity import activity
 from agents.graph.interrupts import request_approval
 from agents.graph.prompt import clipped
 from agents.graph.steps import record_refusal, tool_step
@@ -37,17 +38,6 @@ CHAT_TOOLS = {"search_chat", "read_chat"}
 READ_NOTHING = {"ask_user", "remember", "forget", "schedule", "calculate", "load_skill", "write_file"}
 """The built-in tools whose results hold nobody's words but the requester's, the operator's and the model's."""
 CHANGE_FILES = {"execute", "write_file", "edit_file"}
-DOING = {
-    "ask_user": ("asking", ""),
-    "web_search": ("searching for", "query"),
-    "read_page": ("reading", "url"),
-    "search_chat": ("searching the chat for", "query"),
-    "read_chat": ("reading the chat", ""),
-    "execute": ("running", "command"),
-    "read_file": ("reading", "file_path"),
-    "write_file": ("writing", "file_path"),
-    "edit_file": ("editing", "file_path"),
-}
 
 Run = Callable[[ToolCallRequest], Awaitable[ToolMessage | Command[Any]]]
 
@@ -116,7 +106,7 @@ class Toolbox:
             await record_refusal(call, refusal, built_in=spec is not None and spec.kind == "built-in")
             return refusal
 
-        report(_doing(call, spec))
+        report(activity(call, spec.kind))
         if spec.kind == "soul":
             # The task is recorded where it is assigned, as it is in a group.
             return await self._run(spec, request, run)
@@ -193,13 +183,6 @@ def _brings_untrusted_text(spec: ToolSpec, succeeded: bool) -> bool:
     if spec.kind == "custom":
         return True
     return succeeded if spec.tool.name in WEB_TOOLS | CHAT_TOOLS else spec.tool.name not in READ_NOTHING
-
-
-def _doing(call: ToolCall, spec: ToolSpec) -> str:
-    if spec.kind == "soul":
-        return f"waiting for {call['name']}"
-    verb, argument = DOING.get(call["name"], (f"using {call['name']}", ""))
-    return f"{verb} {call['args'].get(argument, '')}".strip()
 
 
 def _error(call: ToolCall, text: str) -> ToolMessage:

@@ -9,17 +9,15 @@ from bot.render.plain import literal
 from bot.store.claim import ThreadClaim
 from bot.store.questions import QuestionState
 from bot.store.traces import Exchange, RecordedStep, TurnTrace, read_traces
-from bot.store.turns import Stop
+from bot.store.turns import Ending, Stop
 
 NOTHING = "I have not worked on anything in this conversation yet."
 MOST_LINES = 12
 SUBJECT_CHARACTERS = 100
-SILENT = "silent"
 VERBS = {
     "web_search": "searched for",
     "read_page": "read",
     "search_chat": "searched the chat for",
-    "read_chat": "read the chat of",
     "execute": "ran",
     "read_file": "read",
     "write_file": "wrote",
@@ -41,7 +39,7 @@ async def last_trace(claim: ThreadClaim) -> str:
         "AND coalesce(ending, '') != ? ORDER BY sent_at DESC, started_at DESC LIMIT 1"
     )
     shown = claim.key, claim.thread.conversation, Stop.DELETED.value
-    last, spoke = await claim.run((latest, *shown, "-"), (latest, *shown, SILENT))
+    last, spoke = await claim.run((latest, *shown, "-"), (latest, *shown, Ending.SILENT.value))
     keys = dict.fromkeys(row["key"] for row in [*last, *spoke])
     traces = [trace for key in keys for trace in await read_traces(claim, claim.key, key)]
     titles = ("Last turn", "The last one that I posted")
@@ -50,22 +48,24 @@ async def last_trace(claim: ThreadClaim) -> str:
 
 def short_form(trace: TurnTrace, title: str) -> str:
     took = "" if trace.seconds is None else f" in {trace.seconds:.1f} s"
-    outcome = {SILENT: "stayed silent", "asked": "asked a question"}.get(trace.outcome, trace.outcome)
-    lines = [f"- {line}" for event in trace.events if (line := _line(event))]
+    outcome = {"silent": "stayed silent", "asked": "asked a question"}.get(trace.outcome, trace.outcome)
+    lines = [f"- {line}" for event in trace.events if (line := _line(event, trace))]
     if len(lines) > MOST_LINES:
         lines[MOST_LINES - 4 : -3] = [f"- … {len(lines) - MOST_LINES + 1} more steps"]
     parts = [f"**{title}**: {outcome}{took}", "\n".join(lines) or "No tool was used.", _cost(trace)]
     return "\n\n".join(parts)
 
 
-def _line(event: RecordedStep | Exchange) -> str:
+def _line(event: RecordedStep | Exchange, trace: TurnTrace) -> str:
     if isinstance(event, Exchange):
         return _exchange(event)
     step = event.step
     if step.tool in TOLD_ELSEWHERE:
         return ""
     if step.kind == "send-back":
-        return f"{step.soul}’s answer was sent back: {_code(step.subject)}"
+        # The reason quotes the draft, and a silent turn's draft was held back on purpose.
+        why = "" if trace.turn.ending is Ending.SILENT or not step.subject else f": {_code(step.subject)}"
+        return f"{step.soul}’s answer was sent back{why}"
     return f"{step.soul} {_doing(step)}{_ending(step)}"
 
 
