@@ -47,6 +47,11 @@ class StoredTrace:
         return text if len(text) <= most else f"{text[:most]}… ({len(text):,} characters)"
 
 
+def kept_answer(text: str, paths: Sequence[str], redact: Redactor) -> str:
+    """Return what the record keeps of a turn's posts: their text and the names of their files."""
+    return redact("\n".join([text, *(f"[attached: {path}]" for path in paths)]).strip())
+
+
 @dataclass(frozen=True)
 class RecordedStep:
     step: Step
