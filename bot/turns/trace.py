@@ -9,7 +9,7 @@ from bot.render.plain import literal
 from bot.store.claim import ThreadClaim
 from bot.store.questions import QuestionState
 from bot.store.traces import Exchange, RecordedStep, TurnTrace, read_traces
-from bot.store.turns import Ending, Stop
+from bot.store.turns import Ending
 
 NOTHING = "I have not worked on anything in this conversation yet."
 MOST_LINES = 12
@@ -34,12 +34,13 @@ async def last_trace(claim: ThreadClaim) -> str:
 
     Nobody saw a silent turn, so the last turn that spoke is shown with it.
     """
-    latest = (
-        "SELECT key FROM crew_turns WHERE thread = ? AND conversation = ? AND coalesce(stop, '') != ? "
-        "AND coalesce(ending, '') != ? ORDER BY sent_at DESC, started_at DESC LIMIT 1"
+    still_asked = "SELECT 1 FROM crew_lines WHERE conversation = t.conversation AND id = t.key"
+    turns = f"SELECT key FROM crew_turns t WHERE thread = ? AND conversation = ? AND EXISTS ({still_asked})"
+    latest, here = "ORDER BY started_at DESC LIMIT 1", (claim.key, claim.thread.conversation)
+    last, spoke = await claim.run(
+        (f"{turns} {latest}", *here),
+        (f"{turns} AND coalesce(ending, '') != ? {latest}", *here, Ending.SILENT.value),
     )
-    shown = claim.key, claim.thread.conversation, Stop.DELETED.value
-    last, spoke = await claim.run((latest, *shown, "-"), (latest, *shown, Ending.SILENT.value))
     keys = dict.fromkeys(row["key"] for row in [*last, *spoke])
     traces = [trace for key in keys for trace in await read_traces(claim, claim.key, key)]
     titles = ("Last turn", "The last one that I posted")
