@@ -42,12 +42,17 @@ class Document:
     lines: dict[Where, int] = field(default_factory=dict)
 
     def complain(self, where: Where, text: str) -> None:
-        self.problems.add(self.path, self._line(where), text)
+        self.problems.add(self.path, self.line(where), text)
 
     def warn(self, where: Where, text: str) -> None:
-        self.problems.warn(self.path, self._line(where), text)
+        self.problems.warn(self.path, self.line(where), text)
 
-    def _line(self, where: Where) -> int:
+    def rename(self, key: str, new_key: str) -> None:
+        """Move a value to another key. It keeps its lines."""
+        self.values[new_key] = self.values.pop(key)
+        self.lines |= {(new_key, *where[1:]): line for where, line in self.lines.items() if where[0] == key}
+
+    def line(self, where: Where) -> int:
         """Give the line of this value, or of the nearest one that holds it."""
         while where and where not in self.lines:
             where = where[:-1]

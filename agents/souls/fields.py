@@ -8,12 +8,15 @@ from pydantic import ValidationError
 
 from agents.channels.ids import CHANNEL
 from agents.souls.document import Document, Where
+from agents.souls.pasted_servers import adopt_servers
 from agents.souls.problems import unknown
 from agents.souls.server import Server
 from agents.souls.soul import Soul
+from agents.souls.subagents import adopt_subagent
 
 KEYS = [key for key in Soul.model_fields if key not in ("name", "folder", "prompt", "skills", "code")]
 _LISTS = ("channels", "allow", "fallbacks", "tools", "needs_approval", "admin_only", "members")
+_ITEM = re.compile(r"(?:\([^()]*\)|<[^<>]*>|[^\s,;])+")
 _EXPECTED = {
     "string_type": "must be text; put it in quotes if it is a number or holds `: `",
     "tuple_type": "must be a list, such as [a, b]",
@@ -27,15 +30,18 @@ _EXPECTED = {
 }
 
 
-def read_soul(document: Document) -> Soul:
+def read_soul(document: Document, functions: Collection[str] = ()) -> Soul:
+    """`functions` names those of the tools.py beside it."""
     folder = document.path.parent
+    for key in (*_LISTS, "disallowedtools"):
+        if isinstance(document.values.get(key), str):
+            document.values[key] = _ITEM.findall(document.values[key])
+    adopt_servers(document)
+    adopt_subagent(document, functions)
     values = dict(document.values)
     if values.pop("name", folder.name) != folder.name:
-        document.complain(("name",), f"the folder gives the soul its name, `{folder.name}`; remove `name`")
+        document.warn(("name",), f"the folder gives the soul its name, `{folder.name}`; remove `name`")
     values = known_keys(document, (), values, KEYS, "key")
-    for key in _LISTS:
-        if isinstance(values.get(key), str):
-            values[key] = re.findall(r"[^\s,;]+", values[key])
     if isinstance(values.get("channels"), list):
         values["channels"] = [_channel_id(document, *item) for item in enumerate(values["channels"])]
     if isinstance(values.get("examples"), str):

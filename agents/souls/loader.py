@@ -6,6 +6,8 @@ from pathlib import Path
 from agents.souls import references
 from agents.souls.document import Document, read_document
 from agents.souls.fields import read_soul
+from agents.souls.functions import functions_in
+from agents.souls.pasted_servers import json_as_yaml
 from agents.souls.problems import Problems
 from agents.souls.roster import delegates, leading_to
 from agents.souls.skills import read_skill
@@ -56,7 +58,8 @@ def souls_from(files: Snapshot, vocabulary: Vocabulary, problems: Problems) -> L
     documents = {
         name: document
         for name, path in paths.items()
-        if not files[path].fault and (document := read_document(path, files[path].text, problems))
+        if not files[path].fault
+        and (document := read_document(path, files[path].text, problems, tidy=json_as_yaml))
     }
     souls = {name: _with_its_files(document, files) for name, document in documents.items()}
     for name in souls.keys() & vocabulary.replaceable_tools:
@@ -81,7 +84,9 @@ def _with_its_files(document: Document, files: Snapshot) -> Soul:
         if saved.kind is Kind.SKILL and not saved.fault and path.parents[1] == skills_folder
     )
     skills = {skill.name: skill for skill in map(read_skill, filter(None, skill_documents))}
-    return read_soul(document).model_copy(update={"skills": skills, "code": files.get(folder / TOOLS_FILE)})
+    code = files.get(folder / TOOLS_FILE)
+    functions = functions_in(folder / TOOLS_FILE, code.text, document.problems) if code else {}
+    return read_soul(document, functions).model_copy(update={"skills": skills, "code": code})
 
 
 def _without_calls_back(name: str, souls: dict[str, Soul]) -> dict[str, Soul]:

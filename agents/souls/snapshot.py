@@ -96,7 +96,7 @@ class Scan:
         entries = [entry for entry in self.entries(parent) if not entry.name.startswith("_")]
         for entry in entries:
             if entry.suffix.lower() == ".md" and entry.stem.lower() != "readme" and entry.is_file():
-                advice = f"this file is not read here; move it to {parent / '<name>' / name}"
+                advice = f"this file is not read here; move it to {parent / entry.stem.lower() / name}"
                 self.add_fault(entry, Kind.MISPLACED, advice)
         return [entry for entry in entries if entry.is_dir()]
 
