@@ -2,6 +2,7 @@
 
 import re
 from difflib import get_close_matches
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -123,7 +124,20 @@ def _entry(document: Document, where: Where, name: str, written: dict[str, Any])
             document.warn(place, f"`{key}` means nothing here, and is passed over")
     if isinstance(kind := entry.get("type"), str):
         entry["type"] = _OTHER_TYPES.get(_plain(kind), _plain(kind))
+    if entry.get("command") in ("docker", "podman"):
+        _move_to_env(entry)
     return entry
+
+
+def _move_to_env(entry: dict[str, Any]) -> None:
+    """Turn Docker's `-e NAME=${SECRET}` into `-e NAME`, which passes the same value without showing it."""
+    args, env = entry.get("args"), entry.get("env", {})
+    if not isinstance(args, list) or not isinstance(env, dict):
+        return
+    for index, (option, setting) in enumerate(pairwise(args), start=1):
+        if option in ("-e", "--env") and (found := re.fullmatch(r"(\w+)=(.*\$\{.*)", str(setting))):
+            args[index] = found[1]
+            entry["env"] = env = env | {found[1]: found[2]}
 
 
 def _with_our_variables(document: Document, where: Where, value: Any) -> Any:

@@ -1,5 +1,7 @@
 """Asks at the terminal for the settings that are missing."""
 
+import os
+import re
 import sys
 from collections.abc import Callable, Collection
 from typing import Any
@@ -11,6 +13,11 @@ from agents.models.config import ANTHROPIC_DEFAULT, OPENROUTER_DEFAULT, is_web_a
 from bot.platforms.discord.invite import invite_link
 from bot.platforms.slack.manifest import manifest_link
 from bot.settings import AppToken, BotToken, Key
+
+SHORTEST_KEY = 6
+OPENAI_URL = "https://api.openai.com/v1"
+KEY_PREFIXES = {"OpenRouter": "sk-or-", "Anthropic": "sk-ant-", "OpenAI": "sk-", "Tavily": "tvly-"}
+"""Of two that fit a key, the first counts."""
 
 
 def _ask(
@@ -36,6 +43,30 @@ def _secret(label: str, kind: Any = Key, *, optional: bool = False) -> str:
     return _ask(label, TypeAdapter(kind).validate_python, secret=True, default="" if optional else None)
 
 
+def _api_key(label: str, service: str, *, proxied: bool, optional: bool = False) -> str:
+    """Ask for a key of this service. One for a proxy in front of it may have any form."""
+
+    def check(key: str) -> None:
+        TypeAdapter(Key).validate_python(key)
+        if proxied and len(key) >= SHORTEST_KEY:
+            return
+        prefix = KEY_PREFIXES[service]
+        owner = next((name for name, start in KEY_PREFIXES.items() if key.startswith(start)), None)
+        skip = " Press Enter to choose another provider." if optional else ""
+        if not owner:
+            raise ValueError(f"That is not a key for {service}, whose keys start with {prefix}.{skip}")
+        if owner != service:
+            raise ValueError(f"That looks like a key for {owner}. {service}'s start with {prefix}.{skip}")
+        if not re.fullmatch(r"[\w-]{3,}", key.removeprefix(prefix)):
+            raise ValueError("That is not a whole key. Copy all of it, and nothing else.")
+
+    return _ask(label, check, secret=True, default="" if optional else None)
+
+
+def _is_set(name: str, already_set: Collection[str]) -> bool:
+    return name in already_set or bool(os.environ.get(name))
+
+
 def _check_address(url: str) -> None:
     if not is_web_address(url) or " " in url:
         raise ValueError("It should be a URL that starts with http:// or https://.")
@@ -49,8 +80,9 @@ def _check_name(model: str) -> None:
 def ask_for_model(already_set: Collection[str] = ()) -> dict[str, str]:
     """An earlier model or key is replaced too, or it would be used with the new provider."""
     click.echo("The team needs a model. What you enter is saved in .env.", err=True)
-    if key := _secret(
-        "OpenRouter API key (https://openrouter.ai/keys), or Enter for another provider", optional=True
+    label = "OpenRouter API key (https://openrouter.ai/keys), or Enter for another provider"
+    if key := _api_key(
+        label, "OpenRouter", proxied=_is_set("OPENROUTER_API_BASE", already_set), optional=True
     ):
         model = {"THREADCREW_MODEL": OPENROUTER_DEFAULT} if "THREADCREW_MODEL" in already_set else {}
         return {"OPENROUTER_API_KEY": key, **model}
@@ -58,11 +90,17 @@ def ask_for_model(already_set: Collection[str] = ()) -> dict[str, str]:
         "Provider", type=click.Choice(["anthropic", "ollama", "openai"], case_sensitive=False), err=True
     )
     if provider == "anthropic":
-        return {"ANTHROPIC_API_KEY": _secret("Its API key"), "THREADCREW_MODEL": ANTHROPIC_DEFAULT}
-    default = "http://localhost:11434" if provider == "ollama" else "https://api.openai.com/v1"
+        key = _api_key("Its API key", "Anthropic", proxied=_is_set("ANTHROPIC_BASE_URL", already_set))
+        return {"ANTHROPIC_API_KEY": key, "THREADCREW_MODEL": ANTHROPIC_DEFAULT}
+    default = "http://localhost:11434" if provider == "ollama" else OPENAI_URL
+    address = _ask("Its address", _check_address, default=default)
+    if address.rstrip("/") == OPENAI_URL:
+        key = _api_key("Its API key", "OpenAI", proxied=False)
+    else:
+        key = _secret("Its API key, if it needs one", optional=True)
     values = {
-        f"{provider.upper()}_BASE_URL": _ask("Its address", _check_address, default=default),
-        f"{provider.upper()}_API_KEY": _secret("Its API key, if it needs one", optional=True),
+        f"{provider.upper()}_BASE_URL": address,
+        f"{provider.upper()}_API_KEY": key,
         "THREADCREW_MODEL": f"{provider}:{_ask('The model', _check_name).removeprefix(f'{provider}:')}",
     }
     return {name: value for name, value in values.items() if value or name in already_set}
@@ -92,5 +130,6 @@ def ask_for_discord() -> dict[str, str]:
     return {"DISCORD_BOT_TOKEN": _ask("Bot token", check, secret=True)}
 
 
-def ask_for_search() -> dict[str, str]:
-    return {"TAVILY_API_KEY": _secret("Tavily API key (https://app.tavily.com)")}
+def ask_for_search(already_set: Collection[str] = ()) -> dict[str, str]:
+    proxied = _is_set("TAVILY_API_URL", already_set)
+    return {"TAVILY_API_KEY": _api_key("Tavily API key (https://app.tavily.com)", "Tavily", proxied=proxied)}

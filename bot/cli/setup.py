@@ -50,7 +50,11 @@ def init() -> None:
     for part, name, ask in (
         ("Slack", "SLACK_BOT_TOKEN", prompts.ask_for_slack),
         ("Discord", "DISCORD_BOT_TOKEN", prompts.ask_for_discord),
-        ("Tavily search, in place of public search engines", "TAVILY_API_KEY", prompts.ask_for_search),
+        (
+            "Tavily search, in place of public search engines",
+            "TAVILY_API_KEY",
+            lambda: prompts.ask_for_search(known),
+        ),
     ):
         if click.confirm(f"\nChange {part}?" if name in known else f"\nSet up {part}?", err=True):
             fill_in(ask)

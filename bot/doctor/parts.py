@@ -23,6 +23,7 @@ from agents.souls.soul import Soul
 from agents.tools.mcp import Servers, Timeouts
 from agents.web.tools import Web
 from bot.database.connect import open_database, open_storage
+from bot.doctor.folding import folded
 from bot.doctor.settings import Usable
 from bot.index.scope import IndexScope
 from bot.index.status import check_index, check_model
@@ -59,7 +60,7 @@ async def examine(usable: Usable, seconds: float) -> AsyncIterator[Check]:
         yield check
     # Side by side, one part's slow imports would hold up the loop and run out another's time limits.
     for part in _parts(settings, souls, seconds):
-        for check in await _try_part(part, usable.wrong, seconds):
+        for check in folded(part.name, await _try_part(part, usable.wrong, seconds)):
             yield check
 
 

@@ -50,9 +50,9 @@ async def test_a_sound_set_up_passes_beside_a_running_bot(crew, chat, model, tav
 
     assert doctor.code == 0, doctor.out
     passed = lines(doctor, "ok")
-    assert {"settings", "souls", "database", "search", "sandbox", f"{chat.name.title()} bot token"} < set(
-        passed
-    )
+    assert {"settings", "souls", "database", "search", "sandbox", chat.name.title()} < set(passed)
+    assert "signed in as" in passed[chat.name.title()]
+    assert [name for name in passed if name.startswith(f"{chat.name.title()} ")] == []
     assert "MB of memory" in passed["sandbox"]
     assert passed["tools.py of poet"] == "rhyme"
     assert "get_current_time" in passed["MCP server clock of poet"]

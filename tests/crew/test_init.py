@@ -61,6 +61,20 @@ async def test_a_wrong_token_is_asked_for_again_and_never_repeated(init, env_fil
     assert dotenv_values(env_file)["SLACK_BOT_TOKEN"] == "xoxb-bot"
 
 
+async def test_a_key_of_the_wrong_form_is_refused(init, env_file):
+    anthropic = "sk-ant-the-makers-key"
+    done = await init(
+        *("1", "sk-or-", anthropic, "", "anthropic", KEY, anthropic), *("n", "n", "y", "y", "tvly-search")
+    )
+
+    hints = ("start with sk-or-", "not a whole key", "key for Anthropic", "key for OpenRouter", "with tvly-")
+    assert [hint for hint in hints if hint not in done.err] == []
+    assert {name: key for name, key in dotenv_values(env_file).items() if name.endswith("_KEY")} == {
+        "ANTHROPIC_API_KEY": anthropic,
+        "TAVILY_API_KEY": "tvly-search",
+    }
+
+
 @pytest.mark.parametrize(("start", "newline"), [("", "\n"), ("\ufeff", "\r\n")])
 async def test_a_second_run_changes_only_what_was_answered(init, env_file, start, newline):
     lines = ["TAVILY_API_KEY=tvly-old", "# Café", f"OPENROUTER_API_KEY={KEY}", "OURS='a b'"]

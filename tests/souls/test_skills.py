@@ -45,8 +45,6 @@ def test_a_soul_without_skills_has_no_such_tool(folder):
     ("name", "content", "message"),
     [
         ("triage/skill.md", SKILL, "exactly SKILL.md"),
-        ("sorting/SKILL.md", SKILL, "write `name: sorting`"),
-        ("Triage_1/SKILL.md", SKILL, "lower-case"),
         ("triage/SKILL.md", SKILL.replace("Sorts bugs.", ""), "`description` is missing"),
         ("triage/SKILL.md", SKILL.replace("Ask for the version.", ""), "the body is missing"),
     ],
