@@ -8,6 +8,7 @@ from agents.catalogue import VOCABULARY
 from agents.channels.file import ChannelFile
 from agents.channels.loader import channels_from, scan_channels
 from agents.config import TeamConfig
+from agents.seam import ChannelRules
 from agents.souls.loader import built_in_files, souls_from
 from agents.souls.problems import Problems
 from agents.souls.roster import lead_of
@@ -28,6 +29,10 @@ class Definitions:
     def channel_file(self, channel: str) -> ChannelFile | None:
         """Take a channel as `Turn.channel` names it."""
         return self.channels.get(channel.rpartition(":")[2])
+
+    def channel_rules(self, channel: str) -> ChannelRules:
+        file = self.channel_file(channel)
+        return file.rules if file else ChannelRules()
 
     def lead_of(self, channel: str) -> Soul:
         return lead_of(channel, self.souls, self.channel_file(channel))

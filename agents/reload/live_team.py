@@ -39,7 +39,6 @@ POLL_SECONDS = 1
 WAITING_SECONDS = 24 * 3600
 MOST_WAITED_FOR = 8
 """A paused turn keeps its version for this long, and this many earlier versions are kept for paused turns."""
-NO_RULES = ChannelRules()
 
 TurnKey = tuple[str, str]
 
@@ -96,8 +95,7 @@ class LiveTeam:
         return self._latest.team.memories
 
     def channel_rules(self, channel: str) -> ChannelRules:
-        file = self._watcher.recent().channel_file(channel)
-        return file.rules if file else NO_RULES
+        return self._watcher.recent().channel_rules(channel)
 
     def roster(self, channel: str, person: Person) -> list[Soul]:
         definitions = self._watcher.current()
