@@ -27,6 +27,7 @@ from agents.souls.roster import delegates
 from agents.souls.soul import Soul
 from agents.storage.backends import Storage
 from agents.team import Team
+from agents.telemetry.export import exporting
 from agents.tools.calculate import calculate
 from agents.tools.chat import read_chat_tool, search_chat
 from agents.tools.chat_digest import MOST_ROOM, Digester
@@ -54,6 +55,7 @@ async def open_team(
     watcher = Watcher(DefinitionReader.of(config))
     services = services or Services(Models(config.models), Web(config.web, redact=config.redact))
     async with AsyncExitStack() as stack:
+        await stack.enter_async_context(exporting(config.environ))
         for part in (services.models, services.web):
             stack.push_async_callback(part.close)
         sandbox = await open_sandbox(config.sandbox)

@@ -20,6 +20,7 @@ from agents.seam import Check, SetupError
 from agents.souls.functions import FILE
 from agents.souls.problems import described
 from agents.souls.soul import Soul
+from agents.telemetry import export
 from agents.tools.mcp import Servers, Timeouts
 from agents.web.tools import Web
 from bot.database.connect import open_database, open_storage
@@ -90,6 +91,8 @@ def _parts(settings: Settings, souls: Mapping[str, Soul], seconds: float) -> Ite
     yield Part("database", partial(_database, settings, survey), slow_database, ("POSTGRES_",))
     if settings.index_model:
         yield Part("search by meaning", partial(check_model, settings.index_model), "It may be downloading.")
+    if export.is_wanted(config.environ):
+        yield Part("OpenTelemetry", partial(export.check_export, config.environ), NETWORK)
     yield Part("search", partial(_search, config, survey), NETWORK, ("TAVILY_",))
     slow_sandbox = "THREADCREW_SANDBOX_PACKAGES may take longer to install."
     yield Part("sandbox", partial(_sandbox, config, survey), slow_sandbox)
