@@ -1,5 +1,6 @@
 """`threadcrew run` and `threadcrew chat`."""
 
+import gc
 import os
 import sys
 from pathlib import Path
@@ -10,12 +11,16 @@ import click
 from agents.seam import SetupError
 
 if TYPE_CHECKING:
+    from agents.definitions import Definitions
     from bot.settings import Settings
 
+COLLECT_AFTER_OBJECTS = 500_000
+"""Imports make many objects and little garbage, so the collector would only slow the start."""
 
-def _settings(*, quiet: bool) -> "Settings":
-    """Checked before the slow imports, so that a wrong setting is told at once."""
-    from agents.catalogue import read_souls
+
+def _configuration(*, quiet: bool) -> tuple["Settings", "Definitions"]:
+    """Checked before the slow imports, so that a wrong setting or file is told at once."""
+    from agents.definitions import read_definitions
     from bot.cli.prompts import ask_for_model
     from bot.logs import start_logging
     from bot.settings import load_settings, save_settings
@@ -25,14 +30,15 @@ def _settings(*, quiet: bool) -> "Settings":
         click.echo(
             f"THREADCREW_SOULS: {settings.souls} is not a folder, so only the built-in souls work.", err=True
         )
-    souls = read_souls(settings.souls).values()
+    definitions = read_definitions(settings.team)
+    souls = definitions.souls.values()
     if not settings.team.models.configured and sys.stdin.isatty() and sys.stderr.isatty():
         save_settings(ask_for_model())
         settings = load_settings()
     for name in {name for soul in souls if not soul.pattern for name in (soul.model, *soul.fallbacks)}:
         settings.team.models.resolve(name)
     start_logging(settings.log_level, quiet=quiet)
-    return settings
+    return settings, definitions
 
 
 @click.command()
@@ -40,11 +46,12 @@ def _settings(*, quiet: bool) -> "Settings":
 @click.pass_context
 def run(context: click.Context, or_chat: bool) -> None:
     """Serve each platform whose tokens are set."""
+    gc.set_threshold(COLLECT_AFTER_OBJECTS)
     import asyncio
 
     from bot.platforms.enabled import chosen_platforms
 
-    settings = _settings(quiet=False)
+    settings, definitions = _configuration(quiet=False)
     if not (platforms := chosen_platforms(settings)):
         if or_chat:
             context.invoke(chat)
@@ -54,10 +61,10 @@ def run(context: click.Context, or_chat: bool) -> None:
             "(`threadcrew init` helps), or talk here with `threadcrew chat`."
         )
     from bot.database.interface import StartAgain
-    from bot.engine.worker import run_worker
+    from bot.engine.start_up import run_worker
 
     try:
-        asyncio.run(run_worker(settings, platforms))
+        asyncio.run(run_worker(settings, platforms, definitions.channel_rules))
     except StartAgain as reason:
         click.echo(f"{reason} It starts afresh.", err=True)
         os.execv(sys.executable, sys.orig_argv)
@@ -86,7 +93,7 @@ def chat(thread: str, files: tuple[Path, ...], message: tuple[str, ...]) -> None
         raise click.BadParameter("give a name with no # and no control character", param_hint="--thread")
     if message and not "".join(message).strip() and not files:
         raise click.BadParameter("it is empty", param_hint="MESSAGE")
-    settings = _settings(quiet=True)
+    settings, _ = _configuration(quiet=True)
     from bot.cli.session import talk
 
     sys.exit(0 if asyncio.run(talk(settings, thread, " ".join(message) if message else None, files)) else 1)

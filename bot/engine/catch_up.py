@@ -42,6 +42,10 @@ class CatchUp:
         """A message was heard but not stored. The next pass reads it back."""
         self._passes_left = self._passes_left or MOST_PASSES
 
+    async def wait_for_socket(self, seconds: float) -> None:
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._behind.wait(), seconds)
+
     async def wait_briefly(self) -> bool:
         """Wait a moment for the catch-up, so that a new message does not overtake a missed one."""
         if self._caught_up.is_set() or (seconds := self._head_start_until - time.monotonic()) <= 0:

@@ -1,7 +1,7 @@
 """The parts that every command which talks to the team needs, put together in one place."""
 
 from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
 from agents.assembly import open_team
@@ -74,11 +74,14 @@ class Core:
 
 
 @asynccontextmanager
-async def open_core(settings: Settings, *, wait: bool = False) -> AsyncIterator[Core]:
+async def open_core(settings: Settings) -> AsyncIterator[Core]:
+    async with open_database(settings) as database, open_core_on(database, settings) as core:
+        yield core
+
+
+@asynccontextmanager
+async def open_core_on(database: Database, settings: Settings, *, wait: bool = False) -> AsyncIterator[Core]:
     """With `wait`, a database that is away is waited for."""
     config = settings.team
-    async with AsyncExitStack() as stack:
-        database = await stack.enter_async_context(open_database(settings, wait=wait))
-        storage = await stack.enter_async_context(open_storage(database, wait=wait))
-        team = await stack.enter_async_context(open_team(config, storage))
+    async with open_storage(database, wait=wait) as storage, open_team(config, storage) as team:
         yield Core(settings, database, storage, team, Slots(settings.max_turns), config.redact)

@@ -86,7 +86,10 @@ async def test_half_an_emoji_is_answered_also_after_a_restart(crew, chat, model)
 
 
 async def test_a_write_that_fails_costs_one_turn_an_apology_and_nothing_else(crew, chat, model):
-    crew.constants |= {"bot.engine.catch_up.MARK_SECONDS": 0.2, "bot.engine.worker.FIRST_PAUSE_SECONDS": 0.1}
+    crew.constants |= {
+        "bot.engine.catch_up.MARK_SECONDS": 0.2,
+        "bot.engine.supervision.FIRST_PAUSE_SECONDS": 0.1,
+    }
     process = await crew.start()
     for table, change in [("lines", "INSERT"), ("platforms", "UPDATE")]:
         crew.sql(

@@ -14,6 +14,7 @@ for name in [
     "bot.cli.session",
     "bot.database.postgres",
     "bot.doctor.parts",
+    "bot.engine.start_up",
     "bot.engine.worker",
     "bot.platforms.discord.adapter",
     "bot.platforms.slack.adapter",
