@@ -6,13 +6,14 @@ from dataclasses import dataclass, field
 
 from agents.seam import ChannelRules
 from bot.database.interface import Queries, Statement
-from bot.platforms.interface import Message
+from bot.platforms.interface import Message, Reaction
 from bot.store import alerts, messages, threads
 from bot.store.claim import read_state
 from bot.store.messages import Event, EventKind, key_of, message_key
 from bot.store.threads import thread_key
 from bot.turns.access import Access
 from bot.turns.decide import SETTLED, Ignore, Rights, addresses_bot, decide, needs_rights
+from bot.turns.votes import store_reaction
 
 
 @dataclass(frozen=True)
@@ -82,6 +83,9 @@ class Intake:
     async def deleted(self, platform: str, channel: str, message_id: str) -> None:
         key = message_key(platform, channel, message_id)
         await self._revise(key, messages.add_deletion(key))
+
+    async def reacted(self, reaction: Reaction) -> None:
+        await store_reaction(self.database, self.access.surface, reaction)
 
     async def _revise(self, key: str, add_event: Statement) -> None:
         for row in await self.database.rows(

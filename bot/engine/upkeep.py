@@ -12,6 +12,7 @@ from bot.settings import Settings
 from bot.store.chat_erasing import drop_deleted_terms
 from bot.store.chunks import remove_abandoned_chunks
 from bot.store.eraser import Eraser
+from bot.store.feedback import remove_stray_votes
 
 log = logging.getLogger(__name__)
 
@@ -30,6 +31,7 @@ async def clean_up_hourly(database: Database, settings: Settings, eraser: Eraser
         past_catching_up = now - settings.catch_up_hours * HOUR - DAY
         await database.run(
             ("DELETE FROM crew_messages WHERE thread = '' AND sent_at < ?", past_catching_up),
+            remove_stray_votes(now - DAY),
             ("DELETE FROM crew_totals WHERE since < ?", now - 62 * DAY),
             (
                 "DELETE FROM crew_statuses WHERE turn NOT IN (SELECT key FROM crew_turns) AND since < ?",

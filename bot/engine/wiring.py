@@ -19,6 +19,7 @@ from bot.turns.access import Access
 from bot.turns.conversation import MessageReader
 from bot.turns.exit import TurnExit
 from bot.turns.limits import Slots
+from bot.turns.names import NameKeeper
 from bot.turns.nearby import NearbyMessages
 from bot.turns.runner import TurnRunner
 from bot.turns.team_chat import ChatAccess
@@ -67,6 +68,7 @@ class Core:
             triage=Triage(access, reader, delivery),
             exit=TurnExit(self.team, delivery.composer, delivery),
             display=display,
+            names=NameKeeper(surface),
             redact=self.redact,
             unattended=unattended,
             chat=chat,

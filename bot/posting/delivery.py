@@ -25,7 +25,7 @@ from bot.platforms.interface import (
 from bot.platforms.retry import retry_for
 from bot.posting.composer import Composer
 from bot.render.plain import literal
-from bot.store import outbox, questions
+from bot.store import feedback, outbox, questions
 from bot.store.claim import ThreadClaim
 from bot.store.files import StoredFiles
 from bot.store.outbox import Outgoing
@@ -73,7 +73,7 @@ class Delivery:
                 self._log_refusal(error)
                 await claim.run(outbox.remove_unposted(claim.key, turn.key))
                 return None
-            changes = [outbox.mark_posted(outgoing.part, post)]
+            changes = [outbox.mark_posted(outgoing.part, post), *feedback.note_post(claim.thread, turn, post)]
             if turn.ending is Ending.ASKED:
                 shown_at = (
                     self.surface.posted_at(post) if isinstance(self.surface, DatesPosts) else time.time()

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from enum import StrEnum, auto
 from functools import cached_property
 
-from agents.seam import Cause, Step
+from agents.seam import Cause
 from bot.database.interface import Row, Statement, expect
 from bot.platforms.interface import Message
 from bot.store.questions import QuestionRecord
@@ -183,11 +183,6 @@ def move(turn: TurnRecord, new: TurnState, **columns: object) -> list[Statement]
 
 def request_stop(key: str, how: Stop) -> Statement:
     return f"UPDATE crew_turns SET stop = ? WHERE key = ? AND stop IS NULL AND {UNFINISHED}", how.value, key
-
-
-def record_step(thread: str, turn: str, step: Step) -> Statement:
-    sql = "INSERT INTO crew_steps (thread, turn, soul, tool, seconds, ok) VALUES (?, ?, ?, ?, ?, ?)"
-    return sql, thread, turn, step.soul, step.tool, step.seconds, int(step.ok)
 
 
 def count_crash(worker: str) -> list[Statement]:

@@ -10,6 +10,7 @@ from bot.store.budget import Spend, StoredBudget
 from bot.store.claim import ThreadClaim
 from bot.store.lines import PASSAGES, RECEIPTS, StoredNotes
 from bot.store.turns import Stop
+from bot.turns.trace import last_trace
 
 EXAMPLES = {
     "researcher": "Which Postgres versions are still supported, and until when?",
@@ -26,6 +27,7 @@ These words work on their own:
 
 - `stop` ends your running request, and `retry` repeats one that failed.
 - `sources` shows the passage behind each citation, and `receipts` every command that ran.
+- `trace` shows how I came to my last answer. A 👍 or 👎 on an answer is kept as feedback.
 - `memories` and `schedules` list what I keep for you. `usage` shows the spend.
 - `mute` keeps me quiet here until the next mention. `new` starts a DM afresh."""
 
@@ -61,6 +63,8 @@ class Command:
                 return await notes.get(PASSAGES) or "I hold no cited passages for this thread."
             case "receipts":
                 return await notes.get(RECEIPTS) or "No answer in this thread has run a command yet."
+            case "trace":
+                return await last_trace(self.claim)
             case "usage":
                 _turn, *totals = await self.budget.totals()
                 return "\n".join(f"- {_describe_spend(spend)}" for spend in totals)

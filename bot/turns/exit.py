@@ -23,6 +23,7 @@ from bot.store.messages import MessageState
 from bot.store.outbox import Outgoing
 from bot.store.questions import EXPIRY_SECONDS, QuestionState
 from bot.store.schedules import Pause
+from bot.store.traces import kept_answer
 from bot.store.turns import Ending, Stop, TurnKind, TurnRecord, TurnState
 
 log = logging.getLogger(__name__)
@@ -69,7 +70,6 @@ class TurnExit:
         # A turn that has posted, or tried to, has spent this round's keys.
         round = turn.round + 1 if turn.state in (TurnState.WAITING, TurnState.SENDING) else turn.round
         changes = [*result.changes, *_thread_changes(claim, turn, result, round)]
-        changes += [turns.record_step(claim.key, turn.key, step) for step in steps]
         if turn.state is TurnState.WAITING:
             await self.delivery.close_buttons(claim, turn.key, f"*{result.ending.capitalize()}.*")
 
@@ -104,6 +104,7 @@ class TurnExit:
             TurnState.SENDING,
             round=round,
             ending=result.ending.value,
+            answer="" if turn.kind is TurnKind.COMMAND else kept_answer(text, paths, self.composer.redact),
             finished_at=time.time(),
             actions_shown=max(len(actions), turn.actions_shown),
             worker=None,

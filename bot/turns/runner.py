@@ -22,6 +22,7 @@ from bot.store.files import StoredFiles
 from bot.store.ledger import StoredLedger
 from bot.store.lines import PASSAGES, RECEIPTS, StoredNotes
 from bot.store.schedules import StoredSchedules, is_reminder
+from bot.store.traces import StoredTrace
 from bot.store.turns import Ending, Stop, TurnKind, TurnRecord, TurnState
 from bot.turns import limits, scheduled, silence
 from bot.turns.access import Access
@@ -30,6 +31,7 @@ from bot.turns.conversation import MessageReader, StoredConversation
 from bot.turns.decide import next_due, next_turn
 from bot.turns.exit import Result, TurnExit
 from bot.turns.limits import Slots
+from bot.turns.names import NameKeeper
 from bot.turns.team_chat import ChatAccess
 from bot.turns.triage import Triage
 from bot.turns.words import command_of
@@ -64,6 +66,7 @@ class TurnRunner:
     triage: Triage
     exit: TurnExit
     display: Display
+    names: NameKeeper
     redact: Redactor
     unattended: bool
     """Nobody sits at a terminal, so turns can be scheduled and can wait out a model's outage."""
@@ -105,6 +108,7 @@ class TurnRunner:
             if schedule := await scheduled.schedule_of(claim, turn):
                 scheduled.record(schedule, result, await self._budget(claim, turn).used_up())
             scheduled.tidy(turn, result)
+            result.changes += await self.names.changes(claim.thread.place, turn.author)
             async with claim.deciding:
                 if latest := claim.state.turn(turn.key):
                     await self.exit.finish(claim, latest, result, progress.steps)
@@ -145,7 +149,7 @@ class TurnRunner:
             )
 
         person, refusal = await self.access.check(turn.requester)
-        budget = self._budget(claim, turn)
+        budget = self._budget(claim, turn, person.timezone)
         schedule = await scheduled.schedule_of(claim, turn)
         if refusal:
             return scheduled.end(schedule, refusal) if schedule else Result(Ending.REFUSED, refusal)
@@ -162,9 +166,9 @@ class TurnRunner:
             return scheduled.skip(schedule, turn, used_up)
         return await self._run(claim, turn, person, budget, progress)
 
-    def _budget(self, claim: ThreadClaim, turn: TurnRecord) -> StoredBudget:
+    def _budget(self, claim: ThreadClaim, turn: TurnRecord, timezone: str = "") -> StoredBudget:
         return StoredBudget(
-            self.database, self.settings, turn.key, turn.author, claim.thread.place.channel_key
+            self.database, self.settings, turn.key, turn.author, claim.thread.place.channel_key, timezone
         )
 
     async def _recover(self, claim: ThreadClaim, turn: TurnRecord) -> Result | None:
@@ -214,6 +218,7 @@ class TurnRunner:
             budget=budget,
             schedules=StoredSchedules(claim, turn.message) if may_schedule else None,
             report=progress.report,
+            trace=StoredTrace(claim, self.redact, claim.key, turn),
             since_question=conversation.since_question,
             cause=turn.cause,
             may_stay_silent=not (turn.owes_post or is_reminder(turn.message)),
@@ -279,7 +284,6 @@ class TurnRunner:
         waiting = {"not_before": not_before, "outage_since": since, "checkpoint": checkpoint}
         await claim.change(
             *turns.move(turn, TurnState.DELAYED, worker=None, crashes=0, strikes=0, **waiting),
-            *(turns.record_step(claim.key, key, step) for step in progress.steps),
         )
         return True
 

@@ -5,7 +5,7 @@ import re
 from bot.platforms.interface import Message
 
 COMMAND = re.compile(
-    r"(?P<word>stop|mute|retry|help|new|sources|receipts|usage|memories|schedules)"
+    r"(?P<word>stop|mute|retry|help|new|sources|receipts|trace|usage|memories|schedules)"
     r"|(?P<verb>forget|cancel) (?:memory |schedule )?`?(?P<which>[0-9a-f]{6}|all)`?"
 )
 LONGEST_COMMAND = 60
