@@ -14,6 +14,7 @@ from anyio import BrokenResourceError, ClosedResourceError
 from langchain_core.messages import ToolMessage
 from langchain_core.tools import BaseTool
 from mcp import ClientSession, McpError, StdioServerParameters, stdio_client
+from mcp.client.sse import sse_client
 from mcp.client.streamable_http import streamable_http_client
 from mcp.types import (
     METHOD_NOT_FOUND,
@@ -26,7 +27,7 @@ from mcp.types import (
 from agents.redaction import Secret
 from agents.seam import SetupError
 from agents.souls.problems import unknown
-from agents.souls.server import SEPARATOR, VARIABLE
+from agents.souls.server import SEPARATOR, Transport
 from agents.souls.soul import Soul
 from agents.tools.mcp import Timeouts
 from agents.tools.mcp_result import ToolResult, to_message
@@ -45,8 +46,8 @@ class Connection:
         self.detail = "it has not answered yet; check its `command` or `url`"
         self.attempted = asyncio.Event()
         self._soul, self._name, self._server, self._timeouts = soul, name, soul.mcp[name], timeouts
-        settings = " ".join([*self._server.env.values(), *self._server.headers.values()])
-        self._secrets = {name: Secret(environ.get(name, "").strip()) for name in VARIABLE.findall(settings)}
+        self._environ = environ
+        self._secrets = {name: Secret(environ.get(name, "").strip()) for name in self._server.secret_names}
         self._ping_now = asyncio.Event()
         self._calls: set[asyncio.Future[ToolResult]] = set()
         self._task = asyncio.create_task(self._stay_connected())
@@ -60,39 +61,46 @@ class Connection:
     async def _stay_connected(self) -> None:
         delay = self._timeouts.first_retry
         while not self._task.cancelling():
-            with TemporaryFile("a+", errors="replace") as stderr:
-                try:
-                    async with self._session(stderr) as session:
-                        await self._load_tools(session)
-                        delay = self._timeouts.first_retry
-                        await self._watch(session, stderr)
-                except Exception as error:  # noqa: BLE001 - whatever a server does, the team carries on
-                    self._record_failure(error, stderr)
+            for transport in self._server.transports:
+                with TemporaryFile("a+", errors="replace") as stderr:
+                    try:
+                        async with self._session(transport, stderr) as session:
+                            await self._load_tools(session)
+                            delay = self._timeouts.first_retry
+                            await self._watch(session, stderr)
+                    except Exception as error:  # noqa: BLE001 - whatever a server does, the team carries on
+                        if self._task.cancelling():
+                            break
+                        if transport == self._server.transports[-1]:
+                            self._record_failure(error, stderr)
             self.attempted.set()
             if not self._task.cancelling():
                 await asyncio.sleep(delay)
             delay = min(delay * 2, self._timeouts.longest_retry)
 
     @asynccontextmanager
-    async def _session(self, stderr: TextIO) -> AsyncIterator[ClientSession]:
-        if missing := [name for name, secret in self._secrets.items() if not secret.value]:
-            raise SetupError(f"set {', '.join(missing)} in the environment or in .env")
+    async def _session(self, transport: Transport, stderr: TextIO) -> AsyncIterator[ClientSession]:
+        server = self._server.filled_in(self._environ)
         async with AsyncExitStack() as stack:
-            if self._server.url:
-                headers = self._substitute(self._server.headers)
-                if not all(value.isascii() and value.isprintable() for value in headers.values()):
+            if server.url:
+                if not all(value.isascii() and value.isprintable() for value in server.headers.values()):
                     raise SetupError("a header's value holds a line break or is not ASCII")
                 client = httpx.AsyncClient(
-                    headers=headers, timeout=httpx.Timeout(30, read=None), verify=system_certificates()
+                    headers=server.headers, timeout=httpx.Timeout(30, read=None), verify=system_certificates()
                 )
-                transport = streamable_http_client(
-                    self._server.url, http_client=await stack.enter_async_context(client)
-                )
-                read, write, _ = await stack.enter_async_context(transport)
+                if transport == "sse":
+                    events = sse_client(server.url, httpx_client_factory=lambda *_, **__: client)
+                    read, write = await stack.enter_async_context(events)
+                else:
+                    stream = streamable_http_client(
+                        server.url, http_client=await stack.enter_async_context(client)
+                    )
+                    read, write, _ = await stack.enter_async_context(stream)
             else:
-                command, *args = self._server.argv
-                env = self._substitute(self._server.env)
-                process = StdioServerParameters(command=command, args=args, env=env, cwd=self._soul.folder)
+                command, *args = server.argv
+                if not (cwd := self._soul.folder / server.cwd).is_dir():
+                    raise SetupError(f"its `cwd`, {cwd}, is not a folder")
+                process = StdioServerParameters(command=command, args=args, env=server.env, cwd=cwd)
                 read, write = await stack.enter_async_context(stdio_client(process, stderr))
             session = await stack.enter_async_context(ClientSession(read, write))
             try:
@@ -183,12 +191,6 @@ class Connection:
         stderr.seek(max(0, end - 8192))
         last = self._redact(stderr.read()).strip().rpartition("\n")[2][:300]
         self.detail = f"{reason}. It printed: {last}" if last else reason
-
-    def _substitute(self, settings: Mapping[str, str]) -> dict[str, str]:
-        return {
-            key: VARIABLE.sub(lambda name: self._secrets[name[1]].value, value)
-            for key, value in settings.items()
-        }
 
     def _redact(self, text: str) -> str:
         for name, secret in self._secrets.items():
