@@ -54,6 +54,17 @@ class Checkout:
         """Return where a changed file's content lies among the stored files."""
         return f"{_folder(self.repository)}blobs/{blob}"
 
+    def paths_changed_since(self, earlier: "Checkout") -> list[str]:
+        """Return the workspace paths of the files that were written or deleted, as text that can be shown."""
+        paths = self.changes.keys() | earlier.changes.keys()
+        changed = sorted(path for path in paths if self.changes.get(path) != earlier.changes.get(path))
+        return [f"{FOLDER}/{path}".encode(errors="replace").decode() for path in changed]
+
+    def git_files_without_head(self) -> dict[str, str]:
+        """With these, HEAD is the base again. The coder's stashes and other branches stay."""
+        head = ("HEAD", "packed-refs", f"refs/heads/{self.branch}")
+        return {path: blob for path, blob in self.git_files.items() if path not in head}
+
     def blobs(self) -> set[str]:
         entries = [change.after for change in self.changes.values() if change.after]
         return {entry.id for entry in entries if entry.mode != SUBMODULE} | set(self.git_files.values())
@@ -101,7 +112,7 @@ async def read_changed_files(files: Files, paths: Collection[str]) -> dict[str, 
 
 
 def serialise(checkout: Checkout) -> bytes:
-    return json.dumps(asdict(checkout), separators=(",", ":"), sort_keys=True).encode()
+    return json.dumps(asdict(checkout), separators=(",", ":")).encode()
 
 
 async def _load(files: Files, path: str) -> Checkout | None:

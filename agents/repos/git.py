@@ -12,6 +12,7 @@ from agents.repos.config import RepositoryError
 from agents.sandbox.threads import run_shielded
 
 SECONDS = 120
+MOST_OUTPUT_BYTES = 256 * 1024 * 1024
 INHERITED = (
     *("PATH", "LD_LIBRARY_PATH", "GIT_SSL_CAINFO", "GIT_SSL_CAPATH", "SSL_CERT_FILE", "SSL_CERT_DIR"),
     *("http_proxy", "https_proxy", "all_proxy", "no_proxy", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY"),
@@ -37,6 +38,14 @@ class GitResult:
     @property
     def text(self) -> str:
         return self.output.decode(errors="replace").strip()
+
+    def require(self, command: str, *exit_codes: int) -> None:
+        if self.exit_code not in exit_codes:
+            raise GitFailed(command, self)
+
+
+class OutputTooLong(RepositoryError):
+    """A few small objects can describe a tree of any size."""
 
 
 class GitFailed(RepositoryError):
@@ -65,6 +74,7 @@ class Git:
         configuration: Mapping[str, str] | None = None,
         check: bool = True,
         seconds: float = SECONDS,
+        most_bytes: int = MOST_OUTPUT_BYTES,
     ) -> GitResult:
         """Run one command. With `check`, an exit code other than 0 raises `GitFailed`."""
         try:
@@ -82,7 +92,7 @@ class Git:
             raise RepositoryError(f"git could not be started, as {error.filename} is missing.") from error
         try:
             async with asyncio.timeout(seconds):
-                output, errors = await process.communicate(stdin)
+                output, errors = await _communicate(process, stdin, most_bytes)
         except TimeoutError:
             raise RepositoryError(f"git {arguments[0]} took more than {seconds:g} s.") from None
         finally:
@@ -91,8 +101,8 @@ class Git:
                     os.killpg(process.pid, signal.SIGKILL)
                 await run_shielded(process.communicate())
         result = GitResult(await process.wait(), output, errors.decode(errors="replace").strip())
-        if check and result.exit_code:
-            raise GitFailed(arguments[0], result)
+        if check:
+            result.require(arguments[0], 0)
         return result
 
     def _environment(self, configuration: Mapping[str, str]) -> dict[str, str]:
@@ -102,3 +112,24 @@ class Git:
         for number, (key, value) in enumerate(settings.items()):
             environment |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
         return environment | {"GIT_CONFIG_COUNT": str(len(settings)), "GIT_DIR": str(self.folder)}
+
+
+async def _communicate(
+    process: asyncio.subprocess.Process, stdin: bytes, most_bytes: int
+) -> tuple[bytes, bytes]:
+    assert process.stdin
+    assert process.stdout
+    assert process.stderr
+    process.stdin.write(stdin)
+    process.stdin.close()
+    errors, output = asyncio.create_task(process.stderr.read()), bytearray()
+    try:
+        while chunk := await process.stdout.read(1 << 20):
+            output += chunk
+            if len(output) > most_bytes:
+                raise OutputTooLong(f"git printed more than {most_bytes:,} bytes.")
+        await process.wait()
+        return bytes(output), await errors
+    finally:
+        errors.cancel()
+        await asyncio.wait([errors])

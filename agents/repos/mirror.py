@@ -21,6 +21,7 @@ WATCH_SECONDS = 0.25
 OBJECT_ID = re.compile(r"[0-9a-f]{40}")
 KEEP_EVERYTHING = {"gc.pruneExpire": "never", "gc.autoDetach": "false", "maintenance.autoDetach": "false"}
 """A thread's base commit may be on no branch any more."""
+GIVE_UP_ON_SILENCE = {"http.lowSpeedLimit": "1", "http.lowSpeedTime": "60"}
 
 
 class Mirror:
@@ -154,7 +155,7 @@ class Mirror:
 
     async def _remote(self, git: Git, *arguments: str, check: bool = True) -> GitResult:
         # After a redirect git would send the header to the new host too.
-        configuration = KEEP_EVERYTHING | {"http.followRedirects": "false"}
+        configuration = KEEP_EVERYTHING | GIVE_UP_ON_SILENCE | {"http.followRedirects": "false"}
         if self._authorization:
             configuration["http.extraHeader"] = f"Authorization: {self._authorization}"
         result = await git.run(

@@ -64,10 +64,12 @@ class Repositories:
 
 
 def _find(listed: list[Repository], name: str) -> Repository:
-    """The owner may be left out where only one repository has that name."""
+    """The owner may be left out where only one repository has that name, and all of it where there is one."""
     found = [one for one in listed if one.is_called(name)]
-    found = found or [one for one in listed if one.name.lower().partition("/")[2] == name.strip().lower()]
+    found = found or [
+        one for one in listed if name.strip().lower() in ("", one.name.lower().partition("/")[2])
+    ]
     if len(found) != 1:
         names = ", ".join(one.name for one in listed) or "none"
-        raise RepositoryRefused(f"That repository cannot be opened here. Those that can: {names}.")
+        raise RepositoryRefused(f"Only these repositories can be opened here: {names}.")
     return found[0]

@@ -7,19 +7,25 @@ from pathlib import Path
 
 from agents.repos.checkout import SUBMODULE, Change, Checkout, Entry, checkout_changes
 from agents.repos.config import MAX_FILES, MAX_TREE_MB, RepositoryError
-from agents.repos.git import Git
+from agents.repos.git import Git, OutputTooLong
 from agents.sandbox.config import MB
 from agents.sandbox.threads import in_thread
 from agents.seam import Files
 
 NO_OBJECT = "0" * 40
+LISTED_BYTES_A_FILE = 500
 
 
 async def list_tree(git: Git, commit: str) -> dict[str, Entry]:
     """Return each file of a commit. Raise `RepositoryError` if they are too many or too large to open."""
-    listed = (await git.run("ls-tree", "-r", "-z", "--long", commit)).output
-    if (count := listed.count(b"\0")) > MAX_FILES:
-        raise RepositoryError(f"The repository is too large: it has {count:,} files, over {MAX_FILES:,}.")
+    too_many = RepositoryError(f"The repository is too large: it has more than {MAX_FILES:,} files.")
+    try:
+        room = MAX_FILES * LISTED_BYTES_A_FILE
+        listed = (await git.run("ls-tree", "-r", "-z", "--long", commit, most_bytes=room)).output
+    except OutputTooLong:
+        raise too_many from None
+    if listed.count(b"\0") > MAX_FILES:
+        raise too_many
     return await in_thread(_parse_listing, listed)
 
 
@@ -89,14 +95,12 @@ async def move_base(
     Its files become those of `tree`, or with None those of the base. The coder's stashes are kept.
     """
     changes = await diff_trees(git, base, tree) if tree else {}
-    # In the sandbox, HEAD is the new base again.
-    reset = ("HEAD", "packed-refs", f"refs/heads/{checkout.branch}")
     moved = replace(
         checkout,
         base=base,
         tree=await tree_id(git, tree or base, {}),
         changes=changes,
-        git_files={path: blob for path, blob in checkout.git_files.items() if path not in reset},
+        git_files=checkout.git_files_without_head(),
         pinned=pinned,
     )
     contents = {

@@ -7,6 +7,7 @@ TOOL_NAMES = ("ls", "read_file", "write_file", "edit_file", "glob", "grep", "exe
 MB = 1024 * 1024
 MAX_FILES = 10_000
 MAX_OUTPUT_BYTES = MB
+RESULT_CHARACTERS = 6000
 MAX_COMMAND_BYTES = 100_000
 """Linux refuses an argument over 128 KiB."""
 

@@ -5,6 +5,7 @@ A class's docstring is the description that models see.
 
 import hashlib
 import io
+import os
 import posixpath
 from abc import abstractmethod
 from collections.abc import Iterator
@@ -13,27 +14,53 @@ from pathlib import Path
 from typing import ClassVar
 
 from langchain_core.tools import ToolException
-from pydantic import BaseModel
+from pydantic import BaseModel, PrivateAttr
 
 from agents.documents.kinds import HEAD_BYTES, kind_of
 from agents.documents.tool import DocumentFile
-from agents.sandbox.config import MB
+from agents.repos.config import FOLDER
+from agents.repos.permalinks import permalink_pattern, sources_for
+from agents.sandbox.config import MB, RESULT_CHARACTERS
 from agents.sandbox.globs import filter_paths
-from agents.sandbox.workspace import Workspace, is_storable
+from agents.sandbox.links import resolve
+from agents.sandbox.workspace import Workspace, is_in_repo, is_storable
+from agents.seam import Source
 
 MAX_READ_MB = 32
 READ_CHARACTERS = 11_500
 READ_LINES = 200
 MAX_MATCHES = 200
 MATCH_CHARACTERS = 300
+LIST_CHARACTERS = RESULT_CHARACTERS - 600
+"""It leaves room for the remarks under a list."""
 
 
 class FileTool(BaseModel):
     writes: ClassVar[bool] = False
+    _sources: list[Source] = PrivateAttr(default_factory=list)
 
     @abstractmethod
     def run(self, workspace: Workspace) -> str:
         """Return the text for the model, or raise `ToolException`."""
+
+    @property
+    def sources(self) -> list[Source]:
+        """The lines of a repository that `run` showed."""
+        return self._sources
+
+    def remark_on_saving(self, workspace: Workspace) -> str:
+        return ""
+
+
+class WritingTool(FileTool):
+    writes: ClassVar[bool] = True
+    file_path: str
+
+    def remark_on_saving(self, workspace: Workspace) -> str:
+        path = _locate(workspace, self.file_path)
+        if workspace.repo and is_in_repo(path) and path not in workspace.repo.files:
+            return "\n[Git ignores this path, so the file is no part of your changes, and may not last.]"
+        return ""
 
 
 class Ls(FileTool):
@@ -45,7 +72,10 @@ class Ls(FileTool):
         folder = _existing(workspace, self.path)
         if not folder.is_dir():
             raise ToolException(f"Error: {self.path} is a file. Use read_file.")
-        names = [f"{entry.name}/" if entry.is_dir() else entry.name for entry in folder.iterdir()]
+        names = [
+            f"{entry.name}/" if not entry.is_symlink() and entry.is_dir() else entry.name
+            for entry in folder.iterdir()
+        ]
         return _listing([posixpath.join(relative_path(self.path), name) for name in names])
 
 
@@ -78,6 +108,11 @@ class ReadFile(FileTool):
             room -= len(line) + 1
         last = first + len(shown)
         more = f" | next offset {last}" if last < total else ""
+        path = _locate(workspace, self.file_path)
+        if workspace.repo and is_in_repo(path):
+            self._sources = sources_for(workspace.repo, path, first + 1, shown)
+            more += f" | {self._sources[0].url}" if self._sources else " | not as committed, so no permalink"
+            shown = [f"{number}\t{line}" for number, line in enumerate(shown, start=first + 1)]
         return "\n".join([f"@@ lines {first + 1}-{last} of {total}{more} @@", *shown])
 
     def document(self, workspace: Workspace, *, csv_as_stored: bool) -> DocumentFile | None:
@@ -89,15 +124,13 @@ class ReadFile(FileTool):
         return DocumentFile(path, kind, content, hashlib.sha256(content).hexdigest())
 
 
-class WriteFile(FileTool):
+class WriteFile(WritingTool):
     """Create or overwrite a file in /workspace."""
 
-    writes: ClassVar[bool] = True
-    file_path: str
     content: str
 
     def run(self, workspace: Workspace) -> str:
-        path = relative_path(self.file_path)
+        path = _locate(workspace, self.file_path)
         target = workspace.root / path
         try:
             target.parent.mkdir(parents=True, exist_ok=True)
@@ -109,17 +142,15 @@ class WriteFile(FileTool):
         return f"Updated file /workspace/{path}"
 
 
-class EditFile(FileTool):
+class EditFile(WritingTool):
     """Replace exact text in a file. `old_string` must occur once, unless `replace_all`."""
 
-    writes: ClassVar[bool] = True
-    file_path: str
     old_string: str
     new_string: str
     replace_all: bool = False
 
     def run(self, workspace: Workspace) -> str:
-        path, content = relative_path(self.file_path), _read_text(workspace, self.file_path)
+        path, content = _locate(workspace, self.file_path), _read_text(workspace, self.file_path)
         old, new = _encode(self.old_string), _encode(self.new_string)
         if not old:
             raise ToolException("Error: `old_string` is empty. Give the exact text to replace.")
@@ -148,7 +179,7 @@ class Glob(FileTool):
     path: str = "."
 
     def run(self, workspace: Workspace) -> str:
-        return _listing(_find_files(workspace, self.path, self.pattern))
+        return _listing(_find_files(workspace, self.path, self.pattern, links=True))
 
 
 class Grep(FileTool):
@@ -159,23 +190,39 @@ class Grep(FileTool):
     glob: str | None = None
 
     def run(self, workspace: Workspace) -> str:
-        paths = _find_files(workspace, self.path, self.glob)
-        too_large = [path for path in paths if _is_too_large(workspace.root / path)]
-        matches = self._matches(workspace, [path for path in paths if path not in too_large])
-        lines = list(islice(matches, MAX_MATCHES))
-        if next(matches, None):
-            lines.append(f"[There are more than {MAX_MATCHES} matches.]")
+        too_large: list[str] = []
+        matches = self._matches(workspace, _find_files(workspace, self.path, self.glob), too_large)
+        lines: list[str] = []
+        room = LIST_CHARACTERS
+        for path, number, line in matches:
+            text = f"/workspace/{path}:{number}: {line}"
+            room -= len(text) + 1
+            if room < 0 or len(lines) == MAX_MATCHES:
+                lines.append(f"[There are more than {len(lines)} matches. Narrow `path` or `glob`.]")
+                break
+            lines.append(text)
+            self._sources += sources_for(workspace.repo, path, number, [line])
         lines = lines or ["No matches found. The pattern is literal text, and not a regular expression."]
         lines += [f"[/workspace/{path} is over {MAX_READ_MB} MB and was not searched.]" for path in too_large]
+        if workspace.repo and self._sources:
+            lines.append(f"[Permalinks: {permalink_pattern(workspace.repo)}]")
         return "\n".join(lines)
 
-    def _matches(self, workspace: Workspace, paths: list[str]) -> Iterator[str]:
+    def _matches(
+        self, workspace: Workspace, paths: list[str], too_large: list[str]
+    ) -> Iterator[tuple[str, int, str]]:
+        pattern, root = _encode(self.pattern), str(workspace.root)
         for path in paths:
-            content = (workspace.root / path).read_bytes()
-            if _encode(self.pattern) in content and b"\0" not in content:
+            # Making a `Path` takes as long as reading a small file.
+            with io.FileIO(f"{root}/{path}") as file:
+                if os.fstat(file.fileno()).st_size > MAX_READ_MB * MB:
+                    too_large.append(path)
+                    continue
+                content = file.readall()
+            if pattern in content and b"\0" not in content:
                 for number, line in enumerate(_lines(content), start=1):
                     if self.pattern in line:
-                        yield f"/workspace/{path}:{number}: {_shortened(line, MATCH_CHARACTERS)}"
+                        yield path, number, _shortened(line, MATCH_CHARACTERS)
 
 
 FILE_TOOLS: dict[str, type[FileTool]] = {
@@ -203,11 +250,23 @@ def relative_path(path: str) -> str:
     return relative
 
 
+def _locate(workspace: Workspace, path: str) -> str:
+    """Return `relative_path`, with the repository's links followed."""
+    relative = relative_path(path)
+    if not (workspace.has_checkout and is_in_repo(relative)):
+        return relative
+    if not workspace.repo:
+        raise ToolException(f"Error: the repository is not here. {workspace.repo_refusal}")
+    return resolve(workspace.root, relative)
+
+
 def _existing(workspace: Workspace, path: str) -> Path:
-    target = workspace.root / relative_path(path)
-    if not target.exists():
-        raise ToolException(f"Error: {path} was not found.")
-    return target
+    relative = _locate(workspace, path)
+    if not (workspace.root / relative).exists():
+        in_repo = workspace.repo and f"{FOLDER}/{relative}" in workspace.repo.files
+        hint = f" Did you mean {FOLDER}/{relative}?" if in_repo else ""
+        raise ToolException(f"Error: {path} was not found.{hint}")
+    return workspace.root / relative
 
 
 def _is_too_large(file: Path) -> bool:
@@ -261,21 +320,37 @@ def _shortened(line: str, characters: int) -> str:
     return f"{line[:characters]} [… {len(line) - characters} more characters in this line …]"
 
 
-def _find_files(workspace: Workspace, path: str, pattern: str | None) -> list[str]:
-    """List the files at or under a path that match a pattern."""
-    target, prefix = _existing(workspace, path), relative_path(path)
+def _find_files(workspace: Workspace, path: str, pattern: str | None, *, links: bool = False) -> list[str]:
+    """List the files at or under a path that match a pattern. What the repository ignores is left out."""
+    target, folder = _existing(workspace, path), _locate(workspace, path)
     if target.is_file():
-        return [prefix]
+        return [folder]
+    paths = [*workspace.paths, *(workspace.repo.links if workspace.repo and links else ())]
     if pattern and pattern.startswith("/workspace/"):
-        pattern, prefix = pattern.removeprefix("/workspace"), ""
-    if prefix:
-        prefix += "/"
-    inside = [one.removeprefix(prefix) for one in sorted(workspace.versions) if one.startswith(prefix)]
+        return _matching(paths, "", pattern.removeprefix("/workspace"))
+    found = _matching(paths, folder, pattern)
+    if workspace.repo and not (found or folder):
+        # A model often spells a pattern from the repository's root.
+        return _matching(paths, FOLDER, pattern)
+    return found
+
+
+def _matching(paths: list[str], folder: str, pattern: str | None) -> list[str]:
+    prefix = f"{folder}/" if folder else ""
+    inside = sorted(one.removeprefix(prefix) for one in paths if one.startswith(prefix))
     try:
-        return [prefix + one for one in filter_paths(inside, pattern or "*")]
+        return [prefix + one for one in (filter_paths(inside, pattern) if pattern else inside)]
     except ValueError as error:
         raise ToolException(f"Error: {error}.") from None
 
 
 def _listing(paths: list[str]) -> str:
-    return "\n".join(f"/workspace/{path}" for path in sorted(paths)) or "No files found."
+    lines, room = [], LIST_CHARACTERS
+    for path in sorted(paths):
+        line = f"/workspace/{path}"
+        room -= len(line) + 1
+        if room < 0:
+            lines.append(f"[{len(paths) - len(lines):,} more are not shown. Narrow the path or the pattern.]")
+            break
+        lines.append(line)
+    return "\n".join(lines) or "No files found."

@@ -38,6 +38,8 @@ def _segments(pattern: str) -> list[str]:
 
 
 def _matches(names: list[str], segments: list[str]) -> bool:
+    if segments and segments[-1] != "**" and not fnmatchcase(names[-1], segments[-1]):
+        return False
     # It holds each number of names that the segments so far can stand for.
     consumed = {0}
     for segment in segments:

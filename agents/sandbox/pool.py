@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from agents.sandbox.backends.interface import Backend
 from agents.sandbox.config import SandboxConfig
@@ -13,6 +14,9 @@ from agents.sandbox.folders import WorkerFolder
 from agents.sandbox.threads import in_thread
 from agents.sandbox.workspace import Workspace
 from agents.seam import Turn
+
+if TYPE_CHECKING:
+    from agents.repos.sync import CheckoutSync
 
 IDLE_SECONDS = 3600
 MAX_IDLE = 32
@@ -34,18 +38,28 @@ class WorkspaceSlot:
 class WorkspacePool:
     def __init__(self, config: SandboxConfig, folder: WorkerFolder, backend: Backend | None) -> None:
         self._config, self._folder, self._backend = config, folder, backend
+        self.checkouts: CheckoutSync | None = None
+        """It is set where the operator lists repositories."""
         self._slots: dict[str, WorkspaceSlot] = {}
 
     @asynccontextmanager
     async def use(self, turn: Turn, call: str = "", after: Sequence[str] = ()) -> AsyncIterator[Workspace]:
-        async with self._hold(turn.thread_id, call, after) as workspace:
-            await workspace.pull(turn.files)
+        async with self.hold(turn.thread_id, call, after) as workspace:
+            await self.refresh(workspace, turn)
             yield workspace
+
+    async def refresh(self, workspace: Workspace, turn: Turn) -> None:
+        """Make a workspace that is held equal to the stored one."""
+        await workspace.pull(turn.files)
+        if workspace.has_checkout and self.checkouts:
+            await self.checkouts.restore(workspace, turn)
+        elif workspace.has_checkout:
+            workspace.repo_refusal = "The operator no longer lists any repository."
 
     async def forget(self, thread_id: str) -> None:
         if thread_id not in self._slots:
             return
-        async with self._hold(thread_id) as workspace:
+        async with self.hold(thread_id) as workspace:
             if self._backend:
                 await self._backend.release(workspace)
             await in_thread(workspace.clear)
@@ -61,7 +75,7 @@ class WorkspacePool:
         await in_thread(self._folder.remove_abandoned)
 
     @asynccontextmanager
-    async def _hold(
+    async def hold(
         self, thread_id: str, call: str = "", after: Sequence[str] = ()
     ) -> AsyncIterator[Workspace]:
         if thread_id not in self._slots:
@@ -80,7 +94,13 @@ class WorkspacePool:
                     slot.arrived.append(earlier)
             slot.arrived.append(call)
             async with slot.lock:
-                yield slot.workspace
+                try:
+                    yield slot.workspace
+                except BaseException:
+                    # The call may have written to the repository, and not saved.
+                    if slot.workspace.repo:
+                        slot.workspace.repo.is_checked = False
+                    raise
         finally:
             slot.users -= 1
             slot.last_used = time.monotonic()

@@ -3,13 +3,17 @@
 import asyncio
 import logging
 import sys
-from collections.abc import Collection, Mapping, Sequence
-from contextlib import AsyncExitStack, suppress
+from collections.abc import Collection, Sequence
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, suppress
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from langchain_core.tools import BaseTool
+from langgraph.prebuilt import ToolRuntime
 
 from agents.documents.reader import DocumentReader
+from agents.repos.config import ReposConfig
 from agents.sandbox.backends import BACKENDS, FIXES
 from agents.sandbox.backends.interface import Backend, BackendUnavailable
 from agents.sandbox.capacity import command_limit
@@ -20,9 +24,12 @@ from agents.sandbox.pool import WorkspacePool
 from agents.sandbox.probe import Inventory, probe
 from agents.sandbox.queue import CommandQueue
 from agents.sandbox.threads import in_thread
-from agents.sandbox.tools import build_tools, read_file_tool
+from agents.sandbox.tools import build_tools, read_file_tool, workspace_for
 from agents.sandbox.workspace import Workspace
 from agents.seam import Check, SetupError
+
+if TYPE_CHECKING:
+    from agents.repos.registry import Repositories
 
 log = logging.getLogger(__name__)
 
@@ -34,6 +41,7 @@ class Sandbox:
     def __init__(
         self,
         config: SandboxConfig,
+        repos: ReposConfig | None,
         folder: WorkerFolder,
         backend: Backend | None,
         description: str,
@@ -42,16 +50,33 @@ class Sandbox:
     ) -> None:
         self._config, self._folder, self._backend, self._check = config, folder, backend, check
         self._pool = WorkspacePool(config, folder, backend)
+        self.repos: Repositories | None = None
+        """None where the operator lists no repository."""
         self.description = description
         queue = CommandQueue(command_limit(config))
         self._documents = DocumentReader()
-        self.tools: Mapping[str, BaseTool] = build_tools(
+        self.tools: dict[str, BaseTool] = build_tools(
             self._pool, backend, queue, config.seconds, description, self._documents
         )
         self._read_tables = read_file_tool(self._pool, self._documents, csv_as_stored=False)
         # The evidence check asks which languages could have been run.
         self.tools["execute"].metadata = {"programs": list(programs)}
+        if repos and repos.repositories:
+            self._add_repositories(repos)
         self._cleanup = asyncio.create_task(self._clean_up_periodically())
+
+    def _add_repositories(self, config: ReposConfig) -> None:
+        from agents.repos.registry import Repositories
+        from agents.repos.sync import CheckoutSync
+        from agents.repos.tool import open_repo_tool
+
+        self.repos = Repositories(config, self._config.home, self._folder.path)
+        self._pool.checkouts = CheckoutSync(self.repos, self._backend)
+        self.tools["open_repo"] = open_repo_tool(self._pool, self._pool.checkouts, None)
+
+    def workspace(self, runtime: ToolRuntime) -> AbstractAsyncContextManager[Workspace]:
+        """Hold the thread's workspace for a tool call, up to date and after the step's earlier calls."""
+        return workspace_for(self._pool, runtime)
 
     def read_file_for(self, tool_names: Collection[str]) -> BaseTool:
         """Give the `read_file` that suits a soul with these tools."""
@@ -83,7 +108,7 @@ class Sandbox:
             await asyncio.sleep(CLEANUP_SECONDS)
 
 
-async def open_sandbox(config: SandboxConfig) -> Sandbox:
+async def open_sandbox(config: SandboxConfig, repos: ReposConfig | None = None) -> Sandbox:
     named = (config.backend or "").strip().lower()
     if named not in ("", "none", *BACKENDS):
         raise SetupError(
@@ -95,17 +120,18 @@ async def open_sandbox(config: SandboxConfig) -> Sandbox:
         raise SetupError(f"THREADCREW_HOME must be a folder that the bot can write to: {error}") from error
     async with AsyncExitStack() as on_failure:
         on_failure.push_async_callback(in_thread, folder.close)
-        sandbox = await _open(config, folder, named)
+        sandbox = await _open(config, repos, folder, named)
         on_failure.pop_all()
     return sandbox
 
 
-async def _open(config: SandboxConfig, folder: WorkerFolder, named: str) -> Sandbox:
+async def _open(
+    config: SandboxConfig, repos: ReposConfig | None, folder: WorkerFolder, named: str
+) -> Sandbox:
+    new_sandbox = partial(Sandbox, config, repos, folder)
     if named == "none":
         reason = "the operator turned it off with THREADCREW_SANDBOX=none"
-        return Sandbox(
-            config, folder, None, _no_code_message(reason), Check("sandbox", True, f"off: {reason}")
-        )
+        return new_sandbox(None, _no_code_message(reason), Check("sandbox", True, f"off: {reason}"))
     packages = None if named == "langsmith" else await install_missing(config, folder.path)
     faults = []
     for name in [named] if named else DEFAULT_BACKENDS:
@@ -117,13 +143,13 @@ async def _open(config: SandboxConfig, folder: WorkerFolder, named: str) -> Sand
         detail = f"{name} ({backend.summary}); {command_limit(config)} at once, each with {_limits(config)}"
         check = Check("sandbox", True, detail, warning=backend.has_network)
         programs = ["python", "bash", *inventory.programs]
-        return Sandbox(config, folder, backend, _describe(config, backend, inventory), check, programs)
+        return new_sandbox(backend, _describe(config, backend, inventory), check, programs)
     if named:
         raise SetupError(f"THREADCREW_SANDBOX names a backend that does not work here. {faults[0]}")
     detail = " ".join(faults) + " Or set THREADCREW_SANDBOX=langsmith for a hosted sandbox."
     log.warning("No sandbox works, so no code will run. %s", detail)
     reason = "no sandbox works on this host; `threadcrew doctor` tells the operator how to get one"
-    return Sandbox(config, folder, None, _no_code_message(reason), Check("sandbox", False, detail))
+    return new_sandbox(None, _no_code_message(reason), Check("sandbox", False, detail))
 
 
 async def _probe_backend(

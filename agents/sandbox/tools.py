@@ -14,14 +14,13 @@ from agents.documents.reader import DocumentReader
 from agents.documents.tool import read_document, record_csv_lines
 from agents.sandbox.backends.interface import Backend, BackendUnavailable
 from agents.sandbox.commands import run_command
-from agents.sandbox.config import MAX_COMMAND_BYTES, TOOL_NAMES
+from agents.sandbox.config import MAX_COMMAND_BYTES, RESULT_CHARACTERS
 from agents.sandbox.file_tools import FILE_TOOLS, FileTool, ReadFile
+from agents.sandbox.ordering import position_in_step
 from agents.sandbox.pool import WorkspacePool
 from agents.sandbox.queue import CommandQueue
 from agents.sandbox.threads import in_thread
 from agents.sandbox.workspace import Workspace, WorkspaceFull
-
-RESULT_CHARACTERS = 6000
 
 
 class Execute(BaseModel):
@@ -42,12 +41,14 @@ def build_tools(
         if backend is None:
             raise ToolException(refusal)
         _check_command(command)
-        async with _workspace_for(pool, runtime) as workspace:
+        async with workspace_for(pool, runtime) as workspace:
             try:
                 run = await run_command(command, backend, queue, workspace, current_turn(), seconds)
             except BackendUnavailable as error:
                 raise ToolException(f"Error: the sandbox failed: {error}") from error
-        return f"{trim(run.output).rstrip()}\n[exit {run.exit_code}]".lstrip("\n")
+            if workspace.repo_refusal:
+                workspace.notices.append(f"The repository is not here. {workspace.repo_refusal}")
+            return workspace.with_notices(f"{trim(run.output).rstrip()}\n[exit {run.exit_code}]".lstrip("\n"))
 
     tools = {name: _file_tool(name, schema, pool) for name, schema in FILE_TOOLS.items()}
     tools["read_file"] = read_file_tool(pool, documents, csv_as_stored=True)
@@ -59,12 +60,13 @@ def read_file_tool(pool: WorkspacePool, documents: DocumentReader, *, csv_as_sto
 
     async def read_file(runtime: ToolRuntime, **arguments: Any) -> str:
         call = ReadFile(**arguments)
-        async with _workspace_for(pool, runtime) as workspace:
+        async with workspace_for(pool, runtime) as workspace:
             file = await in_thread(partial(call.document, workspace, csv_as_stored=csv_as_stored))
             if file is None:
                 text = await in_thread(call.run, workspace)
                 await record_csv_lines(call.file_path, text)
-                return text
+                await _record_sources(call)
+                return workspace.with_notices(text)
         # The workspace is free for other calls while the document is extracted.
         return await read_document(documents, file, call.page, call.offset, call.limit)
 
@@ -73,17 +75,24 @@ def read_file_tool(pool: WorkspacePool, documents: DocumentReader, *, csv_as_sto
 
 def _file_tool(name: str, schema: type[FileTool], pool: WorkspacePool) -> BaseTool:
     async def call(runtime: ToolRuntime, **arguments: object) -> str:
-        async with _workspace_for(pool, runtime) as workspace:
-            before = workspace.versions
+        async with workspace_for(pool, runtime) as workspace:
+            before, tool = workspace.versions, schema(**arguments)
             try:
-                text = await in_thread(schema(**arguments).run, workspace)
+                text = await in_thread(tool.run, workspace)
                 if schema.writes:
                     await workspace.push(current_turn().files, before)
+                    text += tool.remark_on_saving(workspace)
             except WorkspaceFull as full:
                 raise ToolException(f"Error: not saved, as the workspace would hold {full}.") from full
-        return trim(text)
+            await _record_sources(tool)
+            return workspace.with_notices(trim(text))
 
     return _tool(name, schema, call)
+
+
+async def _record_sources(tool: FileTool) -> None:
+    if tool.sources:
+        await current_turn().ledger.add(*tool.sources)
 
 
 def _tool(name: str, schema: type[BaseModel], coroutine: Callable[..., Awaitable[str]]) -> BaseTool:
@@ -96,8 +105,8 @@ def _tool(name: str, schema: type[BaseModel], coroutine: Callable[..., Awaitable
     )
 
 
-def _workspace_for(pool: WorkspacePool, runtime: ToolRuntime) -> AbstractAsyncContextManager[Workspace]:
-    return pool.use(current_turn(), *_position_in_step(runtime))
+def workspace_for(pool: WorkspacePool, runtime: ToolRuntime) -> AbstractAsyncContextManager[Workspace]:
+    return pool.use(current_turn(), *position_in_step(runtime))
 
 
 def trim(text: str) -> str:
@@ -115,14 +124,3 @@ def _check_command(command: str) -> None:
         )
     if not command.strip() or "\0" in command or encoded.decode() != command:
         raise ToolException("Error: the command is empty or is not plain text.")
-
-
-def _position_in_step(runtime: ToolRuntime) -> tuple[str, list[str]]:
-    """Identify this call, and the sandbox's calls that the model made before it in the same message."""
-    messages = runtime.state.get("messages", []) if isinstance(runtime.state, dict) else []
-    for message in reversed(messages):
-        ids = [call["id"] for call in getattr(message, "tool_calls", ()) if call["name"] in TOOL_NAMES]
-        if runtime.tool_call_id in ids:
-            *earlier, this = (f"{message.id}:{one}" for one in ids[: ids.index(runtime.tool_call_id) + 1])
-            return this, earlier
-    return "", []

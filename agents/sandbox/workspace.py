@@ -1,30 +1,39 @@
 """A thread's local folder, kept in line with its stored copy.
 
 `scan` leaves only plain files and folders behind, and no process of a command outlives it.
-That is why the host may open paths here by name while no command runs.
+That is why the host may open paths here by name while no command runs. The exception is an open repository,
+which keeps its links: a path that may lead there goes through `links.resolve` first.
 """
 
 import hashlib
 import os
 import stat
 import time
-from collections.abc import AsyncIterator, Iterator, Mapping
+from collections.abc import AsyncIterator, Collection, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
 
+from agents.repos.checkout import OPEN, Checkout, checkout_changes
+from agents.repos.config import FOLDER
 from agents.sandbox.config import MAX_FILES, MB
 from agents.sandbox.folders import remove
 from agents.sandbox.threads import in_thread
+from agents.sandbox.usage import Usage, WorkspaceFull, measure
 from agents.seam import Files
+
+if TYPE_CHECKING:
+    from agents.repos.working_tree import WorkingTree
+
+__all__ = ["Workspace", "WorkspaceFull", "is_in_repo", "is_storable"]
 
 MAX_PATH_BYTES = 512
 CLOCK_TICK_NS = 2_000_000_000
 """A file this fresh can change again and keep its time stamp, so its hash is not remembered."""
 
 
-class WorkspaceFull(Exception):
-    """The text names the limit."""
+def is_in_repo(path: str) -> bool:
+    return path.partition("/")[0] == FOLDER
 
 
 def is_storable(path: str) -> bool:
@@ -44,17 +53,37 @@ class Workspace:
         self.owner = owner
         """The user id that commands run as, where the bot is root."""
         self.versions: dict[str, str] = {}
-        """What the last scan found, in the form of `Files.listing`."""
+        """What the last scan found, in the form of `Files.listing`. The repository's files are not among them."""
         self.dropped: list[str] = []
         """What the last scan removed because it cannot be stored."""
+        self.has_checkout = False
+        """The thread has opened a repository, so its folder's name is taken."""
+        self.repo: WorkingTree | None = None
+        self.repo_refusal = ""
+        """Why this call goes without the thread's repository."""
+        self.notices: list[str] = []
+        """What the model is to be told with its next result."""
         self._disk_mb = disk_mb
         self._size = 0
         self._allowed_bytes = disk_mb * MB
         self._hashes: dict[str, tuple[tuple[int, ...], str]] = {}
 
+    @property
+    def paths(self) -> Collection[str]:
+        """Every plain file, less those that the repository ignores."""
+        return self.repo.files.union(self.versions) if self.repo else self.versions
+
+    def with_notices(self, text: str) -> str:
+        notices, self.notices = self.notices, []
+        return "\n".join([*(f"[{notice}]" for notice in notices), text])
+
     async def pull(self, files: Files) -> None:
         """Make the folder equal to the stored copy. Changes that were never saved are undone."""
-        stored = {path: version for path, version in (await files.listing()).items() if is_storable(path)}
+        listing = await files.listing()
+        self.has_checkout, self.repo_refusal = OPEN in listing, ""
+        if self.repo and not self.has_checkout:
+            await in_thread(self.remove_repo)
+        stored = {path: version for path, version in listing.items() if self._is_kept(path)}
         await in_thread(self.scan)
         if stored != self.versions:
             await in_thread(self.keep_only, stored)
@@ -69,31 +98,52 @@ class Workspace:
 
     async def push(self, files: Files, before: Mapping[str, str]) -> list[str]:
         """Save what differs from `before`, and return the paths that are new or changed."""
-        await in_thread(self.check_size)
+        tree = self.repo
+        if tree:
+            checkout, contents = await self.read_repo(tree)
+        else:
+            await in_thread(self.check_size)
         await in_thread(self.scan)
         changed = sorted(path for path, version in self.versions.items() if before.get(path) != version)
-        changes: dict[str, Path | None] = dict.fromkeys(before.keys() - self.versions.keys())
+        executable = [path for path in changed if self.versions[path].endswith("+x")]
+        changes: dict[str, bytes | Path | None] = dict.fromkeys(before.keys() - self.versions.keys())
         changes |= {path: self.root / path for path in changed}
+        if tree and checkout != tree.checkout:
+            changes |= await checkout_changes(files, checkout, contents)
+            changed += checkout.paths_changed_since(tree.checkout)
         if changes:
-            await files.save(changes, [path for path in changed if self.versions[path].endswith("+x")])
+            await files.save(changes, executable)
+        if tree:
+            tree.checkout = checkout
         return changed
+
+    async def read_repo(self, tree: "WorkingTree") -> tuple[Checkout, dict[str, bytes | Path]]:
+        """Return the checkout that the files now make, and its blobs. Raises `WorkspaceFull`."""
+        await in_thread(lambda: self._check_size(tree.walk()))
+        return await tree.read(self._disk_mb * MB)
 
     def check_size(self, unlinked_bytes: int = 0) -> None:
         """Raise `WorkspaceFull` past the limit. It opens no file, so it is safe while a command runs."""
-        size = unlinked_bytes
-        try:
-            for count, status in enumerate(_statuses(self.root, self.tmp), start=1):
-                if not stat.S_ISDIR(status.st_mode):
-                    size += max(status.st_size, status.st_blocks * 512 - 4096)
-                if count > MAX_FILES:
-                    raise WorkspaceFull(f"more than {MAX_FILES} files")
-        except OSError as error:
-            raise WorkspaceFull("a folder that is locked or too deep to be measured") from error
-        if size > self._allowed_bytes:
+        growth = self.repo.growth() if self.repo else Usage()
+        self._check_size(Usage(growth.files, growth.size + unlinked_bytes))
+
+    def _check_size(self, more: Usage) -> None:
+        usage = measure([self.root, self.tmp], MAX_FILES, without=self.root / FOLDER if self.repo else None)
+        if usage.files + more.files > MAX_FILES:
+            raise WorkspaceFull(f"more than {MAX_FILES} files")
+        if usage.size + more.size > self._allowed_bytes:
             raise WorkspaceFull(f"more than {self._disk_mb} MB of disk")
 
     def clear(self) -> None:
+        self.repo = None
         remove(self.folder)
+
+    def remove_repo(self) -> None:
+        self.repo = None
+        remove(self.root / FOLDER)
+
+    def _is_kept(self, path: str) -> bool:
+        return is_storable(path) and not (self.has_checkout and is_in_repo(path))
 
     def keep_only(self, paths: Mapping[str, str]) -> None:
         for path in self.versions.keys() - paths.keys():
@@ -145,7 +195,9 @@ class Workspace:
             for entry in list(os.scandir(self.root / folder)):
                 path, status = folder + entry.name, entry.stat(follow_symlinks=False)
                 is_folder = stat.S_ISDIR(status.st_mode)
-                if not (is_storable(path) and (is_folder or stat.S_ISREG(status.st_mode))):
+                if self.repo and path == FOLDER:
+                    continue
+                if not (self._is_kept(path) and (is_folder or stat.S_ISREG(status.st_mode))):
                     remove(Path(entry.path))
                     self.dropped.append(path)
                     continue
@@ -162,14 +214,3 @@ class Workspace:
             os.lchown(path, self.owner, self.owner)
         if stat.S_IMODE(status.st_mode) != mode:
             Path(path).chmod(mode)
-
-
-def _statuses(*roots: Path) -> Iterator[os.stat_result]:
-    folders = [str(root) for root in roots]
-    while folders:
-        with suppress(FileNotFoundError, NotADirectoryError), os.scandir(folders.pop()) as entries:
-            for entry in entries:
-                with suppress(FileNotFoundError):
-                    yield entry.stat(follow_symlinks=False)
-                    if entry.is_dir(follow_symlinks=False):
-                        folders.append(entry.path)

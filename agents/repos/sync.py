@@ -1,0 +1,88 @@
+"""Keeps `/workspace/repo` equal to the thread's stored checkout, for the turns that may use it."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+from agents.repos.checkout import Checkout, load_checkout
+from agents.repos.config import FOLDER, Repository, RepositoryError
+from agents.repos.mirror import Mirror
+from agents.repos.registry import Repositories
+from agents.repos.trees import build_tree, list_tree, move_base
+from agents.repos.working_tree import HISTORY, WorkingTree
+from agents.sandbox.backends.interface import Backend
+from agents.sandbox.threads import in_thread
+from agents.sandbox.usage import WorkspaceFull
+from agents.sandbox.workspace import Workspace
+from agents.seam import Files, Turn
+
+NAMED_FILES = 10
+
+
+class CheckoutSync:
+    def __init__(self, repositories: Repositories, backend: Backend | None) -> None:
+        self.repositories = repositories
+        self._backend = backend
+
+    async def admit(self, turn: Turn, name: str) -> Repository:
+        if self._backend and not self._backend.shares_folders:
+            raise RepositoryError("Repositories need a local sandbox, and the operator chose a hosted one.")
+        return await self.repositories.admit(turn, name)
+
+    async def restore(self, workspace: Workspace, turn: Turn) -> None:
+        """If the turn cannot have the repository, the workspace goes without it. The stored changes stay."""
+        if not (checkout := await load_checkout(turn.files)):
+            return
+        try:
+            repository = await self.admit(turn, checkout.repository)
+            if not await _is_current(workspace, checkout):
+                await in_thread(workspace.remove_repo)
+                workspace.repo = await self._create(workspace, turn.files, repository, checkout)
+        except RepositoryError as error:
+            await in_thread(workspace.remove_repo)
+            workspace.repo_refusal = str(error)
+
+    async def _create(
+        self, workspace: Workspace, files: Files, repository: Repository, checkout: Checkout
+    ) -> WorkingTree:
+        mirror, forge = self.repositories.mirror(repository), self.repositories.forge(repository)
+        if not await mirror.obtain(checkout.base):
+            checkout, notice = await _replace_lost_base(mirror, checkout, files)
+            workspace.notices.append(notice)
+        tree = WorkingTree(workspace.root / FOLDER, workspace.owner, mirror, forge, checkout)
+        await tree.create(files, self._backend.path_of(HISTORY, mirror.objects) if self._backend else HISTORY)
+        return tree
+
+
+async def _is_current(workspace: Workspace, checkout: Checkout) -> bool:
+    tree = workspace.repo
+    if not tree or not tree.has_history or replace(tree.checkout, pinned=checkout.pinned) != checkout:
+        return False
+    tree.checkout = checkout
+    if not tree.is_checked:
+        with suppress(WorkspaceFull):
+            found, _ = await workspace.read_repo(tree)
+            tree.is_checked = found == checkout and tree.has_history
+    return tree.is_checked
+
+
+async def _replace_lost_base(mirror: Mirror, checkout: Checkout, files: Files) -> tuple[Checkout, str]:
+    """Lay the changed files over the branch as it is now, after a force-push that the mirror never preceded."""
+    refs = await mirror.refs()
+    if f"refs/heads/{checkout.branch}" not in refs:
+        checkout = replace(checkout, branch=await mirror.default_branch())
+    head = refs[f"refs/heads/{checkout.branch}"]
+    async with mirror.scratch() as git:
+        theirs = await list_tree(git, head)
+        tree = await build_tree(git, replace(checkout, base=head), files)
+        moved = await move_base(git, checkout, files, head, tree, pinned=False)
+    notice = (
+        f"The forge no longer has commit {checkout.base[:12]}, as its history was rewritten. "
+        f"Your changed files now lie on {head[:12]}, the head of {checkout.branch}."
+    )
+    both = [path for path, one in checkout.changes.items() if theirs.get(path) not in (one.before, one.after)]
+    if both:
+        notice += (
+            f" Others changed {len(both)} of them too, and yours replace theirs: "
+            f"{', '.join(map(ascii, both[:NAMED_FILES]))}. Read `git diff`, and put their work back."
+        )
+    return moved, notice
