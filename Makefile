@@ -33,11 +33,14 @@ $(BIN)/pip:
 		echo "Install one and name it, as in: make $(MAKECMDGOALS) PYTHON=python3.12" >&2; exit 1; }
 	$(PYTHON) -m venv .venv
 
+# uv, where it is installed, takes seconds for what takes pip minutes. It does not read pip's settings.
+INSTALL ?= $(if $(shell command -v uv),uv pip install --python $(BIN)/python,$(BIN)/python -m pip install)
+
 .venv/.runs: pyproject.toml requirements.txt | $(BIN)/pip
-	@echo "Installing into .venv. This takes a few minutes, once." >&2
-	$(BIN)/python -m pip install --quiet -r requirements.txt -e .
+	@echo "Installing into .venv. This can take a few minutes, once." >&2
+	$(INSTALL) --quiet -r requirements.txt -e .
 	@touch $@
 
 .venv/.tests: requirements-dev.txt .venv/.runs
-	$(BIN)/python -m pip install --quiet -r requirements-dev.txt
+	$(INSTALL) --quiet -r requirements-dev.txt
 	@touch $@
