@@ -22,6 +22,7 @@ from agents.models.client import Models
 from agents.reload.custom_tools import Connections, CustomTools
 from agents.reload.live_team import LiveTeam
 from agents.reload.watcher import Watcher
+from agents.repos.offering import described, search_tools
 from agents.sandbox.sandbox import Sandbox, open_sandbox
 from agents.souls.roster import delegates
 from agents.souls.soul import Soul
@@ -58,7 +59,7 @@ async def open_team(
         await stack.enter_async_context(exporting(config.environ))
         for part in (services.models, services.web):
             stack.push_async_callback(part.close)
-        sandbox = await open_sandbox(config.sandbox)
+        sandbox = await open_sandbox(config.sandbox, config.repos)
         stack.push_async_callback(sandbox.close)
         builder = TeamBuilder(config, storage, services, sandbox)
         team = LiveTeam(watcher, services.models, Connections(lambda: Servers(config.environ)), builder.build)
@@ -87,6 +88,8 @@ class TeamBuilder:
         tools += [*self.services.web.tools.values(), *self.sandbox.tools.values()]
         shared = {tool.name: ToolSpec(tool, "built-in") for tool in tools}
         shared["schedule"] = replace(shared["schedule"], available=lambda turn: turn.schedules is not None)
+        if repos := self.sandbox.repos:
+            shared["open_repo"] = replace(shared["open_repo"], available=repos.is_offered)
         room = min(self.config.models.context_tokens, MOST_ROOM)
         shared |= _chat_tools(Digester(souls[SUMMARISER], self.services.models, room))
         return shared
@@ -108,10 +111,11 @@ class TeamBuilder:
             graph: StateGraph[Any] = import_module(f"agents.patterns.{soul.pattern}").build(soul, graphs)
             return graph
         souls, functions = graphs.souls, custom.functions[soul.name]
-        specs = [delegation(souls[name], graphs) for name in delegates(soul, souls)]
+        specs = [delegation(described(souls[name], shared), graphs) for name in delegates(soul, souls)]
         replaced = {*souls, *soul.mcp, *(tool.name for tool in functions)}
         built_in = [name for name in soul.tools if name in shared and name not in replaced]
         specs += [self._built_in(name, soul, shared) for name in built_in]
+        specs += search_tools(built_in, shared)
         specs += [ToolSpec(self.services.custom_tool(tool), "custom") for tool in functions]
         if load_skill := skill_tool(soul):
             specs.append(ToolSpec(load_skill, "built-in"))

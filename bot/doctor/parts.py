@@ -183,7 +183,7 @@ async def _search(config: TeamConfig, survey: ToolSurvey) -> list[Check]:
 
 
 async def _sandbox(config: TeamConfig, survey: ToolSurvey) -> list[Check]:
-    sandbox = await open_sandbox(config.sandbox)
+    sandbox = await open_sandbox(config.sandbox, config.repos)
     survey.add_sandbox(sandbox)
     await sandbox.close()
     return [sandbox.check()]
