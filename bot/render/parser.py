@@ -10,6 +10,7 @@ from markdown_it.rules_block.table import escapedSplit, getLine
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
+from bot.render.bare_urls import address_at
 from bot.render.marks import emphasis, keep_backslash, strikethrough
 
 DEEPEST = 16
@@ -17,8 +18,6 @@ DEEPEST = 16
 LAZY_LINES = 8
 """How many lines without `>` may continue a quote."""
 
-_URL_CHARACTER = r"""[^\s<>()\[\]`"|“”«»\u3000-\u303f\uff00-\uff65]"""
-_AFTER_SCHEME = re.compile(rf"://(?=\w)(?:{_URL_CHARACTER}|\({_URL_CHARACTER}*+\)|\[\w*+\](?==))++")
 _SCHEME = re.compile(r"(?<![a-z0-9])https?\Z", re.IGNORECASE)
 _CRON_LINE = re.compile(r"\*(?=(?: \S+){0,3} \*(?: |$))(?: [*\d][*\d/,-]*){4}(?: (?!\* \*)|$)")
 
@@ -102,10 +101,11 @@ def _bare_url(state: StateInline, silent: bool) -> bool:
     if silent or state.linkLevel or not state.src.startswith("://", state.pos):
         return False
     scheme = _SCHEME.search(state.pending[-6:])
-    found = scheme and _AFTER_SCHEME.match(state.src, state.pos, state.posMax)
-    if not scheme or not found:
+    if not scheme:
         return False
-    rest = found[0].rstrip(".,;:!?*_~'’…\\")
+    before = state.pending.removesuffix(scheme[0])[-1:]
+    if not (rest := address_at(state.src, state.pos, state.posMax, before)):
+        return False
     url = scheme[0] + unescapeAll(rest)
     state.pending = state.pending.removesuffix(scheme[0])
     state.push("link_open", "a", 1).attrs = {"href": state.md.normalizeLink(url)}

@@ -103,11 +103,14 @@ class Events:
 
     async def on_raw_message_delete(self, event: discord.RawMessageDeleteEvent) -> None:
         self._changes.deleted(event.guild_id, event.channel_id, [event.message_id])
-        await self._deleted(self._room(event.channel_id), [event.message_id])
+        room = event.cached_message.channel if event.cached_message else self._room(event.channel_id)
+        await self._deleted(room, [event.message_id])
 
     async def on_raw_bulk_message_delete(self, event: discord.RawBulkMessageDeleteEvent) -> None:
         self._changes.deleted(event.guild_id, event.channel_id, event.message_ids)
-        await self._deleted(self._room(event.channel_id), event.message_ids)
+        # A cached message still knows its thread's channel when the thread is deleted right after it.
+        room = event.cached_messages[0].channel if event.cached_messages else self._room(event.channel_id)
+        await self._deleted(room, event.message_ids)
 
     async def on_thread_delete(self, thread: discord.Thread) -> None:
         """Its messages go with it, and have no events of their own. A forum post's first has the post's id."""
@@ -117,7 +120,7 @@ class Events:
         await self._deleted(thread, ids)
 
     async def on_raw_reaction_add(self, event: discord.RawReactionActionEvent) -> None:
-        """Only an addition names the post's author, and says whether it comes from a bot."""
+        """This handles removals too, which do not say whose post it is or whether they come from a bot."""
         by_bot = event.user_id == self._bot or (event.member and event.member.bot)
         if not by_bot and event.message_author_id in (None, self._bot):
             person, added = f"discord:{event.user_id}", event.event_type == "REACTION_ADD"

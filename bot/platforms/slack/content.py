@@ -20,10 +20,14 @@ def is_edited(new: Raw, old: Raw) -> bool:
     """Slack also reports a change for a link's preview, a reply, a pin, and a file that it has processed."""
 
     def content(message: Raw) -> tuple[str, list[str]]:
-        files = [string(file, "id") for file in children(message, "files") if file.get("mode") != "tombstone"]
-        return markup_of({**message, "files": None}), files
+        return markup_of({**message, "files": None}), [string(file, "id") for file in kept_files(message)]
 
     return content(new) != content(old) if old else bool(new.get("edited"))
+
+
+def kept_files(message: Raw) -> list[Raw]:
+    """A file that was removed from a message leaves a tombstone."""
+    return [file for file in children(message, "files") if file.get("mode") != "tombstone"]
 
 
 def markup_of(message: Raw) -> str:

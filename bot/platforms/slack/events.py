@@ -17,7 +17,7 @@ from bot.platforms.listeners import report_edit, report_reaction
 from bot.platforms.slack.api import Json, sdk_logger
 from bot.platforms.slack.block_kit import ACTION
 from bot.platforms.slack.changes import Changes
-from bot.platforms.slack.content import is_edited
+from bot.platforms.slack.content import is_edited, kept_files
 from bot.platforms.slack.directory import Directory
 from bot.platforms.slack.messages import Identity, Names, edit_time, needs_author_lookup
 from bot.platforms.slack.payloads import Raw, child, string, timestamp
@@ -126,7 +126,7 @@ class Events:
             await report_edit(self._listener, message)
             return await self._listener.hear(message) if adds_mention else None
 
-        await self._hear(channel, raw, partial(self._me.read, raw), store)
+        await self._hear(channel, raw, partial(self._me.read, {**raw, "files": kept_files(raw)}), store)
 
     async def _reacted(self, event: Json) -> None:
         item = child(event, "item")
