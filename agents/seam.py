@@ -547,6 +547,9 @@ class Team(Protocol):
     def roster(self, channel: str, person: Person) -> Sequence[Member]:
         """The channel's lead, then every soul that it can reach for this person."""
 
+    def channel_rules(self, channel: str) -> ChannelRules:
+        """What the channel's file says now. It is asked for each top-level message."""
+
     async def checkpoint(self, thread_id: str) -> str | None:
         """The id of the thread's latest checkpoint. It changes whenever a turn gets a step further."""
 
