@@ -38,6 +38,12 @@ class CaseRun:
     """For each model whose latest attempt did not get through, what the operator is told."""
     capped: bool = False
 
+    @property
+    def called(self) -> set[str]:
+        """The souls that worked on the case, and the tools that they called."""
+        tools = {call["name"] for reply in self.replies for call in reply.get("calls", ())}
+        return tools | {reply["soul"] for reply in self.replies}
+
     async def check(self) -> None:
         if sum(call.input_tokens + call.output_tokens for call in self.whole_run) >= self.max_tokens:
             self.capped = True

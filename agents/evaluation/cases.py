@@ -1,6 +1,6 @@
 """The requests and their labels: the fixed set in `data/`, and the souls' examples."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +8,8 @@ import yaml
 from pydantic import BaseModel, ConfigDict
 
 from agents.catalogue import read_souls
-from agents.evaluation import KINDS
+from agents.evaluation import KINDS, OWN
+from agents.evaluation.own_cases import CaseFile, read_case_files
 from agents.seam import Cause, SetupError
 from agents.souls.roster import delegates
 from agents.souls.soul import LEAD, Soul
@@ -55,6 +56,8 @@ class Case(BaseModel):
     silent: bool = False
     due: str = ""
     """When the one schedule that is left must fire, as `labelled_timing` reads it."""
+    file: CaseFile | None = None
+    """For one of the operator's own, what its file holds."""
 
     @property
     def name(self) -> str:
@@ -78,13 +81,21 @@ def fixed_cases() -> list[Case]:
     ]
 
 
+def own_cases(path: Path) -> list[Case]:
+    labels = {"request", "facts", "wrong", "link", "silent", "cause"}
+    return [
+        Case(kind=OWN, split=OWN, id=name, file=file, **file.model_dump(include=labels))
+        for name, file in read_case_files(path).items()
+    ]
+
+
 def chosen_cases(
-    folder: Path, kinds: Collection[str], splits: Collection[str]
+    folder: Path, kinds: Collection[str], splits: Collection[str], own: Sequence[Case] = ()
 ) -> tuple[list[Case], dict[str, str]]:
     """The cases to run, and by name those that this team could not pass with any model, with the reason."""
     souls = read_souls(folder)
     cases = sorted([*fixed_cases(), *_examples(souls)], key=lambda case: KINDS.index(case.kind))
-    cases = [case for case in cases if case.kind in kinds and case.split in splits]
+    cases = [case for case in [*cases, *own] if case.kind in kinds and case.split in splits]
     left_out = {case.name: reason for case in cases if (reason := _reason_to_skip(case, souls))}
     if len(left_out) == len(cases):
         reasons = "".join(f" {reason}." for reason in dict.fromkeys(left_out.values()))
@@ -111,6 +122,8 @@ def _reachable(name: str, souls: Mapping[str, Soul]) -> list[str]:
 
 def _reason_to_skip(case: Case, souls: Mapping[str, Soul]) -> str | None:
     lead = souls[LEAD]
+    if case.file:
+        return f"There is no soul {case.file.soul}" if case.file.soul not in ("", *souls) else None
     if case.first_decision_only and lead.pattern:
         return f"The {LEAD} is a pattern, which makes no first decision"
     needed = {*case.to, *_NEEDS.get(case.kind, ())}

@@ -5,6 +5,7 @@ import time
 from collections.abc import Sequence
 
 from agents.evaluation.cases import read_data
+from agents.evaluation.own_cases import ChatMessage
 from agents.seam import ChatExcerpt, ChatPeriod, ChatPost, ChatRefused
 
 HITS = 4
@@ -18,7 +19,11 @@ class FixedChat:
 
     searchable = True
 
-    def __init__(self) -> None:
+    def __init__(self, own: Sequence[ChatMessage] | None = None) -> None:
+        """The messages of one of the operator's own cases take the place of the fixed ones."""
+        messages = read_data("messages")
+        if own is not None:
+            messages = {each.url: {**each.model_dump(), "in": each.channel} for each in own}
         self._posts = [
             ChatPost(
                 url,
@@ -31,7 +36,7 @@ class FixedChat:
                 is_reply="under" in message,
                 private=False,
             )
-            for url, message in read_data("messages").items()
+            for url, message in messages.items()
         ]
         self._posts.sort(key=lambda post: post.sent_at)
 

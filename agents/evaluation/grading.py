@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 from langchain_core.messages import ToolCall
 
 from agents.evaluation.cases import Case
+from agents.evaluation.own_cases import CaseFile
 from agents.evidence.text.links import bare
 from agents.evidence.urls import url_key
 from agents.seam import Answer
@@ -36,6 +37,17 @@ def answer_fault(case: Case, answer: Answer) -> str:
     if case.link and not any(url_key(case.link) in link.keys for link in bare(answer.text)):
         return f"the answer does not link to {case.link}"
     if case.link and "unverified" in answer.text:
+        return "part of the answer is marked unverified"
+    return ""
+
+
+def own_fault(case: CaseFile, answer: Answer, called: Collection[str]) -> str:
+    """Judge what only the operator's own cases ask for."""
+    if unused := [name for name in case.uses if name not in called]:
+        return f"did not call {_listed(unused)}"
+    if case.not_again and case.not_again.casefold().split() == answer.said.casefold().split():
+        return "gave the answer that was voted down"
+    if answer.text.count("unverified") > case.request.count("unverified"):
         return "part of the answer is marked unverified"
     return ""
 

@@ -13,7 +13,7 @@ from agents.evaluation.asserts import Asserts, open_asserts
 from agents.evaluation.case_run import CaseRun, FirstDecision, RecordingModels, current_run
 from agents.evaluation.cases import Case
 from agents.evaluation.chat import FixedChat
-from agents.evaluation.grading import answer_fault, decision_fault, one_line
+from agents.evaluation.grading import answer_fault, decision_fault, one_line, own_fault
 from agents.evaluation.schedules import MemorySchedules, labelled_timing, schedules_fault
 from agents.evaluation.scores import CaseResult, Limits, Verdict
 from agents.evaluation.stubs import FixedWeb, disabled_tool
@@ -27,13 +27,13 @@ from agents.seam import (
     Question,
     SetupError,
     Silence,
+    Team,
     Timing,
     Turn,
     Usage,
 )
-from agents.standalone import MemoryConversation, standalone_turn
+from agents.standalone import MemoryConversation, MemoryLedger, standalone_turn
 from agents.storage.backends import in_memory
-from agents.team import Team
 
 NAME = "Sam"
 TIMEZONE = "Asia/Tokyo"
@@ -90,7 +90,7 @@ class _Runner:
             pass
         seconds = time.monotonic() - started
         self._raise_unless_scorable(case_run)
-        why = await self._fault(case, turn, outcome)
+        why = await self._fault(case_run, turn, outcome)
         verdict: Verdict = "timed out" if outcome is None else "failed" if why else "passed"
         answer = outcome.text if isinstance(outcome, Answer | Question | Failure) else ""
         return CaseResult(case, verdict, why, seconds, case_run.usage, case_run.replies, answer)
@@ -114,7 +114,8 @@ class _Runner:
                 "lower --concurrency, or raise --seconds and THREADCREW_MODEL_SECONDS."
             )
 
-    async def _fault(self, case: Case, turn: Turn, outcome: Outcome | FirstDecision | None) -> str:
+    async def _fault(self, case_run: CaseRun, turn: Turn, outcome: Outcome | FirstDecision | None) -> str:
+        case = case_run.case
         match outcome:
             case None:
                 return f"timed out after {self.limits.seconds:g} s"
@@ -125,6 +126,8 @@ class _Runner:
                 return "" if case.silent else "stayed silent, where it should answer"
             case Answer() if case.silent:
                 return f"answered, where it should stay silent: {one_line(outcome.text)}"
+            case Answer() if case.file:
+                return answer_fault(case, outcome) or own_fault(case.file, outcome, case_run.called)
             case Answer() if turn.schedules:
                 wanted = labelled_timing(case.due, turn.started_at, TIMEZONE)
                 return schedules_fault(wanted, await turn.schedules.own()) or answer_fault(case, outcome)
@@ -142,7 +145,7 @@ def _turn(case_run: CaseRun, thread: str, request: str, history: list[ChatLine])
     schedules = MemorySchedules()
     for standing, cron in case.standing:
         schedules.keep(standing, Timing(TIMEZONE, cron))
-    return replace(
+    turn = replace(
         standalone_turn(f"evaluation:{case_run.case.split}/{thread}", request),
         person=Person(f"evaluation:{own}", NAME, admin=True, timezone=TIMEZONE),
         channel=f"evaluation:evaluation:{own}",
@@ -154,9 +157,24 @@ def _turn(case_run: CaseRun, thread: str, request: str, history: list[ChatLine])
         chat=FixedChat() if case.kind in ("chat", "silence") else None,
         schedules=schedules if case.due else None,
     )
+    if not case.file:
+        return turn
+    return replace(
+        turn,
+        # The channel's id, which comes last, decides its lead and its instructions.
+        channel=f"evaluation:{own}:{case.file.channel}",
+        soul=case.file.soul or None,
+        ledger=MemoryLedger(said=[*(line.text for line in history if line.role == "person"), request]),
+        chat=FixedChat(case.file.messages),
+        schedules=schedules,
+    )
 
 
 def _history(case: Case) -> list[ChatLine]:
+    if case.file:
+        return [
+            ChatLine(f"line-{n}", said.role, said.name, said.text) for n, said in enumerate(case.file.history)
+        ]
     idle = [text for number in range(1, case.filler + 1) for text in (f"Box {number} is packed.", "Good.")]
     return [
         ChatLine(f"line-{number}", "person", NAME, text)

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-from agents.evaluation import KINDS, SPLITS
+from agents.evaluation import KINDS, OWN, SPLITS
 from agents.evaluation.cases import Case
 from agents.seam import SetupError, Usage
 
@@ -65,7 +65,9 @@ class Scores:
 
     def report(self) -> str:
         splits = [split for split in SPLITS if any(result.case.split == split for result in self.results)]
-        groups = {kind: [result for result in self.results if result.case.kind == kind] for kind in KINDS}
+        groups = {
+            kind: [result for result in self.results if result.case.kind == kind] for kind in (*KINDS, OWN)
+        }
         rows = [["", *splits]] + [
             [
                 kind,

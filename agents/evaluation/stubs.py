@@ -5,6 +5,7 @@ import re
 
 from langchain_core.tools import BaseTool, StructuredTool, ToolException
 
+from agents.evaluation.case_run import current_run
 from agents.evaluation.cases import read_data
 from agents.evidence.urls import url_key
 from agents.web.config import WebConfig
@@ -12,10 +13,15 @@ from agents.web.search import Result
 from agents.web.tools import Web
 
 RESULTS = 3
+OWN_RESULTS = 5
+OWN_EXCERPT = 1_000
 
 
 class FixedWeb(Web):
-    """The pages of `data/pages.yaml`. A search shows a page's first paragraph, so the rest has to be read."""
+    """The pages of `data/pages.yaml`, or those that one of the operator's own cases brings.
+
+    A search shows a fixed page's first paragraph, so the rest has to be read.
+    """
 
     def __init__(self) -> None:
         super().__init__(WebConfig())
@@ -24,6 +30,10 @@ class FixedWeb(Web):
         self._words = {page: _words(f"{page.title} {page.text}") for page in self._pages.values()}
 
     async def find(self, query: str) -> list[Result]:
+        if (own := _own_pages()) is not None:
+            # They are what a real search once gave for this request, so any query finds the closest of them.
+            own.sort(key=lambda page: -len(_words(query) & _words(f"{page.title} {page.text}")))
+            return [Result(page.url, page.title, page.text[:OWN_EXCERPT]) for page in own[:OWN_RESULTS]]
         relevance: dict[Result, float] = {}
         for word in sorted(_words(query)):
             having = [page for page, words in self._words.items() if word in words]
@@ -33,9 +43,18 @@ class FixedWeb(Web):
         return [Result(page.url, page.title, page.text.partition("\n")[0]) for page in best]
 
     async def fetch(self, url: str) -> Result:
-        if page := self._pages.get(url_key(url)):
+        own = _own_pages()
+        pages = self._pages if own is None else {url_key(page.url): page for page in own}
+        if page := pages.get(url_key(url)):
             return page
         raise ToolException("The site answered HTTP 404. Try another source.")
+
+
+def _own_pages() -> list[Result] | None:
+    run = current_run.get(None)
+    if not run or not run.case.file:
+        return None
+    return [Result(page.url, page.title, page.text) for page in run.case.file.pages]
 
 
 def _words(text: str) -> set[str]:

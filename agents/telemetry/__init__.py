@@ -1,1 +1,1 @@
-"""OpenTelemetry spans for turns, model calls and tools. While they are off, nothing of OpenTelemetry is imported."""
+"""OpenTelemetry spans for turns, model calls and tools. While they are off, this imports nothing of it."""

@@ -4,12 +4,21 @@ from pathlib import Path
 
 import click
 
-from agents.evaluation import KINDS, SPLITS
+from agents.evaluation import KINDS, OWN, OWN_FOLDER, SPLITS
+from agents.seam import SetupError
 
 
 @click.command("eval")
-@click.option("--kind", "kinds", multiple=True, type=click.Choice(KINDS, False), help="Only this kind.")
+@click.option(
+    "--kind", "kinds", multiple=True, type=click.Choice([*KINDS, OWN], False), help="Only this kind."
+)
 @click.option("--split", "splits", multiple=True, type=click.Choice(SPLITS, False), help="Only this part.")
+@click.option(
+    "--cases",
+    "own_path",
+    type=click.Path(exists=True, path_type=Path),
+    help=f"Run only your own cases, from this folder or file. Those in ./{OWN_FOLDER} are part of any full run.",
+)
 @click.option("--model", metavar="PROVIDER:NAME", help="In place of THREADCREW_MODEL.")
 @click.option("--concurrency", default=4, show_default=True, type=click.IntRange(1), help="Cases at once.")
 @click.option("--seconds", default=300, show_default=True, type=click.IntRange(1), help="For each case.")
@@ -25,6 +34,7 @@ from agents.evaluation import KINDS, SPLITS
 def evaluate(
     kinds: tuple[str, ...],
     splits: tuple[str, ...],
+    own_path: Path | None,
     model: str | None,
     concurrency: int,
     seconds: int,
@@ -37,7 +47,7 @@ def evaluate(
     """
     import asyncio
 
-    from agents.evaluation.cases import chosen_cases
+    from agents.evaluation.cases import chosen_cases, own_cases
     from agents.evaluation.scores import CaseResult, Limits, Scores
     from bot.logs import start_logging
     from bot.settings import load_settings
@@ -46,7 +56,12 @@ def evaluate(
     if model:
         settings = settings.model_copy(update={"model": settings.team.models.resolve(model)})
     start_logging(settings.log_level, quiet=True)
-    cases, left_out = chosen_cases(settings.souls, kinds or KINDS, splits or SPLITS)
+    kinds, splits = kinds or (*KINDS, OWN), splits or ((OWN,) if own_path else SPLITS)
+    source = own_path or Path(OWN_FOLDER)
+    own = own_cases(source) if OWN in kinds and OWN in splits and source.exists() else []
+    if not own and (OWN,) in (kinds, splits):
+        raise SetupError(f"There is no .yaml case in {source}. `threadcrew feedback export` writes one.")
+    cases, left_out = chosen_cases(settings.souls, kinds, splits, own)
     limits = Limits(seconds, max_tokens, concurrency)
     scores = Scores(limits, len(cases), left_out, path)
     scores.save()

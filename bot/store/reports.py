@@ -53,6 +53,20 @@ async def thread_named(database: Database, name: str) -> Thread:
     return Thread.from_row(rows[0])
 
 
+async def turn_named(database: Database, name: str) -> tuple[str, str]:
+    """Return the keys of a thread and of its turn, by the turn's id or the start of that."""
+    wanted = name.strip().lower()
+    sql = "SELECT thread, key FROM crew_turns WHERE substr(key, 1, ?) = ? LIMIT 2"
+    rows = await database.rows(sql, len(wanted), wanted)
+    if not rows:
+        raise SetupError(
+            f"There is no turn {name!r}. `threadcrew feedback` gives each id after the word turn."
+        )
+    if len(rows) > 1:
+        raise SetupError(f"More than one turn's id starts with {name!r}. Give more of it.")
+    return rows[0]["thread"], rows[0]["key"]
+
+
 async def person_named(database: Database, name: str) -> str:
     """By `platform:id`, or by the platform's id alone."""
     wanted = name.strip().casefold()

@@ -104,6 +104,10 @@ class TurnTrace:
         return finished - started if started and finished and not self.turn.active else None
 
     @property
+    def exchanges(self) -> list[QuestionRecord]:
+        return [event.asked for event in self.events if isinstance(event, Exchange)]
+
+    @property
     def steps(self) -> list[Step]:
         return [event.step for event in self.events if isinstance(event, RecordedStep)]
 
