@@ -29,12 +29,9 @@ class Submodule(str):
 MODES = {Link: b"120000", Program: b"100755"}
 
 
-class Upstream:
-    def __init__(self, site, name="acme/shop"):
-        self.repository = Repository(f"file://{site}", name)
-        self.folder = site / name
-        self.folder.mkdir(parents=True)
-        self.git("init", "--bare", "--template=", "--initial-branch=main")
+class BareRepository:
+    def __init__(self, folder):
+        self.folder = folder
 
     def git(self, *arguments, stdin=b""):
         done = subprocess.run(
@@ -61,6 +58,14 @@ class Upstream:
 
     def tree(self, commit="main"):
         return self.git("rev-parse", f"{commit}^{{tree}}")
+
+
+class Upstream(BareRepository):
+    def __init__(self, site, name="acme/shop"):
+        super().__init__(site / name)
+        self.repository = Repository(f"file://{site}", name)
+        self.folder.mkdir(parents=True)
+        self.git("init", "--bare", "--template=", "--initial-branch=main")
 
 
 def _data(content):
