@@ -25,7 +25,8 @@ def _note_key() -> str | None:
     if turn.cause != "schedule" or not turn.may_stay_silent:
         return None
     request = "\n".join([turn.person.id, *(line.text for line in turn.request)])
-    return f"last-run:{sha256(request.encode()).hexdigest()[:16]}"
+    # Notes under `results:` are erased along with any chat message that they may quote.
+    return f"results:last-run:{sha256(request.encode()).hexdigest()[:16]}"
 
 
 async def recall() -> str:
