@@ -27,6 +27,7 @@ from agents.seam import ACTIVE_SOUL, Answer, Drained, Failure, Outcome, OverBudg
 from agents.souls.roster import reachable
 from agents.souls.soul import LEAD, Soul
 from agents.storage.backends import Storage
+from agents.telemetry.spans import name_lead, with_turn_span
 
 
 class Team:
@@ -63,6 +64,7 @@ class Team:
     async def check_files(self, turn: Turn, paths: Sequence[str]) -> Sequence[str]:
         return await evidence.check_files(turn, paths)
 
+    @with_turn_span
     async def run(self, turn: Turn) -> Outcome:
         try:
             # A deploy may have removed the node that a checkpoint waits for. Then the turn starts over.
@@ -83,6 +85,7 @@ class Team:
             )
         if not may_use(soul, turn.person):
             return Failure(f"Sorry, {soul.name} is not open to you. An admin can change that.")
+        name_lead(soul.name)
         config["metadata"] = {"lead": soul.name}
         start: Any = {"messages": [spoken(line) for line in turn.request]}
         if saved:

@@ -4,6 +4,7 @@ from langchain_core.messages import AIMessage, HumanMessage
 
 from agents import evidence
 from agents.context import current_turn
+from agents.graph.steps import record_send_back
 from agents.graph.work import notice
 
 SENT_BACK = "faults"
@@ -17,6 +18,7 @@ async def send_back_notice(
     problems = await evidence.find_problems(str(reply.text), current_turn(), job, author=author)
     if not problems:
         return None
+    await record_send_back(problems)
     listed = "\n".join(f"- {problem}" for problem in problems)
     text = f"Your answer was not sent: it failed the evidence check.\n{listed}\nMend it and give it again, whole."
     return notice(SENT_BACK, text)

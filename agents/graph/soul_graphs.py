@@ -1,7 +1,6 @@
 """The souls as graphs, and how one of them gives work to another."""
 
 import asyncio
-import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from hashlib import sha256
@@ -20,10 +19,11 @@ from agents.context import Job, current_turn, report, working_on
 from agents.graph.prompt import background, compose, keep_result, new_frame
 from agents.graph.send_back import send_back_notice
 from agents.graph.steering import CalledOff, heard_count, stop_line
+from agents.graph.steps import task_step
 from agents.graph.work import Result, notice, result_of, spoken
 from agents.models.client import Models
 from agents.models.errors import ModelFailed
-from agents.seam import Person, Step
+from agents.seam import Person
 from agents.souls.roster import lead_of
 from agents.souls.soul import Soul
 
@@ -80,17 +80,17 @@ class SoulGraphs:
             return Delivered(refusal, ok=False, checked=refusal)
         node = get_config()["configurable"]["checkpoint_ns"]
         job = Job(sha256(f"{turn.id}/{node}/{name}".encode()).hexdigest()[:16], name, internal=soul.internal)
-        started = time.monotonic()
         with working_on(turn, job):
             report(f"working on: {label}" if label else "")
-            messages = await self._work(soul, [*await background(soul), HumanMessage(task)])
-            if line := stop_line(messages[-1]):
-                raise CalledOff(line)
-            lost = Result(f"{name} was changed while it worked. Give it the task again.", ok=False)
-            result = result_of(messages) or lost
+            async with task_step(task) as step:
+                messages = await self._work(soul, [*await background(soul), HumanMessage(task)])
+                if line := stop_line(messages[-1]):
+                    raise CalledOff(line)
+                lost = Result(f"{name} was changed while it worked. Give it the task again.", ok=False)
+                result = result_of(messages) or lost
+                step.ok = result.ok
             verdict = "done" if result.ok else "did not finish"
             report(f"{verdict}: {label}" if label else "", done=True)
-        turn.report(Step(name, "task", time.monotonic() - started, result.ok))
         await keep_result(soul, job.id, task, result.text)
         checked = await evidence.annotate(result.text, turn, None if soul.pattern else job.id)
         consulted = [m for m in messages if isinstance(m, ToolMessage) and m.status == "success"]
