@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 from langchain_core.messages import AIMessage, AnyMessage
@@ -135,4 +134,6 @@ async def _outcome(lead: Soul, turn: Turn, messages: Sequence[AnyMessage]) -> Ou
 
 
 async def _stopped(line: str, turn: Turn) -> Answer:
-    return replace(await evidence.render_checked(line, turn, receipts=False), stopped=True)
+    """Work that was called off has no findings, so its one line gets no footer."""
+    checked = await evidence.render_checked(line, turn, receipts=False)
+    return Answer(checked.said, checked.said, stopped=True)

@@ -160,9 +160,9 @@ class Agent:
         return [sent_back] if sent_back else []
 
 
-async def _put_off_silence(calls: Any) -> Work:
-    """Answer a `stay_silent` that came together with other calls."""
-    return {"messages": silence.results(calls)}
+async def _put_off_silence(state: Any) -> Work:
+    """Answer a `stay_silent` that came together with other calls. As in `tools`, the state is a list of calls."""
+    return {"messages": silence.results(state)}
 
 
 def _time_if_stale(frame: Frame) -> list[AnyMessage]:

@@ -93,7 +93,7 @@ async def test_nothing_that_a_model_writes_pings_or_shows_a_secret(crew, chat, m
         assert crew.env["OPENAI_API_KEY"] not in post.raw
 
 
-async def test_one_status_message_shows_who_does_what_and_collapses(crew, chat, model):
+async def test_one_status_message_shows_what_is_being_done_and_collapses(crew, chat, model):
     held = Held("Status: done")
     commands = [call("execute", command=f"echo {n}") for n in range(3)]
     model.script = team(orchestrator=call("coder", task="Count", handoff=True), coder=[*commands, held])
@@ -102,7 +102,7 @@ async def test_one_status_message_shows_who_does_what_and_collapses(crew, chat, 
 
     await chat.until(lambda: chat.count("busy"))
     [status] = await chat.until(
-        lambda: held.calls and [p for p in chat.posts(message.thread) if "coder" in p.text]
+        lambda: held.calls and [p for p in chat.posts(message.thread) if "Running echo 2" in p.text]
     )
     assert status.buttons == ["Stop"]
     held.release()

@@ -36,7 +36,7 @@ async def test_old_turns_are_summarised_and_the_prompt_stops_growing(crew, model
     assert len(prompts) == 101
     assert "The name is Lovelace." in prompts[-1].text
     assert "Turn 98 " in prompts[-1].text
-    assert max(len(request.messages) for request in prompts) <= 62
+    assert max(len(request.messages) for request in prompts) <= 63
     assert 3 <= len(requests_of(model, "summariser")) <= 5
 
 

@@ -83,7 +83,7 @@ async def test_other_words_for_stop_end_the_specialist_and_then_the_lead(room, r
 
     answer = await room.say("Compare")
 
-    assert (answer.said, answer.stopped) == ("D'accord.", True)
+    assert (answer.text, answer.stopped) == ("D'accord.", True)
     assert all("STOPPED" in request.text for _, request in cast.calls[2:])
 
 
