@@ -24,6 +24,8 @@ from agents.telemetry import export
 from agents.tools.mcp import Servers, Timeouts
 from agents.web.tools import Web
 from bot.database.connect import open_database, open_storage
+from bot.database.disk import disk_fault
+from bot.doctor.disk import check_disk
 from bot.doctor.folding import folded
 from bot.doctor.settings import Usable
 from bot.index.scope import IndexScope
@@ -87,6 +89,7 @@ def _parts(settings: Settings, souls: Mapping[str, Soul], seconds: float) -> Ite
     config, survey = settings.team, ToolSurvey(souls)
     for platform in chosen_platforms(settings):
         yield Part(platform.name.title(), platform.diagnose, NETWORK, (platform.name.upper(),))
+    yield Part("disk", partial(check_disk, settings.home), "Check the mount of THREADCREW_HOME.")
     slow_database = "Check that it is up, and that no other process hangs while it sets up the tables."
     yield Part("database", partial(_database, settings, survey), slow_database, ("POSTGRES_",))
     if settings.index_model:
@@ -124,7 +127,8 @@ async def _try_part(part: Part, wrong: Sequence[str], seconds: float) -> Sequenc
     except SetupError as error:
         return [Check(part.name, False, str(error))]
     except Exception as error:  # noqa: BLE001 - whatever one part does, the others are reported
-        return [Check(part.name, False, f"{type(error).__name__}: {error}")]
+        cause = f"{fault.capitalize()}. " if (fault := disk_fault(error)) else ""
+        return [Check(part.name, False, f"{cause}{type(error).__name__}: {error}")]
 
 
 def _souls_by_model(config: TeamConfig, souls: Mapping[str, Soul]) -> dict[str | None, list[Soul]]:
