@@ -114,6 +114,32 @@ class GiteaRepository(Clone):
         """Call the API below this repository, as Alice."""
         return self._gitea.api(method, f"/repos/{self.name}{path}", **body)
 
+    def rename(self, name):
+        self.name = self.api("PATCH", name=name)["full_name"]
+
+    def close(self, number):
+        self.api("PATCH", f"/pulls/{number}", state="closed")
+
+    def merge(self, number):
+        """Mark it as ready, squash, and delete the branch. Gitea first has to find that it can be merged."""
+        title = self.api("GET", f"/pulls/{number}")["title"]
+        self.api("PATCH", f"/pulls/{number}", title=title.removeprefix("WIP: "))
+        deadline = time.monotonic() + 60
+        while not self.api("GET", f"/pulls/{number}")["mergeable"] and time.monotonic() < deadline:
+            time.sleep(0.1)
+        self.api("POST", f"/pulls/{number}/merge", Do="squash", delete_branch_after_merge=True)
+
+    def comment(self, number, text):
+        self.api("POST", f"/issues/{number}/comments", body=text)
+
+    def review(self, number, text, event, *on_lines):
+        """`event` is APPROVED, REQUEST_CHANGES, COMMENT or PENDING. A comment on a line is (path, line, text)."""
+        comments = [{"path": path, "new_position": line, "body": words} for path, line, words in on_lines]
+        self.api("POST", f"/pulls/{number}/reviews", body=text, event=event, comments=comments)
+
+    def status(self, commit, name, state, description=""):
+        self.api("POST", f"/statuses/{commit}", context=name, state=state, description=description)
+
 
 class Gitea:
     """Alice owns the repositories. `token` is that of the account `crew`, which may push to them."""
@@ -145,6 +171,7 @@ class Gitea:
             self._http.post("/user/sign_up", data=account | {"password": PASSWORD, "retype": PASSWORD})
             self._http.cookies.clear()
         self.token = self.new_token("write:repository", "read:issue")
+        self.read_only_token = self.new_token("read:repository")
         return self
 
     def __exit__(self, *_):
