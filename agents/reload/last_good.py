@@ -49,10 +49,11 @@ def sound_part(
 
 
 def _edits(before: Snapshot, after: Snapshot) -> list[Edit]:
-    """Each file is an edit of its own, except that a deleted soul takes its tools and skills with it."""
+    """Each file is an edit of its own, except those that vanish with a deleted soul or in an unreadable folder."""
     paths = changed_paths(before, after)
     deleted = [path for path in paths if path not in after]
     folders = {path.parent for path in deleted if before[path].kind is Kind.SOUL}
+    folders |= {path for path, saved in after.items() if saved.kind is Kind.CLOSED}
     edits: dict[Path, set[Path]] = {}
     for path in paths:
         folder = next((parent for parent in path.parents if parent in folders and path not in after), None)

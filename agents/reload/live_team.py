@@ -75,15 +75,17 @@ class LiveTeam:
         """The oldest first."""
         self._building = asyncio.Lock()
         self._upkeep: asyncio.Task[None] | None = None
+        self._rebuilds: set[asyncio.Task[None]] = set()
         self._draining = False
 
     async def start(self) -> None:
         self._versions.append(await self._build(self._watcher.current(), None))
 
     async def close(self) -> None:
-        if self._upkeep:
-            self._upkeep.cancel()
-            await asyncio.wait([self._upkeep])
+        tasks = [*self._rebuilds, *filter(None, [self._upkeep])]
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
         await self._connections.close(self._connections.unused([]))
 
     @property
@@ -172,7 +174,10 @@ class LiveTeam:
         if self._watcher.current() is not self._latest.definitions:
             self._start_upkeep()
             # It is not the turn's work: a stop must not cancel it, and a connection must not inherit its context.
-            await asyncio.shield(asyncio.create_task(self._rebuild(), context=Context()))
+            rebuild = asyncio.create_task(self._rebuild(), context=Context())
+            self._rebuilds.add(rebuild)
+            rebuild.add_done_callback(self._rebuilds.discard)
+            await asyncio.shield(rebuild)
         return self._latest
 
     async def _rebuild(self) -> None:

@@ -11,17 +11,18 @@ from pathlib import Path
 
 from agents.definitions import DefinitionReader, Definitions
 from agents.reload.last_good import changed_paths, sound_part, with_versions
-from agents.souls.problems import described
+from agents.souls.problems import Problem, described
 from agents.souls.snapshot import SavedFile, Scan, Snapshot, Stamp, stamp
 
 log = logging.getLogger(__name__)
 
 SAVE_SECONDS = 0.05
 """How long a file may be absent or empty in the middle of an editor's save."""
-REST_FACTOR = 20
-"""`recent` rests this many times as long as a look at the disk takes."""
-LONGEST_REST_SECONDS = 0.5
+DISK_SHARE = 0.05
+BURST_SECONDS = 1
+"""In a flood of calls, `recent` spends this share of the time on the disk, taken over this long."""
 NOT_APPLIED = "The edit is not applied, and the last good version stays in use."
+LEFT_OUT = "It is left out until that is put right."
 
 
 class Watcher:
@@ -33,24 +34,25 @@ class Watcher:
         self._definitions = reader.load(self._tried)
         self._definitions.problems.raise_any()
         self._refused: dict[Path, tuple[SavedFile | None, Stamp]] = {}
-        self._logged: set[str] = set()
-        self._rest_until = 0.0
+        self._logged: set[Problem] = set()
+        self._paid_until = 0.0
         self._log(self._definitions)
 
     def current(self) -> Definitions:
         """Give the definitions with every edit so far. They are the same object until something changes."""
-        started = time.thread_time()
+        started = time.monotonic()
         scan = self._reader.scan() if self._scan.is_outdated() else None
-        rest = min((time.thread_time() - started) * REST_FACTOR, LONGEST_REST_SECONDS)
+        cost = min((time.monotonic() - started) / DISK_SHARE, BURST_SECONDS / 2)
+        self._paid_until = min(max(self._paid_until, started), started + BURST_SECONDS) + cost
         if scan:
             self._scan = self._settled(scan)
             self._apply()
-        self._rest_until = 0 if scan else time.monotonic() + rest
         return self._definitions
 
     def recent(self) -> Definitions:
-        """Do as `current` does, but in a flood of calls spend only a small share of the time on the disk."""
-        return self._definitions if time.monotonic() < self._rest_until else self.current()
+        """Do as `current` does, except in a flood of calls, when the answer may be half a second old."""
+        flooded = self._paid_until > time.monotonic() + BURST_SECONDS
+        return self._definitions if flooded else self.current()
 
     def refuse(self, failed: Definitions, paths: Collection[Path], running: Definitions, reason: str) -> None:
         """Go back to the running version of files that passed their checks and then failed, until their next save."""
@@ -89,10 +91,10 @@ class Watcher:
 
     def _log(self, loaded: Definitions) -> None:
         """Log each problem once, until it has been put right."""
-        levels = dict.fromkeys(described(loaded.problems.warnings), logging.WARNING)
-        for line in described(loaded.problems.found):
-            levels[f"{line}{'' if line.endswith('?') else '.'} {NOT_APPLIED}"] = logging.ERROR
-        for line, level in levels.items():
-            if line not in self._logged:
-                log.log(level, "%s", line)
-        self._logged = set(levels)
+        warnings, faults = {*loaded.problems.warnings}, {*loaded.problems.found}
+        for line in described(warnings - self._logged):
+            log.warning("%s", line)
+        for path, number, text in sorted(faults - self._logged):
+            effect = NOT_APPLIED if path in self._definitions.files else LEFT_OUT
+            log.error("%s:%d: %s%s %s", path, number, text, "" if text.endswith("?") else ".", effect)
+        self._logged = warnings | faults

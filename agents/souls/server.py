@@ -11,7 +11,6 @@ from agents.seam import SetupError
 
 SEPARATOR = "__"
 """A server's tool is named `server__tool`. No soul or server has this in its name, so names cannot clash."""
-VARIABLE = re.compile(r"\$\{(\w+)\}")
 _VARIABLE = re.compile(r"\$\{(\w+)(?::-([^}]*))?\}")
 _SECRET_NAME = re.compile(
     "KEY|TOKEN|SECRET|PASS|AUTH|CREDENTIAL|COOKIE|DSN|DATABASE|CONNECTION|URI|(?:^|_)(?:PAT|DB)(?:_|$)",

@@ -27,6 +27,8 @@ class Kind(Enum):
     CODE = auto()
     SKILL = auto()
     CHANNEL = auto()
+    CLOSED = auto()
+    """A folder that cannot be listed."""
     MISPLACED = auto()
     """A fault, and nothing to load."""
     IGNORED = auto()
@@ -88,7 +90,7 @@ class Scan:
         except FileNotFoundError:
             return []
         except OSError as error:
-            self.add_fault(folder, Kind.MISPLACED, f"cannot be read as a folder: {error.strerror}")
+            self.add_fault(folder, Kind.CLOSED, f"cannot be read as a folder: {error.strerror}")
             return []
 
     def _subfolders(self, parent: Path, name: str) -> list[Path]:

@@ -9,6 +9,8 @@ from itertools import groupby
 from pathlib import Path
 
 from agents.catalogue import read_souls
+from agents.channels.file import ChannelFile
+from agents.channels.ids import platform_of
 from agents.config import TeamConfig
 from agents.definitions import Definitions, read_definitions
 from agents.graph.tool_survey import ToolSurvey
@@ -25,6 +27,7 @@ from agents.tools.mcp import Servers, Timeouts
 from agents.web.tools import Web
 from bot.database.connect import open_database, open_storage
 from bot.database.disk import disk_fault
+from bot.doctor.channels import check_channels
 from bot.doctor.disk import check_disk
 from bot.doctor.folding import folded
 from bot.doctor.settings import Usable
@@ -49,9 +52,10 @@ class Part:
 async def examine(usable: Usable, seconds: float) -> AsyncIterator[Check]:
     settings, checks = usable.settings, [*usable.checks]
     souls: dict[str, Soul] = {}
+    channels: dict[str, ChannelFile] = {}
     try:
         definitions = read_definitions(settings.team)
-        souls = definitions.souls
+        souls, channels = definitions.souls, definitions.channels
         checks += _file_checks(definitions, settings.channels)
     except SetupError as error:
         checks += _fault_checks(str(error), settings.channels)
@@ -62,7 +66,7 @@ async def examine(usable: Usable, seconds: float) -> AsyncIterator[Check]:
     for check in checks:
         yield check
     # Side by side, one part's slow imports would hold up the loop and run out another's time limits.
-    for part in _parts(settings, souls, seconds):
+    for part in _parts(settings, souls, channels, seconds):
         for check in folded(part.name, await _try_part(part, usable.wrong, seconds)):
             yield check
 
@@ -84,11 +88,16 @@ def _part_of(problem: str, channels: Path) -> str:
     return "channels" if problem.startswith((f"{channels}/", f"{channels}:")) else "souls"
 
 
-def _parts(settings: Settings, souls: Mapping[str, Soul], seconds: float) -> Iterator[Part]:
+def _parts(
+    settings: Settings, souls: Mapping[str, Soul], channels: Mapping[str, ChannelFile], seconds: float
+) -> Iterator[Part]:
     """The models come last, since they are tried with the tools that the other parts turn out to have."""
     config, survey = settings.team, ToolSurvey(souls)
     for platform in chosen_platforms(settings):
         yield Part(platform.name.title(), platform.diagnose, NETWORK, (platform.name.upper(),))
+        if files := {id: file for id, file in channels.items() if platform_of(id).lower() == platform.name}:
+            name = f"channels on {platform.name.title()}"
+            yield Part(name, partial(check_channels, name, platform, files), NETWORK)
     yield Part("disk", partial(check_disk, settings.home), "Check the mount of THREADCREW_HOME.")
     slow_database = "Check that it is up, and that no other process hangs while it sets up the tables."
     yield Part("database", partial(_database, settings, survey), slow_database, ("POSTGRES_",))

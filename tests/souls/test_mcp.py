@@ -7,8 +7,10 @@ from pathlib import Path
 
 import psutil
 import pytest
+import uvicorn
 from aiohttp import web
 from aiohttp.test_utils import TestServer, unused_port
+from mcp.server.fastmcp import FastMCP
 
 from agents.tools.mcp import Servers, Timeouts
 from tests.souls import small_server
@@ -162,3 +164,20 @@ async def test_an_http_server_that_refuses_the_key_is_reported(running):
     async with over_http(unused_port()) as server:
         await running.start({"web": {"url": str(server.make_url("/mcp"))}})
         assert "HTTP 401" in running.servers.checks()[0].detail
+
+
+@pytest.mark.parametrize("keys", [{"type": "sse"}, {}])
+async def test_a_server_over_the_older_http_transport_is_reached(running, keys):
+    port = unused_port()
+    server = FastMCP("old")
+    server.add_tool(lambda word: word.upper(), "shout")
+    serving = uvicorn.Server(uvicorn.Config(server.sse_app(), port=port, log_config=None, lifespan="off"))
+    task = asyncio.create_task(serving.serve())
+    try:
+        await running.start({"old": {"url": f"http://127.0.0.1:{port}/sse"} | keys})
+        await running.until_up("old")
+        assert (await running.call("old__shout", word="hi")).text == "HI"
+    finally:
+        await running.servers.close()
+        serving.should_exit = True
+        await task
