@@ -1,0 +1,94 @@
+"""Brings a thread's checkout up to date with its pull request, as `git pull` would."""
+
+from dataclasses import dataclass, replace
+
+from agents.evidence.text import literal
+from agents.forges.interface import PullRequest
+from agents.pull_requests import commits
+from agents.pull_requests.records import Branch, load_branch
+from agents.pull_requests.remote import Remote
+from agents.repos.checkout import Checkout
+from agents.repos.config import RepositoryError
+from agents.repos.trees import build_tree, move_base
+from agents.seam import Turn
+
+MOST_NAMED = 20
+
+
+@dataclass(frozen=True)
+class Standing:
+    """Where the thread's work stands on the forge. The checkout's tree is in the scratch repository."""
+
+    checkout: Checkout
+    branch: Branch | None
+    pull_request: PullRequest | None
+    head: str | None
+    """The commit of the thread's branch, while more can be added there."""
+    merged_in: bool = False
+    """Other people's commits were brought into the workspace just now."""
+    conflicts: tuple[str, ...] = ()
+
+    @property
+    def ending(self) -> str:
+        """Say how the thread's pull request ended, if it did."""
+        if not self.pull_request or self.head:
+            return ""
+        how = {"merged": "was merged", "closed": "was closed unmerged", "open": "has lost its branch"}
+        return f"Pull request #{self.pull_request.number} {how[self.pull_request.state]}"
+
+    @property
+    def conflict_report(self) -> str:
+        names = ", ".join(literal.span(path, 200) for path in self.conflicts[:MOST_NAMED])
+        return (
+            f"Your changes conflict with commits that people pushed, in {names}. Their commits are now in "
+            f"/workspace/repo, and nothing of yours is lost: a text file holds both sides between `<<<<<<< "
+            f"{commits.OURS}` and `>>>>>>> {commits.THEIRS}`, a binary file is your version (`git show HEAD:PATH` "
+            "gives theirs), and a file that one side deleted is the other's. Resolve each, or ask the person "
+            "which side should win. Then run the tests and call open_pull_request. Mention the conflict in "
+            "your answer."
+        )
+
+
+async def catch_up(remote: Remote, turn: Turn, checkout: Checkout) -> Standing:
+    """Move the checkout onto the commit that its next one has to follow. It can be repeated."""
+    await remote.require(checkout.base)
+    await build_tree(remote.git, checkout, turn.files)
+    branch = await load_branch(turn.notes, remote.name)
+    pull_request = await remote.pull_request(branch) if branch else None
+    has_ended = pull_request and pull_request.state != "open"
+    head = await remote.head(branch.name) if branch and not has_ended else None
+    standing = Standing(checkout, branch, pull_request, head)
+    if head == checkout.base:
+        return standing
+    if head:
+        merged = await commits.merge(remote.git, base=checkout.base, ours=checkout.tree, theirs=head)
+        return await _move(remote, turn, standing, head, merged)
+    return await _onto_target(remote, turn, standing)
+
+
+async def _onto_target(remote: Remote, turn: Turn, standing: Standing) -> Standing:
+    """Prepare for a new pull request. It holds what no earlier one has merged."""
+    checkout, git = standing.checkout, remote.git
+    if not (target := await remote.head(checkout.branch)):
+        raise RepositoryError(
+            f"{remote.name} no longer has the branch {checkout.branch}. Call open_repo again."
+        )
+    if target == checkout.base:
+        return standing
+    fork = await commits.merge_base(git, checkout.base, target)
+    was_abandoned = checkout.pinned and standing.branch and not _was_merged(standing)
+    base = fork if fork and was_abandoned else checkout.base
+    merged = await commits.merge(git, base=base, ours=checkout.tree, theirs=target)
+    if fork == checkout.base and not checkout.pinned and not merged.conflicts:
+        return standing  # The files stay those that were tested.
+    return await _move(remote, turn, standing, target, merged)
+
+
+def _was_merged(standing: Standing) -> bool:
+    return standing.pull_request is not None and standing.pull_request.state == "merged"
+
+
+async def _move(remote: Remote, turn: Turn, standing: Standing, base: str, merged: commits.Merge) -> Standing:
+    before = standing.checkout
+    moved = await move_base(remote.git, before, turn.files, base, merged.tree, pinned=base == standing.head)
+    return replace(standing, checkout=moved, merged_in=moved.tree != before.tree, conflicts=merged.conflicts)
