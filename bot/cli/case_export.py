@@ -7,12 +7,13 @@ from typing import Any
 
 from agents.evaluation.own_cases import CaseFile
 from agents.seam import SetupError, Source
+from bot.cli.options import DAY_SECONDS
 from bot.cli.output import Safe
 from bot.database.interface import Queries
 from bot.store.replay import input_of
 from bot.store.traces import TurnTrace
 
-_CHANNEL = re.compile(r"#[^\s,]+")
+_TITLE = re.compile(r"(?P<by>.*) in (?P<channel>#.*), (?P<day>\d\d? [A-Z][a-z]{2} \d{4})")
 
 
 async def case_of(
@@ -46,13 +47,12 @@ async def case_of(
 
 def _chat_message(source: Source) -> dict[str, Any]:
     """The ledger has a message's author, channel and date only in the words that the model was shown."""
-    name, _, rest = source.title.partition(" in #")
-    channel, date = _CHANNEL.match(f"#{rest}"), re.search(r"\d{4}-\d\d-\d\d", rest)
-    sent = datetime.fromisoformat(date[0]).replace(tzinfo=UTC).timestamp() if date else source.retrieved_at
-    return {
+    message: dict[str, Any] = {
         "url": source.url,
-        "by": name,
-        "channel": channel[0] if channel else "#general",
-        "days_ago": round(max(source.retrieved_at - sent, 0) / (24 * 3600), 1),
         "text": source.text.rpartition("\n\nSent on ")[0] or source.text,
     }
+    if title := _TITLE.fullmatch(source.title):
+        sent = datetime.strptime(title["day"], "%d %b %Y").replace(tzinfo=UTC).timestamp()
+        days_ago = round(max(source.retrieved_at - sent, 0) / DAY_SECONDS, 1)
+        message |= {"by": title["by"], "channel": title["channel"], "days_ago": days_ago}
+    return message

@@ -28,7 +28,7 @@ def trace_text(trace: TurnTrace, safe: Safe) -> str:
 
 def _body(trace: TurnTrace, safe: Safe) -> Iterator[str]:
     for text in (trace.turn.message.text, *trace.added):
-        yield from (f"> {line}" for line in safe.lines(text))
+        yield f"> {safe(text)}"
     yield from (f"> [attached: {safe(file.name)}]" for file in trace.turn.message.attachments)
     for event in trace.events:
         yield from _step(event.step, safe) if isinstance(event, RecordedStep) else _exchange(event, safe)

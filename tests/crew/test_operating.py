@@ -1,4 +1,5 @@
 import asyncio
+import json
 import re
 import subprocess
 import sys
@@ -46,23 +47,41 @@ async def test_a_thread_is_listed_and_shown_turn_by_turn(crew, chat, model, with
     await crew.ask("help")
     await crew.idle()
 
-    _, newest, (thread, _, turns, place, began) = rows(await printed(crew, "threads"))
+    _, newest, (thread, _, turns, outcome, person, place, began) = rows(await printed(crew, "threads"))
     shown = await printed(crew, "threads", "show", thread)
 
     assert (newest[-1], turns, began) == ("help", "2", "Count the files")
-    assert shown == await printed(crew, "threads", "show", place)
+    assert (outcome, person) == ("answered", f"ada (slack:{chat.user_id('ada')})")
+    assert shown == await printed(crew, "threads", "show", re.fullmatch(r"#general \((.*)\)", place)[1])
     _, one, two = re.sub(r"\d+\.\d s", "T", shown).split("\n\n")
     assert f"ada (slack:{chat.user_id('ada')})  answered in T" in one
-    assert one.splitlines()[1:] == [
+    assert one.splitlines()[1:6] == [
         "  > Count the files",
-        "  coder used execute, T",
-        "  delegated to coder, T",
+        "  delegated to coder, T: Count",
+        "  coder used execute, T: echo 3",
+        "    → exit 0",
+        "  < Done",
+    ]
+    assert one.splitlines()[-2:] == [
         "  orchestrator on openrouter:scripted: 1 model call, 1,000 tokens in, 50 out, $0.0100",
         "  coder on openrouter:scripted: 2 model calls, 2,000 tokens in, 100 out, $0.0200",
     ]
     assert "grace" in two
-    assert "> Delete one\n  > The oldest" in two
+    assert re.search(r"asked: Which\?\n    → grace \(.*\) replied at .* UTC: The oldest", two)
     assert "older ones" in await printed(crew, "threads", "--limit", "1")
+    filters = [
+        "--person",
+        "@Grace",
+        "--channel",
+        "general",
+        "--outcome",
+        "Answered",
+        "--words",
+        "ECHO oldest",
+    ]
+    found = json.loads(await printed(crew, "threads", *filters, "--since", "2024-01-01", "--json"))
+    assert [each["id"] for each in found] == [thread]
+    assert "has the person 'nobody'" in (await crew.cli("threads", "--person", "nobody")).err
 
 
 async def test_what_people_wrote_cannot_drive_the_terminal_or_show_a_secret(crew):
@@ -92,14 +111,18 @@ async def test_usage_adds_up_each_way_and_says_where_no_cost_was_given(crew, cha
     assert total[0][0].endswith(f"3 model calls, 3,000 tokens in, 150 out, {whole[-1]}")
     assert (souls[1:], models[1:]) == ([["orchestrator", *whole]], [["openrouter:scripted", *whole]])
     assert [(row[0], row[1]) for row in people[1:]] == [
-        (f"slack:{chat.user_id('grace')}", "2"),
-        (f"slack:{chat.user_id('ada')}", "1"),
+        (f"grace (slack:{chat.user_id('grace')})", "2"),
+        (f"ada (slack:{chat.user_id('ada')})", "1"),
     ]
     assert [row[-1] for row in channels[1:]] == ["$0.5000", "no cost given"]
     assert [" in thread " in row[0] for row in turns[1:]] == [True] * 3
     assert caps[1] == ["THREADCREW_TURN_TOKENS, _DOLLARS", "none", "$5.00"]
+    assert caps[2][-1] == f"2,100 tokens, $0.2500 today by grace (slack:{chat.user_id('grace')})"
     assert caps[-1][-2:] == ["$0.50", "3,150 tokens, $0.5000: used up"]
     assert "only towards the caps on tokens" in note[0][0]
+    data = json.loads(await printed(crew, "usage", "--json"))
+    assert (data["total"]["dollars"], data["by"]["channel"][0]["name"]) == (0.5, "#general")
+    assert (data["caps"]["person_day"]["dollars"], data["caps"]["person_day"]["used_dollars"]) == (20, 0.25)
 
 
 async def test_a_period_holds_its_first_and_last_day_whole(crew):
@@ -117,7 +140,7 @@ async def test_a_period_holds_its_first_and_last_day_whole(crew):
     assert "--since" in (await crew.cli("usage", "--since", "2024-03-02", "--until", "2024-03-01")).err
 
 
-@pytest.mark.parametrize("command", ["--help", "threads", "usage"])
+@pytest.mark.parametrize("command", ["--help", "threads", "usage", "feedback"])
 def test_a_report_does_not_load_the_agents(tmp_path, command):
     run = [sys.executable, "-X", "importtime", "-m", "bot", command]
     done = subprocess.run(

@@ -37,15 +37,15 @@ class Operator:
         """Why each case failed, by name. With no names, every case."""
         cases = [case for case in self.cases()[0] if case.name in names or not names]
         assert len(cases) >= len(names)
-        return await self._run(cases, sandbox, **limits)
+        return await self.run(cases, sandbox, **limits)
 
     async def evaluate_in_turn(self, names):
         """One team takes these cases one after another. A name may come several times."""
         cases = {case.name: case for case in self.cases()[0]}
         copies = [cases[name].model_copy(update={"id": str(number)}) for number, name in enumerate(names)]
-        await self._run(copies, None, concurrency=1)
+        await self.run(copies, None, concurrency=1)
 
-    async def _run(self, cases, sandbox, **limits):
+    async def run(self, cases, sandbox, **limits):
         sandbox = sandbox or (None if any(case.asserts for case in cases) else "none")
         config = TeamConfig(
             self.souls, self.models, WebConfig(), SandboxConfig(self.home, sandbox), Redactor({}), os.environ
