@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from agents.seam import SetupError
-from bot.cli import evaluation, forget, index, reports, serve, setup, souls
+from bot.cli import evaluation, feedback, forget, index, serve, setup, souls, threads, usage
 
 
 class Commands(click.Group):
@@ -30,8 +30,9 @@ class Commands(click.Group):
         serve.chat,
         souls.souls,
         evaluation.evaluate,
-        reports.threads,
-        reports.usage,
+        threads.threads,
+        usage.usage,
+        feedback.feedback,
         index.index,
         forget.forget,
     ],
