@@ -100,9 +100,10 @@ async def test_a_message_steers_the_specialist_without_restarting_its_work(crew,
     await crew.idle()
 
     assert [lines_of(answer) for answer in crew.answers(first.thread)] == [["EU: cheap.", NO_SOURCE]]
-    assert [m["role"] for m in requests_of(model, "researcher")[-1].messages[-3:]] == [
+    assert [m["role"] for m in requests_of(model, "researcher")[-1].messages[-4:]] == [
         "assistant",
         "tool",
+        "user",
         "user",
     ]
     assert tavily.queries == ["prices"]
