@@ -31,6 +31,8 @@ class JsonLines(logging.Formatter):
         if record.exc_info and (error := record.exc_info[1]):
             # An exception's own text often quotes the input that caused it.
             fields["error"] = repr(error) if self._debug else type(error).__name__
+            if isinstance(error, OSError) and (error.errno or 0) > 0:
+                fields["cause"] = os.strerror(error.errno or 0)
             fields["traceback"] = "".join(traceback.format_tb(error.__traceback__))
         return json.dumps({name: self._redact(value) for name, value in fields.items()})
 

@@ -19,6 +19,13 @@ class Commands(click.Group):
 
             click.echo(Redactor(os.environ)(str(error)), err=True)
             ctx.exit(1)
+        except Exception as error:
+            from bot.database.disk import disk_fault, explained
+
+            if not (fault := disk_fault(error)):
+                raise
+            click.echo(explained(fault, getattr(error, "filename", None) or "A file"), err=True)
+            ctx.exit(1)
 
 
 @click.group(

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type, wait_exponential
 
 from agents.seam import SetupError
+from bot.database.disk import disk_fault, explained
 from bot.database.errors import DatabaseAway
 from bot.database.interface import Database, StartAgain, T
 from bot.database.migrations import migrate
@@ -42,6 +43,8 @@ async def _open_database(settings: Settings, retry: bool) -> AsyncIterator[Datab
     try:
         settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
     except OSError as error:
+        if fault := disk_fault(error):
+            raise SetupError(explained(fault, settings.home)) from error
         raise SetupError(f"THREADCREW_HOME: cannot make {settings.home}: {error.strerror}.") from error
     if settings.postgres_uri:
         from bot.database.postgres import open_postgres

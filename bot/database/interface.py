@@ -10,6 +10,7 @@ from hashlib import sha256
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from agents.seam import SetupError
+from bot.database.disk import DiskAlarm
 
 if TYPE_CHECKING:
     from agents.storage.backends import Storage
@@ -77,6 +78,7 @@ class Database(Queries):
     def __init__(self) -> None:
         self.fence: Callable[[], Awaitable[None]] = _always
         """Awaited before each call. A worker that may have been replaced waits here."""
+        self.disk_alarm = DiskAlarm()
 
     async def run(self, *statements: Statement) -> list[list[Row]]:
         return await self.with_retries(lambda: self.run_once(*statements)) if statements else []
@@ -98,7 +100,8 @@ class Database(Queries):
             except Exception as error:
                 if not self.is_transient(error):
                     raise
-                log.warning("the database did not answer (%s); trying again", type(error).__name__)
+                if not self.disk_alarm.notice(error):
+                    log.warning("the database did not answer (%s); trying again", type(error).__name__)
             await asyncio.sleep(delay)
             delay = min(delay * 2, 2)
 

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 from filelock import AsyncFileLock
 
 from agents.seam import SetupError
+from bot.database.disk import FULL, DiskAlarm, disk_fault, explained
 from bot.database.errors import DatabaseAway
 from bot.database.interface import Database, Row, T
 from bot.database.migrations.file_chunks import split_large_contents
@@ -40,6 +41,7 @@ class Sqlite(Database):
         super().__init__()
         self.dialect = "sqlite"
         self._path = path
+        self.disk_alarm = DiskAlarm(path.parent)
         # A whole transaction is one job on this thread, so the write lock never waits for the event loop.
         self._thread = ThreadPoolExecutor(1, "sqlite")
         self._connection = sqlite3.connect(path, timeout=30, isolation_level=None, check_same_thread=False)
@@ -129,6 +131,8 @@ def _result_code(error: Exception) -> int:
 
 
 def _opening_error(path: Path, error: sqlite3.Error) -> SetupError:
+    if fault := disk_fault(error, path.parent):
+        return (DatabaseAway if fault == FULL else SetupError)(explained(fault, path))
     problem, code = f"{path} cannot be opened: {error}.", _result_code(error)
     if code in (sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY):
         return SetupError(f"{problem} Let the bot write to it, or set THREADCREW_HOME to another folder.")

@@ -60,7 +60,7 @@ class Lease:
             except StartAgain:
                 raise
             except Exception as error:
-                if not self._database.is_transient(error):
+                if not (self._database.disk_alarm.notice(error) or self._database.is_transient(error)):
                     log.exception("the heartbeat could not be stored")
                 self._seen.clear()
 

@@ -13,6 +13,7 @@ from bot.index.scope import IndexScope
 from bot.index.store import ChatIndex
 from bot.platforms.history import ChatMessage, HasChatHistory
 from bot.posting.delivery import Delivery
+from bot.posting.disk_notice import DiskNotice
 from bot.posting.progress import Display
 from bot.settings import Settings
 from bot.turns.access import Access
@@ -68,6 +69,7 @@ class Core:
             triage=Triage(access, reader, delivery),
             exit=TurnExit(self.team, delivery.composer, delivery),
             display=display,
+            disk_notice=DiskNotice(self.database.disk_alarm, surface),
             names=NameKeeper(surface),
             redact=self.redact,
             unattended=unattended,

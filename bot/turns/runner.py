@@ -9,9 +9,11 @@ from dataclasses import dataclass
 
 from agents.redaction import Redactor
 from agents.seam import Answer, Drained, ModelUnavailable, Outcome, Person, Question, Silence, Team, Turn
+from bot.database.disk import disk_fault
 from bot.database.interface import Queries
 from bot.logs import working_in
 from bot.posting.composer import question_text
+from bot.posting.disk_notice import DiskNotice
 from bot.posting.progress import Display, TurnProgress
 from bot.settings import Settings
 from bot.store import lines, turns
@@ -66,6 +68,7 @@ class TurnRunner:
     triage: Triage
     exit: TurnExit
     display: Display
+    disk_notice: DiskNotice
     names: NameKeeper
     redact: Redactor
     unattended: bool
@@ -116,6 +119,7 @@ class TurnRunner:
 
         # The slot is free again before the posting, which a rate limit can drag out.
         with ExitStack() as shown, ExitStack() as slot:
+            shown.enter_context(self.disk_notice.during(turn))
             if turn.needs_team:
                 slot.enter_context(self.slots.hold(turn.author))
                 shown.enter_context(self.display.show(turn, progress))
@@ -313,7 +317,7 @@ def _apology(turn: TurnRecord, error: Exception) -> Result:
     """If even the apology could not be posted, the thread moves on without one."""
     if turn.state is TurnState.SENDING and turn.ending is Ending.BROKE:
         return Result(Ending.BROKE)
-    cause = type(error).__name__
+    cause = disk_fault(error) or type(error).__name__
     return Result(
         Ending.BROKE, f"Something went wrong on my side ({cause}). The log has it under `{turn.key}`."
     )
