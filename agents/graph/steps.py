@@ -71,8 +71,8 @@ async def task_step(task: str) -> AsyncIterator[RunningStep]:
 
 
 async def record_refusal(call: ToolCall, refusal: ToolMessage, *, built_in: bool) -> None:
-    """Record a call that was not allowed to start."""
-    await _record(replace(_step_of(call, built_in), result=str(refusal.text)))
+    """Record a call that was not allowed to start. It alone has a result without having finished."""
+    await _record(replace(_step_of(call, built_in), finished=False, result=str(refusal.text)))
 
 
 async def record_send_back(problems: Sequence[str]) -> None:

@@ -8,7 +8,7 @@ from agents.seam import Step
 from bot.cli.output import Safe, counted, iso, moment, named
 from bot.store.questions import QuestionState
 from bot.store.reports import Spent
-from bot.store.traces import Exchange, RecordedStep, TurnTrace
+from bot.store.traces import Exchange, RecordedStep, TurnTrace, status_of
 
 UNANSWERED = {
     QuestionState.UNSENT: "not posted yet",
@@ -54,7 +54,7 @@ def _step(step: Step, safe: Safe) -> Iterator[str]:
         return
     what = f"delegated to {step.soul}" if step.kind == "task" else f"{step.soul} used {step.tool}"
     ending = f"{step.seconds:.1f} s" if step.ok else f"{step.seconds:.1f} s, failed"
-    yield from _labelled(f"{what}, {ending if step.finished else 'not finished'}", step.subject, safe)
+    yield from _labelled(f"{what}, {ending if step.finished else status_of(step)}", step.subject, safe)
     if step.arguments:
         yield f"  with {safe(step.arguments)}"
     if step.result:
@@ -138,7 +138,6 @@ def _event_json(event: RecordedStep | Exchange) -> dict[str, Any]:
         "subject": step.subject,
         "arguments": step.arguments,
         "result": step.result,
-        "finished": step.finished,
-        "ok": step.ok,
+        "status": None if step.kind == "send-back" else status_of(step),
         "seconds": round(step.seconds, 3),
     }

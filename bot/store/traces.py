@@ -52,6 +52,13 @@ def kept_answer(text: str, paths: Sequence[str], redact: Redactor) -> str:
     return redact("\n".join([text, *(f"[attached: {path}]" for path in paths)]).strip())
 
 
+def status_of(step: Step) -> str:
+    """A call that was refused has the reason as its result. One that was stopped, or still runs, has none."""
+    if step.finished:
+        return "ok" if step.ok else "failed"
+    return "not run" if step.result else "not finished"
+
+
 @dataclass(frozen=True)
 class RecordedStep:
     step: Step

@@ -8,7 +8,7 @@ from agents.seam import Step
 from bot.render.plain import literal
 from bot.store.claim import ThreadClaim
 from bot.store.questions import QuestionState
-from bot.store.traces import Exchange, RecordedStep, TurnTrace, read_traces
+from bot.store.traces import Exchange, RecordedStep, TurnTrace, read_traces, status_of
 from bot.store.turns import Ending
 
 NOTHING = "I have not worked on anything in this conversation yet."
@@ -75,14 +75,12 @@ def _doing(step: Step) -> str:
         return f"was asked {_code(step.subject)}" if step.subject else "was given a task"
     if step.subject and step.tool in VERBS:
         return f"{VERBS[step.tool]} {_code(step.subject)}"
-    return f"used {_code(step.tool)}"
+    return f"{'wanted to use' if status_of(step) == 'not run' else 'used'} {_code(step.tool)}"
 
 
 def _ending(step: Step) -> str:
-    if not step.finished:
-        return " (not finished)"
     if not step.ok:
-        return " (failed)"
+        return f" ({status_of(step)})"
     return f" ({step.result})" if step.tool == "execute" and step.result else ""
 
 

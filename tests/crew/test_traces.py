@@ -81,7 +81,7 @@ async def test_a_turn_that_is_killed_twice_has_each_step_once(crew, chat, model,
     assert "1,700" in sent_back["subject"]
     assert (approval["reply"], again["reply"], approval["replied_by"]["name"]) == ("Approve", "yes", "ada")
     assert approval["replied_at"] <= again["replied_at"]
-    assert (deploy["arguments"], deploy["ok"]) == ('{"version": "v2 [secret]"}', True)
+    assert (deploy["arguments"], deploy["status"]) == ('{"version": "v2 [secret]"}', "ok")
     assert turn["answer"].startswith("Shipped.")
     assert secret not in str(crew.sql("SELECT * FROM crew_steps"))
 
