@@ -13,10 +13,12 @@ services:
       PGPASSWORD: *password
       THREADCREW_HOME: /data
       THREADCREW_SOULS: /home/crew/souls
+      THREADCREW_CHANNELS: /home/crew/channels
       PORT: "8080"
     volumes:
       - data:/data
       - ./souls:/home/crew/souls:ro
+      - ./channels:/home/crew/channels:ro
     extra_hosts:
       - host.docker.internal:host-gateway
     cap_drop: [ALL]

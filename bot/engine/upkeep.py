@@ -5,6 +5,7 @@ import itertools
 import logging
 import time
 
+from agents.seam import SetupError
 from bot.database.interface import Database
 from bot.index.expiry import expire, had_deletions_today
 from bot.index.scope import IndexScope
@@ -21,13 +22,14 @@ DAY = 24 * HOUR
 
 
 async def clean_up_hourly(database: Database, settings: Settings, eraser: Eraser) -> None:
+    needs_scrub = False
     while True:
         now = time.time()
         if settings.retention_days:
             count = await eraser.erase_idle_threads(now - settings.retention_days * DAY)
             if count:
                 log.info("erased %d threads that were past their retention", count)
-                await database.scrub()
+            needs_scrub = (needs_scrub or count > 0) and not await _scrub(database)
         past_catching_up = now - settings.catch_up_hours * HOUR - DAY
         await database.run(
             ("DELETE FROM crew_messages WHERE thread = '' AND sent_at < ?", past_catching_up),
@@ -42,6 +44,16 @@ async def clean_up_hourly(database: Database, settings: Settings, eraser: Eraser
         await asyncio.sleep(HOUR)
 
 
+async def _scrub(database: Database) -> bool:
+    """Say whether it worked. A disk that is too full for it is no reason to stop answering."""
+    try:
+        await database.scrub()
+    except SetupError as error:
+        log.error("%s It is tried again later.", error)
+        return False
+    return True
+
+
 async def clean_index_hourly(database: Database, scope: IndexScope) -> None:
     """Clearing deleted text out of SQLite's file rewrites much of it, so that is done once a day."""
     expired = 0
@@ -50,6 +62,5 @@ async def clean_index_hourly(database: Database, scope: IndexScope) -> None:
         # The first comes an hour after the start, so that a bot which restarts daily has one too.
         if (hour == 0 and expired) or (hour % 24 == 1 and (expired or await had_deletions_today(database))):
             await drop_deleted_terms(database)
-            await database.scrub()
-            expired = 0
+            expired = 0 if await _scrub(database) else 1
         await asyncio.sleep(HOUR)

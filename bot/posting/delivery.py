@@ -125,8 +125,8 @@ class Delivery:
             try:
                 if tried_since and (post := await self._find(claim, part, tried_since)):
                     return post
-                confirm = claim.confirm_unless_just_done
-                await confirm()
+                await claim.confirm_unless_just_done()
+                confirm = claim.confirm if part.file_name else claim.confirm_unless_just_done
                 return await self.surface.post(place, replace(part, before_send=confirm))
             except TransientError as error:
                 self._held_until[place.channel] = time.monotonic() + (error.retry_after or 0) + 5

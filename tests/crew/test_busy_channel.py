@@ -109,13 +109,13 @@ async def test_a_message_steers_the_specialist_without_restarting_its_work(crew,
     assert tavily.queries == ["prices"]
 
 
-async def test_an_open_question_does_not_block_another_person_and_only_its_asker_answers(crew, model):
+async def test_an_open_question_does_not_block_another_persons_question(crew, model):
     asking = team(orchestrator=[call("ask_user", question="Which?"), relay])
     model.script = lambda request: "For Bob." if request.asked.startswith("bob") else asking(request)
     await crew.start()
     thread = (await crew.ask("Fix it")).thread
 
-    assert (await crew.ask("Hello", by="bob", thread=thread, mention=True)).text == "For Bob."
+    assert (await crew.ask("You there?", by="bob", thread=thread, mention=True)).text == "For Bob."
     assert (await crew.ask("The first", thread=thread)).text == "The first"
 
 

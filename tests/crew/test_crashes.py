@@ -315,7 +315,7 @@ async def test_a_turns_checkpoints_go_when_it_ends_and_an_open_questions_stay(cr
     await crew.idle()
     kept = crew.sql("SELECT checkpoint_id FROM checkpoints ORDER BY 1")
 
-    await crew.ask("Hello", by="bob", thread=thread, mention=True)
+    await crew.ask("Are you there?", by="bob", thread=thread, mention=True)
     await crew.idle()
     assert crew.sql("SELECT checkpoint_id FROM checkpoints ORDER BY 1") == kept != []
 

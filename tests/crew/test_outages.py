@@ -140,6 +140,7 @@ async def test_a_damaged_message_or_schedule_is_set_aside_and_the_thread_goes_on
 
 async def test_checkpoints_that_cannot_be_dropped_cost_no_second_answer(crew):
     await crew.start()
+    await eventually(lambda: "serves" in crew.log)
     crew.sql("CREATE TRIGGER broken BEFORE DELETE ON checkpoints BEGIN SELECT RAISE(FAIL, 'no'); END")
 
     thread = (await crew.ask("Hello")).thread

@@ -113,7 +113,7 @@ async def test_an_admins_stop_that_is_heard_again_stops_nothing_more(crew, chat,
     model.script = lambda _: call("ask_user", question="Which?")
     await crew.start(THREADCREW_ADMINS=chat.user_id("root"))
     thread = (await crew.ask("Go")).thread
-    await crew.ask("Me too", by="root", thread=thread, mention=True)
+    await crew.ask("Can I too?", by="root", thread=thread, mention=True)
     await crew.idle()
 
     await crew.ask("stop", by="root", thread=thread, duplicate=True)
