@@ -147,7 +147,7 @@ async def test_the_native_status_is_used_and_its_stop_is_heard(chat, bot):
     chat.native_status = True
     post, question = await bot.is_asked()
     await bot.platform.busy(question.place, question, True)
-    assert chat.busy == {post.thread} and "reactions" not in post.wire
+    assert chat.busy == {post.thread} and not post.reactions
     await chat.press_native_stop(post.thread)
     await chat.until(lambda: len(bot.heard) == 2)
     stop = list(bot.heard.values())[-1]
