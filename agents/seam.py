@@ -150,6 +150,8 @@ class Action:
     ]
     text: str
     """Plain text: the fact, the request and its timing, or the channel and the period."""
+    url: str = ""
+    """Where what was made can be seen."""
 
 
 LedgerEntry = Source | Run | ToolOutput | Action

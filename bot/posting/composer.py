@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
+from urllib.parse import quote
 
 from agents.redaction import Redactor
 from agents.seam import Action, Question
@@ -30,7 +31,12 @@ def question_text(question: Question) -> str:
 
 
 def actions_text(actions: Sequence[Action]) -> str:
-    return "  \n".join(f"✓ {action.kind.capitalize()}: {literal(action.text)}" for action in actions)
+    return "  \n".join(f"✓ {action.kind.capitalize()}: {_action_subject(action)}" for action in actions)
+
+
+def _action_subject(action: Action) -> str:
+    text = literal(action.text)
+    return f"[{text}]({quote(action.url, safe=':/?#@&=%')})" if action.url else text
 
 
 @dataclass(frozen=True)
