@@ -25,21 +25,26 @@ async def run_command(
     environment: CommandEnvironment = PLAIN,
 ) -> Run:
     before = workspace.versions
-    code = await in_thread(find_referenced_code, command, workspace.root, before)
+    code = await in_thread(find_referenced_code, command, workspace.root, workspace.paths)
     async with queue.place(
         turn.person.id, on_wait=lambda: report("waiting for other commands to end")
     ) as waited:
         if waited:
             report("running a command")
+        if workspace.repo:
+            environment |= workspace.repo.environment
+            await workspace.repo.prepare(backend, workspace, seconds)
         started = time.monotonic()
         result = await backend.run(command, workspace, seconds, environment)
         took = time.monotonic() - started
     changed: list[str] = []
+    repo = workspace.repo
     if not result.stopped:
         try:
             changed = await workspace.push(turn.files, before)
         except WorkspaceFull as full:
             result = replace(result, exit_code=KILLED, stopped=str(full))
+    tree = repo.checkout.tree if repo else ""
     # Postgres stores no NUL in text.
     output = result.output.replace("\0", "\ufffd")
     if result.stopped:
@@ -49,8 +54,9 @@ async def run_command(
         names = ", ".join(map(ascii, workspace.dropped[:5]))
         output += f"\n[Removed, as only plain files with plain names are kept: {names}]"
     if changed:
-        after = await in_thread(find_referenced_code, command, workspace.root, workspace.versions)
-        code = after | {path: text for path, text in code.items() if path not in workspace.versions}
-    run = Run(turn.id, current_job().id, command, result.exit_code, output, took, changed, code)
+        paths = workspace.paths
+        after = await in_thread(find_referenced_code, command, workspace.root, paths)
+        code = after | {path: text for path, text in code.items() if path not in paths}
+    run = Run(turn.id, current_job().id, command, result.exit_code, output, took, changed, code, tree)
     await turn.ledger.add(replace(run, output=output[-RECEIPT_CHARACTERS:]))
     return run
