@@ -27,3 +27,6 @@ class SandboxConfig:
     """How many may run at once. With 0, the host's cores and memory decide."""
     install: tuple[str, ...] | None = None
     """THREADCREW_INSTALL: the packages that a thread may ask for. None allows all, and an empty list none."""
+    install_mb: int = 1024
+    """What a thread's Python packages may take on disk, and likewise its npm packages."""
+    install_seconds: int = 240
