@@ -85,6 +85,18 @@ def _repository_urls(urls: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(repository.url for repository in parse_repositories(urls))
 
 
+def _installable(values: tuple[str, ...]) -> tuple[str, ...]:
+    """Return `("on",)`, or the names of the packages that are allowed."""
+    word = " ".join(values or ["on"]).lower()
+    if word in ("on", "true", "yes", "1"):
+        return ("on",)
+    if word in ("off", "none", "false", "no", "0"):
+        return ()
+    if not re.fullmatch(r"((npm:(@[\w.*-]+/)?)?[\w.*-]+( |$))+", word):
+        raise ValueError("should be on, off, or names without versions, such as scipy,pytest-*,npm:lodash")
+    return tuple(word.split())
+
+
 Names = Annotated[tuple[str, ...], NoDecode, _split_at(r"[\s,;]+")]
 # A requirement has commas of its own, as in `sympy>=1,<2` and `dask[array,dataframe]`.
 Requirements = Annotated[tuple[str, ...], NoDecode, _split_at(r"[\s,;]+(?=[A-Za-z])(?![^\[]*\])")]
@@ -146,6 +158,8 @@ class Settings(BaseSettings):
     sandbox_processes: PositiveInt = SandboxConfig.processes
     sandbox_disk_mb: PositiveInt = SandboxConfig.disk_mb
     sandbox_commands: NonNegativeInt = SandboxConfig.commands
+    install: Annotated[Names, AfterValidator(_installable)] = ("on",)
+    install_mb: PositiveInt = SandboxConfig.install_mb
 
     souls: WatchedFolder = Path("souls")
     channels: WatchedFolder = Path("channels")
@@ -238,6 +252,8 @@ class Settings(BaseSettings):
             processes=self.sandbox_processes,
             disk_mb=self.sandbox_disk_mb,
             commands=self.sandbox_commands,
+            install=None if self.install == ("on",) else self.install,
+            install_mb=self.install_mb,
         )
         web = WebConfig(
             self.tavily_api_key, self.tavily_api_url, self.fetch_allow, self.fetch_guard, self.fetch_contact
