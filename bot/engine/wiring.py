@@ -71,6 +71,7 @@ class Core:
             display=display,
             disk_notice=DiskNotice(self.database.disk_alarm, surface),
             names=NameKeeper(surface),
+            surface=surface,
             redact=self.redact,
             unattended=unattended,
             chat=chat,

@@ -12,6 +12,7 @@ from agents.seam import Answer, Drained, ModelUnavailable, Outcome, Person, Ques
 from bot.database.disk import disk_fault
 from bot.database.interface import Queries
 from bot.logs import working_in
+from bot.platforms.interface import Surface
 from bot.posting.composer import question_text
 from bot.posting.disk_notice import DiskNotice
 from bot.posting.progress import Display, TurnProgress
@@ -34,6 +35,7 @@ from bot.turns.decide import next_due, next_turn
 from bot.turns.exit import Result, TurnExit
 from bot.turns.limits import Slots
 from bot.turns.names import NameKeeper
+from bot.turns.place import ChatPlace
 from bot.turns.team_chat import ChatAccess
 from bot.turns.triage import Triage
 from bot.turns.words import command_of
@@ -70,6 +72,7 @@ class TurnRunner:
     display: Display
     disk_notice: DiskNotice
     names: NameKeeper
+    surface: Surface
     redact: Redactor
     unattended: bool
     """Nobody sits at a terminal, so turns can be scheduled and can wait out a model's outage."""
@@ -229,6 +232,7 @@ class TurnRunner:
             started_at=started_at,
             may_wait=self.unattended,
             chat=self.chat.for_turn(claim, turn) if self.chat else None,
+            place=ChatPlace(self.surface, place) if self.unattended else None,
         )
         try:
             outcome = await self._run_until_stopped(claim, run)
