@@ -38,7 +38,7 @@ class Standing:
 
     @property
     def conflict_report(self) -> str:
-        names = ", ".join(literal.span(path, 200) for path in self.conflicts[:MOST_NAMED])
+        names = _names(self.conflicts)
         return (
             f"Your changes conflict with commits that people pushed, in {names}. Their commits are now in "
             f"/workspace/repo, and nothing of yours is lost: a text file holds both sides between `<<<<<<< "
@@ -70,9 +70,11 @@ async def _onto_target(remote: Remote, turn: Turn, standing: Standing) -> Standi
     """Prepare for a new pull request. It holds what no earlier one has merged."""
     checkout, git = standing.checkout, remote.git
     if not (target := await remote.head(checkout.branch)):
-        raise RepositoryError(
-            f"{remote.name} no longer has the branch {checkout.branch}. Call open_repo again."
-        )
+        # The branch that was opened has been merged or given up.
+        checkout = replace(checkout, branch=await remote.mirror.default_branch())
+        standing, target = replace(standing, checkout=checkout), await remote.head(checkout.branch)
+    if not target:
+        raise RepositoryError(f"{remote.name} has no branch {checkout.branch} for a pull request to go into.")
     if target == checkout.base:
         return standing
     fork = await commits.merge_base(git, checkout.base, target)
@@ -92,3 +94,24 @@ async def _move(remote: Remote, turn: Turn, standing: Standing, base: str, merge
     before = standing.checkout
     moved = await move_base(remote.git, before, turn.files, base, merged.tree, pinned=base == standing.head)
     return replace(standing, checkout=moved, merged_in=moved.tree != before.tree, conflicts=merged.conflicts)
+
+
+async def report_on_target(remote: Remote, standing: Standing) -> str:
+    """Say so if the open pull request cannot be merged into its target."""
+    head, pull_request = standing.head, standing.pull_request
+    if not head or not pull_request or not (target := await remote.head(pull_request.base)):
+        return ""
+    fork = await commits.merge_base(remote.git, head, target)
+    if not fork or fork == target:
+        return ""
+    if not (conflicts := (await commits.merge(remote.git, base=fork, ours=head, theirs=target)).conflicts):
+        return ""
+    return (
+        f"The pull request conflicts with {pull_request.base}, in {_names(conflicts)}. You cannot push a merge. "
+        f"A person can merge {pull_request.base} into its branch. Or they can close it: then open_pull_request "
+        "lets you resolve the conflict, and opens a new one with all of the work."
+    )
+
+
+def _names(paths: tuple[str, ...]) -> str:
+    return ", ".join(literal.span(path, 200) for path in paths[:MOST_NAMED])

@@ -48,7 +48,7 @@ async def checked_wording(
         return text.without_closing(redact(marked.strip()), repository, allowed)
 
     first_line = (await checked(literal.shortened(title, TITLE_CHARACTERS))).partition("\n")[0]
-    return Wording(first_line[:250] or "Proposed changes", await checked(body))
+    return Wording(first_line[:250].strip() or "Proposed changes", await checked(body))
 
 
 @dataclass(frozen=True)

@@ -22,8 +22,13 @@ _DEFINED_ISSUE = re.compile(rf"\]:\s*<?{_REFERENCE}", re.I)
 _REQUEST = re.compile(
     r"(?P<not>(?:\bnot|n['’]?t|\bnever|\bwithout|\bno need to)\s+(?:[\w-]+\s+){0,2}(?:auto-?)?)?"
     r"\b(?:clos|fix|resolv)(?:e[sd]?|ing)?\b"
-    r"(?P<list>(?:(?:[\s:,&(<\[]|\b(?:and|the|this|issues?|bugs?|tickets?)\b)*+"
+    r"(?P<list>(?:(?:[\s:,&()<>\[\]]|\b(?:and|the|this|issues?|bugs?|tickets?)\b)*+"
     r"(?:https?://[^\s()<>\[\]]+|[\w./-]{0,200}#\d+|gh-\d+|(?<=issue )\d+))+)",
+    re.I,
+)
+_LEAVE_OPEN = re.compile(
+    r"(?:\bnot|n['’]?t|\bnever|\bwithout)\s+(?:auto-?)?clos(?:e|ing)\b(?!\s+(?:issue\s+)?(?:\S*#|http)?\S*\d)"
+    r"|\b(?:leave|keep)\s+(?:\S+\s+){1,3}open\b",
     re.I,
 )
 _MENTION = re.compile(r"https?://[\w./-]+(?:/@[\w./-]+)+|(?<![A-Za-z\d])(?P<sign>@)(?=[\w*~\\\[-])")
@@ -34,7 +39,8 @@ ZERO_WIDTH_SPACE = "\u200b"
 def asked_to_close(words: str, repository: str) -> set[Issue]:
     """Give the issues that a person asked to have fixed or closed, and did not then take back."""
     issues: set[Issue] = set()
-    for request in _REQUEST.finditer(words):
+    *_, since_taken_back = _LEAVE_OPEN.split(words)
+    for request in _REQUEST.finditer(since_taken_back):
         listed = re.sub(r"(?i)(?<=issue )(?=\d)", "#", request["list"])
         named = {_issue(match, repository) for match in re.finditer(_REFERENCE, listed, re.I)}
         issues = issues - named if request["not"] else issues | named

@@ -13,7 +13,7 @@ from agents.context import current_job, current_turn
 from agents.forges.interface import ForgeError
 from agents.graph.interrupts import APPROVE, DENY, agrees, ask
 from agents.pull_requests.approval import DIFF_FILE
-from agents.pull_requests.catch_up import Standing, catch_up
+from agents.pull_requests.catch_up import Standing, catch_up, report_on_target
 from agents.pull_requests.description import NO_RUN, check_lengths
 from agents.pull_requests.feedback import read_feedback, source
 from agents.pull_requests.propose import propose
@@ -25,7 +25,6 @@ from agents.repos.checkout import Checkout, load_checkout
 from agents.repos.config import RepositoryError
 from agents.repos.registry import Repositories
 from agents.seam import Action, Turn
-from agents.tools.untrusted import mark_untrusted
 
 
 class OpenPullRequest(BaseModel):
@@ -109,9 +108,8 @@ class PullRequests:
                 checkout = await _open_checkout(turn)
                 async with open_remote(self.repos, turn, checkout.repository) as remote:
                     standing = await catch_up(remote, turn, checkout)
-        parts = [_workspace_news(standing)]
+                    parts = [_workspace_news(standing), await report_on_target(remote, standing)]
         if pull_request := standing.pull_request:
-            await mark_untrusted(turn)
             text, sources = await read_feedback(
                 remote.forge, pull_request, standing.head or pull_request.head, max(skip_comments, 0)
             )
@@ -173,7 +171,7 @@ async def _record(turn: Turn, proposal: Proposal, published: Published) -> str:
         sentences.append("Its description says that no command was run on these very files.")
     result = "\n".join([*sentences, published.remark]).strip()
     await turn.ledger.add(
-        Action(turn.id, "proposed", f"{what}, {pull_request.url}"),
+        Action(turn.id, "proposed", what, pull_request.url),
         source(pull_request.url, f"Pull request #{pull_request.number}", f"{proposal.title}\n{result}"),
     )
     return result
