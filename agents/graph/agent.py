@@ -3,7 +3,6 @@
 The node names are stored in checkpoints.
 """
 
-import time
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -15,7 +14,7 @@ from langgraph.types import Send
 from agents import evidence
 from agents.context import current_job, current_turn, report
 from agents.graph import last_run, silence, steering
-from agents.graph.occasion import cause_line, time_line
+from agents.graph.occasion import cause_line, refreshed, time_line
 from agents.graph.prompt import Frame, compose, new_frame
 from agents.graph.send_back import SENT_BACK, send_back_notice
 from agents.graph.toolbox import Toolbox
@@ -29,8 +28,6 @@ from agents.storage.memories import Memory
 SAME_STEPS = 4
 """This many equal steps in a row are a loop."""
 PREVIEW_CHARACTERS = 1_200
-STALE_TIME_SECONDS = 300
-"""A lead is told the time again after this long, as when its question waited for a reply."""
 
 
 class AgentState(Work, total=False):
@@ -167,8 +164,8 @@ async def _put_off_silence(state: Any) -> Work:
 
 def _time_if_stale(frame: Frame) -> list[AnyMessage]:
     """Return the time for a lead that was last told it long ago, and note that in the frame."""
-    now = time.time()
-    if now - frame.get("time_told", now) < STALE_TIME_SECONDS:
+    told = frame.get("time_told")
+    if told is None or (now := refreshed(told)) == told:
         return []
     frame["time_told"] = now
     return [notice("time", time_line(now))]

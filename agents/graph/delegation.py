@@ -27,7 +27,7 @@ def delegation(soul: Soul, graphs: SoulGraphs) -> ToolSpec:
     async def delegate(task: str, call: str, handoff: bool = False) -> Any:
         log.info("%s routes to %s: its model called it as a tool", current_job().soul, soul.name)
         try:
-            result = await graphs.assign(soul.name, task)
+            result = await graphs.assign(soul.name, task, label=task)
         except CalledOff:
             text = f"{soul.name} stopped, because it understood that the person no longer wants the work."
             return ToolMessage(

@@ -10,7 +10,7 @@ from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, SystemM
 
 from agents.channels import channel_instructions
 from agents.context import current_job, current_turn
-from agents.graph.occasion import time_line
+from agents.graph.occasion import refreshed, time_line
 from agents.graph.pictures import with_pictures
 from agents.graph.work import notice, spoken
 from agents.seam import ChatLine
@@ -83,8 +83,8 @@ async def new_frame(
         context.append(HumanMessage("Remembered from other threads:\n" + "\n".join(known)))
     if job.lead:
         context += map(_earlier, await turn.conversation.history())
-        frame["time_told"] = turn.started_at
-        context += [notice("occasion", text) for text in [*occasion, time_line(turn.started_at)] if text]
+        frame["time_told"] = now = refreshed(turn.started_at)
+        context += [notice("occasion", text) for text in [*occasion, time_line(now)] if text]
     else:
         frame["date"] = (
             f"{datetime.fromtimestamp(turn.started_at, ZoneInfo(turn.person.timezone)):%A %Y-%m-%d}"

@@ -54,9 +54,7 @@ class TurnProgress:
     def markdown(self) -> str:
         """Return a line for each thing that is being done, or was."""
         jobs = [job for job in self.jobs() if job.text]
-        lines = [
-            f"{'✓' if job.done else '⏳'} {_as_code(job.text[0].upper() + job.text[1:])}" for job in jobs
-        ]
+        lines = list(map(_line, jobs))
         if all(job.done for job in jobs):
             lines.append(WORKING)
         return "  \n".join(dict.fromkeys(lines))
@@ -64,6 +62,12 @@ class TurnProgress:
     def last_line(self) -> str:
         souls = ", ".join(dict.fromkeys(job.soul for job in self._jobs.values() if job.soul))
         return " · ".join(filter(None, [self.ending, f"{time.monotonic() - self._started:.0f} s", souls]))
+
+
+def _line(job: Progress) -> str:
+    if job.done:
+        return f"✓ {_as_code(job.text)}"
+    return f"⏳ {_as_code(job.text[0].upper() + job.text[1:])}"
 
 
 def _as_code(text: str) -> str:

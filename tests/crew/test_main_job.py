@@ -215,7 +215,10 @@ async def test_small_talk_is_one_call_with_a_short_prompt_that_starts_the_same_e
     await crew.start()
     thread = (await crew.ask("Hello")).thread
     await crew.ask("Thanks", thread=thread)
+    await crew.ask("Bye", thread=thread)
 
-    first, second = model.requests
-    assert len(first.system + json.dumps(first.body["tools"])) / 4 < 1500
-    assert (second.messages[:2], second.body["tools"]) == (first.messages, first.body["tools"])
+    first, second, third = model.requests
+    assert len(second.system + json.dumps(second.body["tools"])) / 4 < 1500
+    assert second.tools == [*first.tools, "stay_silent"]
+    assert second.messages[0] == first.messages[0]
+    assert (third.messages[:3], third.body["tools"]) == (second.messages[:3], second.body["tools"])

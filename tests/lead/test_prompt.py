@@ -112,7 +112,7 @@ async def test_a_lead_whose_question_waited_is_told_the_time_again(room, monkeyp
     )
     question = await room.say("Remind me in 20 minutes")
     later = datetime(2040, 1, 2, 3, 4, tzinfo=UTC).timestamp()
-    monkeypatch.setattr("agents.graph.agent.time", type("Clock", (), {"time": lambda: later}))
+    monkeypatch.setattr("agents.graph.occasion.time", type("Clock", (), {"time": lambda: later}))
 
     await room.reply(question, "The oven")
 

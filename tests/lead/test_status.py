@@ -41,4 +41,4 @@ def test_the_status_shows_work_and_no_soul():
     assert progress.markdown() == "⏳ `Searching for 'x' https://example.com`"
 
     progress.report(Progress("1", "", "done: Norway", done=True))
-    assert progress.markdown() == "✓ `Done: Norway`  \n⏳ Working on it"
+    assert progress.markdown() == "✓ `done: Norway`  \n⏳ Working on it"
