@@ -48,4 +48,10 @@ def _erase_source(row: Row) -> list[Statement]:
             PASSAGES,
             "results:%",
         ),
+        # The reason for a send-back quotes the closest passage of a source.
+        (
+            "UPDATE crew_steps SET subject = '' WHERE kind = 'send-back' "
+            "AND turn IN (SELECT key FROM crew_turns WHERE conversation = ?)",
+            row["conversation"],
+        ),
     ]
