@@ -90,6 +90,10 @@ class TeamBuilder:
         shared["schedule"] = replace(shared["schedule"], available=lambda turn: turn.schedules is not None)
         if repos := self.sandbox.repos:
             shared["open_repo"] = replace(shared["open_repo"], available=repos.is_offered)
+            from agents.pull_requests.tools import PullRequests
+
+            for tool in PullRequests(repos, self.sandbox.workspace, self.config.redact).tools():
+                shared[tool.name] = ToolSpec(tool, "built-in", available=repos.is_offered)
         room = min(self.config.models.context_tokens, MOST_ROOM)
         shared |= _chat_tools(Digester(souls[SUMMARISER], self.services.models, room))
         return shared

@@ -10,7 +10,15 @@ from agents.souls.soul import Soul
 from agents.souls.vocabulary import Vocabulary
 
 TOOLS = ("ask_user", "remember", "forget", "schedule", "web_search", "read_page", *sandbox.TOOL_NAMES)
-REPLACEABLE_TOOLS = ("calculate", "search_chat", "read_chat", "stay_silent", "open_repo")
+REPLACEABLE_TOOLS = (
+    "calculate",
+    "search_chat",
+    "read_chat",
+    "stay_silent",
+    "open_repo",
+    "open_pull_request",
+    "read_pull_request",
+)
 """A new built-in tool goes here, since a user's soul, function or server may have its name already."""
 VOCABULARY = Vocabulary(TOOLS, PROVIDERS, OPTIONS, REPLACEABLE_TOOLS)
 

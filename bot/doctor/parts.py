@@ -16,6 +16,8 @@ from agents.definitions import Definitions, read_definitions
 from agents.graph.tool_survey import ToolSurvey
 from agents.models.client import Models
 from agents.models.probe import probe
+from agents.pull_requests.checks import check_repositories
+from agents.pull_requests.tools import PullRequests
 from agents.reload.custom_tools import own_tools_in_thread
 from agents.sandbox.sandbox import open_sandbox
 from agents.seam import Check, SetupError
@@ -108,6 +110,9 @@ def _parts(
     yield Part("search", partial(_search, config, survey), NETWORK, ("TAVILY_",))
     slow_sandbox = "THREADCREW_SANDBOX_PACKAGES may take longer to install."
     yield Part("sandbox", partial(_sandbox, config, survey), slow_sandbox)
+    if config.repos.repositories:
+        trial = partial(check_repositories, config.repos)
+        yield Part("repositories", trial, NETWORK, ("THREADCREW_REPOS", "THREADCREW_FORGE"))
     for soul in souls.values():
         if (soul.folder / FILE).exists():
             name = f"{FILE} of {soul.name}"
@@ -198,6 +203,8 @@ async def _search(config: TeamConfig, survey: ToolSurvey) -> list[Check]:
 async def _sandbox(config: TeamConfig, survey: ToolSurvey) -> list[Check]:
     sandbox = await open_sandbox(config.sandbox, config.repos)
     survey.add_sandbox(sandbox)
+    if sandbox.repos:
+        survey.add_built_in(PullRequests(sandbox.repos, sandbox.workspace, config.redact).tools())
     await sandbox.close()
     return [sandbox.check()]
 
