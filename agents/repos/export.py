@@ -12,6 +12,7 @@ from agents.repos.trees import build_tree, download
 from agents.seam import Files
 
 ALTERNATES = "objects/info/alternates"
+IN_PARALLEL = {"checkout.workers": "2"}
 NO_CONVERSION = b"* -text -filter -ident -working-tree-encoding\n"
 """It overrides every `.gitattributes`, so a file has the very bytes of its blob."""
 # The files get their owner after the index is written, so git is to look only at their sizes and times.
@@ -51,7 +52,7 @@ async def export(git: Git, checkout: Checkout, files: Files, git_files: Mapping[
 
     async def check_out(tree: str) -> None:
         environment = {"GIT_WORK_TREE": str(staging), "GIT_INDEX_FILE": str(git.folder / "exported")}
-        await git.run("read-tree", "--reset", "-u", tree, environment=environment)
+        await git.run("read-tree", "--reset", "-u", tree, environment=environment, configuration=IN_PARALLEL)
 
     await check_out(checkout.base)
     shutil.copy2(git.folder / "exported", dot_git / "index")

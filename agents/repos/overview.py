@@ -24,7 +24,7 @@ HOW_TO_WORK = (
 def describe(workspace: Workspace, tree: WorkingTree) -> str:
     """This blocks."""
     checkout = tree.checkout
-    paths = [path.removeprefix(f"{FOLDER}/") for path in tree.files | tree.links]
+    paths = [path.removeprefix(f"{FOLDER}/") for path in tree.files() | tree.links()]
     lines = [
         f"{checkout.repository} is at /workspace/{FOLDER}: branch {checkout.branch}, "
         f"commit {checkout.base[:12]}, {len(paths):,} files.",

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from agents.repos.checkout import Checkout, load_checkout
 from agents.repos.config import FOLDER, Repository, RepositoryError
+from agents.repos.export import export, initial_git_files
 from agents.repos.mirror import Mirror
 from agents.repos.registry import Repositories
 from agents.repos.trees import build_tree, list_tree, move_base
@@ -48,9 +49,13 @@ class CheckoutSync:
         if not await mirror.obtain(checkout.base):
             checkout, notice = await _replace_lost_base(mirror, checkout, files)
             workspace.notices.append(notice)
-        tree = WorkingTree(workspace.root / FOLDER, workspace.owner, mirror, forge, checkout)
-        await tree.create(files, self._backend.path_of(HISTORY, mirror.objects) if self._backend else HISTORY)
-        return tree
+        history = self._backend.path_of(HISTORY, mirror.objects) if self._backend else HISTORY
+        git_files = initial_git_files(checkout, await mirror.refs(), history)
+        async with mirror.scratch() as git:
+            base = await list_tree(git, checkout.base)
+            staging = await export(git, checkout, files, git_files)
+            staging.rename(workspace.root / FOLDER)
+        return await in_thread(WorkingTree, workspace, mirror, forge, checkout, base, git_files)
 
 
 async def _is_current(workspace: Workspace, checkout: Checkout) -> bool:

@@ -54,7 +54,7 @@ def open_repo_tool(pool: WorkspacePool, sync: CheckoutSync, install: InstallDecl
                 raise ToolException(f"Error: {workspace.repo_refusal}")
             parts = [await in_thread(describe, workspace, workspace.repo)]
             if install:
-                paths = sorted(path.removeprefix(f"{FOLDER}/") for path in workspace.repo.files)
+                paths = sorted(path.removeprefix(f"{FOLDER}/") for path in workspace.repo.files())
                 parts.append(
                     await install(turn, paths, lambda path: in_thread(read_plain_file, workspace, path))
                 )

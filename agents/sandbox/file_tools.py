@@ -58,7 +58,7 @@ class WritingTool(FileTool):
 
     def remark_on_saving(self, workspace: Workspace) -> str:
         path = _locate(workspace, self.file_path)
-        if workspace.repo and is_in_repo(path) and path not in workspace.repo.files:
+        if workspace.repo and is_in_repo(path) and path not in workspace.repo.files():
             return "\n[Git ignores this path, so the file is no part of your changes, and may not last.]"
         return ""
 
@@ -263,7 +263,7 @@ def _locate(workspace: Workspace, path: str) -> str:
 def _existing(workspace: Workspace, path: str) -> Path:
     relative = _locate(workspace, path)
     if not (workspace.root / relative).exists():
-        in_repo = workspace.repo and f"{FOLDER}/{relative}" in workspace.repo.files
+        in_repo = workspace.repo and f"{FOLDER}/{relative}" in workspace.repo.files()
         hint = f" Did you mean {FOLDER}/{relative}?" if in_repo else ""
         raise ToolException(f"Error: {path} was not found.{hint}")
     return workspace.root / relative
@@ -325,7 +325,7 @@ def _find_files(workspace: Workspace, path: str, pattern: str | None, *, links: 
     target, folder = _existing(workspace, path), _locate(workspace, path)
     if target.is_file():
         return [folder]
-    paths = [*workspace.paths, *(workspace.repo.links if workspace.repo and links else ())]
+    paths = [*workspace.paths, *(workspace.repo.links() if workspace.repo and links else ())]
     if pattern and pattern.startswith("/workspace/"):
         return _matching(paths, "", pattern.removeprefix("/workspace"))
     found = _matching(paths, folder, pattern)

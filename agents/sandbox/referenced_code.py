@@ -91,7 +91,8 @@ def _implied_paths(words: list[str], folders: list[str], paths: Collection[str])
         targets = [_join(folder, word) for word in words[runner + 1 :][:10] for folder in folders]
         tests = [target for target in targets if "test" in target]
         if not any(test in paths or f"{test}.py" in paths for test in tests):
-            chosen = [target for target in targets if any(path.startswith(f"{target}/") for path in paths)]
+            listed = "\0" + "\0".join(paths)
+            chosen = [target for target in targets if f"\0{target}/" in listed]
             yield from (path for path, _ in _matches(TESTS, chosen or folders[:1], paths))
     yield from (path for path, _ in _matches(implied, folders, paths))
 
@@ -100,7 +101,11 @@ def _matches(
     patterns: Iterable[str], folders: list[str], paths: Collection[str]
 ) -> Iterator[tuple[str, int]]:
     for pattern in dict.fromkeys(_join(folder, pattern) for pattern in patterns for folder in folders):
-        yield from ((path, pattern.count("/")) for path in sorted(matching(paths, pattern)))
+        # In a repository, looking for a plain part first is many times quicker than matching every path.
+        last_name = posixpath.basename(pattern)
+        plain = "" if "[" in pattern else max(re.split(r"[*?]", last_name), key=len)
+        likely = [path for path in paths if plain in path]
+        yield from ((path, pattern.count("/")) for path in sorted(matching(likely, pattern)))
 
 
 def _join(folder: str, name: str) -> str:

@@ -71,7 +71,11 @@ class Workspace:
     @property
     def paths(self) -> Collection[str]:
         """Every plain file, less those that the repository ignores."""
-        return self.repo.files.union(self.versions) if self.repo else self.versions
+        if not self.repo:
+            return self.versions
+        paths = self.repo.files()
+        paths.update(self.versions)
+        return paths
 
     def with_notices(self, text: str) -> str:
         notices, self.notices = self.notices, []
@@ -120,12 +124,12 @@ class Workspace:
     async def read_repo(self, tree: "WorkingTree") -> tuple[Checkout, dict[str, bytes | Path]]:
         """Return the checkout that the files now make, and its blobs. Raises `WorkspaceFull`."""
         await in_thread(lambda: self._check_size(tree.walk()))
-        return await tree.read(self._disk_mb * MB)
+        return await tree.read(self._disk_mb)
 
     def check_size(self, unlinked_bytes: int = 0) -> None:
         """Raise `WorkspaceFull` past the limit. It opens no file, so it is safe while a command runs."""
         growth = self.repo.growth() if self.repo else Usage()
-        self._check_size(Usage(growth.files, growth.size + unlinked_bytes))
+        self._check_size(growth + Usage(size=unlinked_bytes))
 
     def _check_size(self, more: Usage) -> None:
         usage = measure([self.root, self.tmp], MAX_FILES, without=self.root / FOLDER if self.repo else None)
