@@ -35,7 +35,8 @@ def skip(schedule: Schedule, turn: TurnRecord, used_up: Spend) -> Result:
     reason = f"the budget for {used_up.title} is used up: {used_up.reached}"
     if schedule.is_reminder:
         return Result(Ending.FAILED, f"I can do no more than remind you, because {reason}.")
-    text = f"Schedule `{schedule.id}` is paused, because {reason}. It goes on when that resets."
+    resets = used_up.resets(schedule.timezone)
+    text = f"Schedule `{schedule.id}` is paused, because {reason}. {resets} The schedule goes on then."
     pause = schedules.set_health(schedule.id, Pause.OVER_BUDGET, schedule.failures)
     return Result(Ending.SKIPPED, text, changes=[pause])
 
