@@ -103,7 +103,8 @@ def _items(document: Document, key: str) -> list[tuple[int, str]]:
 
 
 def _ids(document: Document, key: str, kind: IdKind) -> list[str]:
-    ids, faults = [], {}
+    ids = []
+    faults: dict[int, str] = {}
     for index, item in _items(document, key):
         try:
             ids.append(kind.parse(item))

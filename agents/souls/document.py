@@ -116,7 +116,7 @@ def _quoted(description: re.Match[str]) -> str:
     return f"description: {json.dumps(text, ensure_ascii=False)}" + "\n" * description[1].count("\n")
 
 
-@lru_cache(maxsize=512)
+@lru_cache(maxsize=4096)
 def _compose(source: str, first_line: int) -> yaml.Node | None:
     """Parse front matter into nodes, which callers must not change. Composing recurses, so depth is checked first."""
     depth = 0

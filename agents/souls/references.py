@@ -81,7 +81,9 @@ def check_models(document: Document, soul: Soul, vocabulary: Vocabulary) -> None
     models: dict[Where, str] = {("fallbacks", index): model for index, model in enumerate(soul.fallbacks)}
     for where, model in (models | ({("model",): soul.model} if soul.model else {})).items():
         provider, _, name = model.partition(":")
-        if not name or name != name.strip():
+        if re.fullmatch(r"claude-[\w.-]+", model):
+            document.complain(where, f"a model is written provider:name; did you mean `anthropic:{model}`?")
+        elif not name or name != name.strip():
             providers = ", ".join(sorted(vocabulary.providers))
             document.complain(where, f"write `{model}` as provider:name; the providers are {providers}")
         elif provider not in vocabulary.providers:

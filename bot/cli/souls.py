@@ -55,7 +55,12 @@ def new(name: str, pattern: str | None) -> None:
 @souls.command("list")
 def list_souls() -> None:
     """Show the team."""
-    for soul in sorted(_team(_folder()).values(), key=lambda soul: (soul.internal, soul.name)):
+    from agents.definitions import read_definitions
+    from bot.settings import load_settings
+
+    found = read_definitions(load_settings().team)
+    for soul in sorted(found.souls.values(), key=lambda soul: (soul.internal, soul.name)):
+        led = [id for id, file in found.channels.items() if file.lead == soul.name]
         traits = ["yours" if _is_own(soul) else "built-in", *["internal"] * soul.internal]
         click.echo(f"{click.style(soul.name, bold=True)} ({', '.join(traits)})")
         click.echo(f"  {' '.join(soul.description.split())}")
@@ -63,7 +68,7 @@ def list_souls() -> None:
             soul.pattern: soul.members,
             "model": [model for model in (soul.model, *soul.fallbacks) if model],
             "tools": [*soul.tools, *(f"{server} (MCP)" for server in soul.mcp)],
-            "leads": soul.channels,
+            "leads": list(dict.fromkeys([*soul.channels, *led])),
             "open to": soul.allow,
         }
         for title, names in details.items():
