@@ -15,6 +15,7 @@ REPLACEABLE_TOOLS = (
     "search_chat",
     "read_chat",
     "stay_silent",
+    "install_packages",
     "open_repo",
     "open_pull_request",
     "read_pull_request",

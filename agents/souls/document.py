@@ -23,7 +23,7 @@ Where = tuple[str | int, ...]
 
 _BACKSLASH = "put single quotes around a value that holds a backslash"
 _PLAIN_DESCRIPTION = re.compile(
-    r"""^description[ ]*:[ \t]*+(?!["'>|]|\#[ ])(\S.*(?:\n[ ]++\S.*)*)""", re.IGNORECASE | re.MULTILINE
+    r"""^description[ ]*:[ \t]*+(?!["'>|]|\#[ ])(\S.*(?:\n++[ ]++\S.*)*)""", re.IGNORECASE | re.MULTILINE
 )
 
 

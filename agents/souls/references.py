@@ -121,7 +121,9 @@ def _check_ignored(document: Document, soul: Soul, options: type[Options]) -> No
     for key in _WORKING_KEYS:
         if document.values.get(key) and key not in options.also_reads:
             document.complain((key,), f"`{key}` {advice}")
-    for name, present in (functions.FILE, soul.code and soul.code.text), ("skills", soul.skills):
+    # Other programs beside a soul are recorded as an empty tools.py.
+    has_tools = soul.code and (soul.code.text or not soul.code.programs)
+    for name, present in (functions.FILE, has_tools), ("skills", soul.skills):
         if present:
             document.complain(("pattern",), f"`{name}` beside this file {advice}")
 

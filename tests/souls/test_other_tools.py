@@ -85,6 +85,13 @@ def test_a_subagent_loads(folder):
     assert [sum(word in warning for warning in warnings) for word in named] == [1] * len(warnings)
 
 
+def test_a_description_may_have_indented_paragraphs(folder):
+    folder.write(
+        "tester/SOUL.md", "---\ndescription: Use it to: test.\n\n  <example>\n  user: hi\n---\nTest."
+    )
+    assert load(folder)[0].description == "Use it to: test. <example> user: hi"
+
+
 def test_a_function_named_like_one_of_claude_codes_tools_keeps_its_guard(folder):
     folder.soul("tester", "needs_approval: Write")
     folder.write("tester/tools.py", 'def Write() -> str:\n    """Write."""\n')
