@@ -19,6 +19,11 @@ MAX_DEPTH = 50
 UNREADABLE = "The arguments were not valid JSON. Call the tool again."
 CUT_SHORT = "The arguments were cut off. Call the tool again with less text, in several calls if need be."
 _ARGUMENT_KEYS = ("arguments", "parameters", "args")
+_FUNCTION = re.compile(
+    r"<function=(?P<name>[^>\n]{0,100})>?(?P<body>.*?)(?:(?P<end></function>)|\Z)", re.DOTALL
+)
+_PARAMETER = re.compile(r"<parameter=([\w.-]{1,100})>(.*?)(?=<parameter=[\w.-]{1,100}>|\Z)", re.DOTALL)
+_PARAMETER_END = re.compile(r"</parameter>\s*\Z")
 
 
 @dataclass(frozen=True)
@@ -33,10 +38,43 @@ class RawToolCall:
     """The fields that the provider attached to the call and wants back, such as a thought signature."""
 
 
-def calls_in_block(block: str) -> list[RawToolCall]:
+def calls_in_block(block: str, tools: Mapping[str, Any]) -> list[RawToolCall]:
     """The calls in a `<tool_call>` block. One that cannot be read still counts, so the model hears of it."""
+    if block.lstrip().startswith("<function="):
+        return [_function_call(call, tools) for call in _FUNCTION.finditer(block)]
     name = re.search(r"""["']name["']: ?["']([\w.-]+)""", block)
     return _calls(_parse_json(block)) or [RawToolCall(name[1] if name else "", block, cut=_is_cut(block))]
+
+
+def _function_call(call: re.Match[str], tools: Mapping[str, Any]) -> RawToolCall:
+    """Read `<function=name>`, which holds Qwen's `<parameter=key>` elements or Llama's JSON."""
+    name, body = call["name"].strip(), call["body"]
+    if body.lstrip().startswith("{"):
+        return RawToolCall(name, body)
+    fields = tools.get(_match_tool(name, tools) or "", {}).get("properties", {})
+    arguments = {}
+    for key, written in _PARAMETER.findall(body):
+        # The template puts one line break on each side of a value. Any more belong to it.
+        value = _PARAMETER_END.sub("", written).removeprefix("\n").removesuffix("\n")
+        arguments[key] = value if _takes_text(fields.get(key)) else _typed(value)
+    return RawToolCall(name, arguments, cut=not call["end"] and not body.rstrip().endswith("</parameter>"))
+
+
+def _takes_text(schema: Any) -> bool:
+    if not isinstance(schema, dict):
+        return True
+    if choices := schema.get("anyOf") or schema.get("oneOf"):
+        return any(map(_takes_text, choices))
+    return "$ref" not in schema and "string" in schema.get("type", "string")
+
+
+def _typed(text: str) -> Any:
+    """Models write Python's `True` and `None` as often as JSON's. What cannot be read is left to the tool to refuse."""
+    constants = {"true": True, "false": False, "none": None, "null": None}
+    value = constants.get(text.strip().lower(), ...)
+    if value is ...:
+        value = _parse_json(text)
+    return text if value is ... else value
 
 
 def calls_as_text(text: str, tools: Mapping[str, Any]) -> list[RawToolCall]:

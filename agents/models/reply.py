@@ -13,7 +13,7 @@ from agents.models.calls import RawToolCall, calls_as_text, calls_in_block, repa
 from agents.models.faults import Fault, Kind
 from agents.models.request import Request
 from agents.models.schemas import with_declared_names
-from agents.models.text import map_strings, marked_as_cut, split_reply, storable, well_formed
+from agents.models.text import map_strings, marked_as_cut, speaks_of_tags, split_reply, storable, well_formed
 
 PREVIEW_SECONDS = 0.1
 CHARACTERS_A_TOKEN = 4
@@ -72,11 +72,11 @@ def normalise_reply(reply: RawReply, request: Request) -> AIMessage:
         raise Fault(Kind.BROKEN)
     cut = any(reason in ending for reason in _CUT)
     tools = {tool["function"]["name"]: tool["function"].get("parameters") or {} for tool in request.tools}
-    text, blocks = split_reply(reply.text)
+    text, blocks = split_reply(reply.text, tools, on_tags=speaks_of_tags(reply.text) and _is_on_tags(request))
 
     raw_calls = list(reply.calls)
     if not raw_calls and tools and request.tool_choice != "none":
-        raw_calls = [call for block in blocks for call in calls_in_block(block)]
+        raw_calls = [call for block in blocks for call in calls_in_block(block, tools)]
         if not raw_calls and (raw_calls := calls_as_text(text, tools)):
             text = ""
     if not raw_calls and not text:
@@ -104,6 +104,10 @@ def normalise_reply(reply: RawReply, request: Request) -> AIMessage:
     )
 
 
+def _is_on_tags(request: Request) -> bool:
+    return any(speaks_of_tags(str(message.text)) for message in request.messages if message.type != "system")
+
+
 def _without_replaced_calls(blocks: list[Any], ids: set[str | None]) -> list[Any]:
     """Drop the block of each call that was given a new id. It would go back twice, once with no result."""
     kept = []
@@ -117,7 +121,7 @@ def _without_replaced_calls(blocks: list[Any], ids: set[str | None]) -> list[Any
 
 
 def _preview(text: str) -> str:
-    shown = split_reply(text)[0]
+    shown = split_reply(text)[0].partition("<function=")[0].rstrip()
     if shown.startswith(("{", "[{", "[TOOL", "```json")):
         return ""
     half_a_tag = shown.rfind("<", max(len(shown) - len("</tool_response"), 0))

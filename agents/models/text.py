@@ -1,7 +1,7 @@
 """The part of a model's text that is meant for the reader. Code is never touched."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from typing import Any
 
 import regex
@@ -10,9 +10,11 @@ _THINKING = ("think", "thinking", "thought", "reasoning")
 _TOKEN = re.compile(
     r"^[ \t]*(?P<fence>```+(?=[^`\n]*$)|~~~+)"
     r"|(?P<ticks>`+)"
-    rf"|<(?P<slash>/?)(?P<tag>{'|'.join(_THINKING)}|tool_response|tool_call)>",
+    rf"|<(?P<slash>/?)(?P<tag>{'|'.join(_THINKING)}|tool_response|tool_call)>"
+    r"|^[ \t]*<function=(?P<function>[\w.-]{1,64})>(?=\s*(?:<parameter=|</function>|\{))",
     re.MULTILINE,
 )
+_FUNCTION_END = re.compile(r"</function>(?:\s*</tool_call>)?")
 _FENCE_END = re.compile(r"^[ \t]*(`+|~+)[ \t\r]*$", re.MULTILINE)
 _SENTENCE_END = tuple(".!?。！？")
 _COLONS = (":", "：")
@@ -20,7 +22,8 @@ _SENTENCE_GOES_ON = regex.compile(
     r"[ \t]+[\p{Ll}–—]|[.,;:)\"'”’，。、：）」]|[ \t]*(?:Tags?\b|标签|標籤|タグ|태그)"
 )
 _MORE_ON_THE_LINE = re.compile(r"[ \t]+\S")
-_CALL_BEGINS = re.compile(r"\s*\{(?![\w.…]+\})")
+_LIST_MARKER = re.compile(r"[ \t]*\d{1,3}\.[ \t]+")
+_CALL_BEGINS = re.compile(r"\s*(?:\{(?![\w.…]+\})|<function=[\w.-]+>\s*(?:<parameter=|</function>))")
 """A placeholder such as `{...}` is no call."""
 CUT_OFF = "*(The model's reply was cut off here, so this is incomplete.)*"
 
@@ -46,16 +49,32 @@ def map_strings(change: Callable[[str], str], value: Any) -> Any:
     return change(value) if isinstance(value, str) else value
 
 
-def split_reply(text: str) -> tuple[str, list[str]]:
-    """Return the visible text, and what each `<tool_call>` block held."""
+def speaks_of_tags(text: str) -> bool:
+    return any(f"{tag}>" in text for tag in _THINKING)
+
+
+def split_reply(text: str, tools: Collection[str] = (), *, on_tags: bool = False) -> tuple[str, list[str]]:
+    """Return the visible text, and each call: what a `<tool_call>` block held, or a `<function=…>` of `tools`.
+
+    `on_tags` says that the talk is of these very tags, so that the reply is likely to mention them.
+    """
     shown: list[str] = []
     calls: list[str] = []
     quoted: set[str] = set()
     position = 0
-    while token := next(_tags(text, position), None):
+    while token := next(_tags(text, position, tools), None):
         is_first = position == 0
         shown.append(text[position : token.start()])
+        if token["function"]:
+            # Qwen often leaves out the `<tool_call>` before it.
+            end = _FUNCTION_END.search(text, token.end())
+            position = end.end() if end else len(text)
+            calls.append(text[token.start() : position])
+            continue
         tag, position = token["tag"], token.end()
+        if on_tags and is_first and token["slash"] and tag in _THINKING and not _stands_apart(text, token):
+            shown.append(token[0])
+            continue
         # Where a block's opening is part of the text, so is its end.
         if (token["slash"] and tag in quoted) or _is_mentioned(text, token):
             shown.append(token[0])
@@ -90,6 +109,11 @@ def _block_end(text: str, opening: re.Match[str]) -> int:
     return first
 
 
+def _stands_apart(text: str, tag: re.Match[str]) -> bool:
+    """Tell whether a tag ends a paragraph in the way that chat templates end a thought."""
+    return text.startswith("\n\n", tag.end()) and not text.endswith((" ", "\n\n"), 0, tag.start())
+
+
 def _is_mentioned(text: str, tag: re.Match[str]) -> bool:
     """Tell whether a tag is a word of a sentence. Markup starts or ends a line, or touches the text beside it.
 
@@ -109,7 +133,10 @@ def _is_mentioned(text: str, tag: re.Match[str]) -> bool:
     if earlier.rstrip().endswith(_COLONS) and (tag["slash"] or tag["tag"] in _THINKING):
         return True
     if not before.strip():
-        return False
+        return bool(tag["slash"] and not earlier.strip() and _MORE_ON_THE_LINE.match(after))
+    in_quotes = before.count('"') % 2 and after.partition("\n")[0].count('"') % 2
+    if in_quotes or _LIST_MARKER.fullmatch(before):
+        return True
     if before[-1].isspace() and _MORE_ON_THE_LINE.match(after):
         return True
     if before.rstrip().endswith(_SENTENCE_END):
@@ -121,8 +148,8 @@ def _is_mentioned(text: str, tag: re.Match[str]) -> bool:
     return not (glued_to_a_word or ends_a_paragraph)
 
 
-def _tags(text: str, position: int) -> Iterator[re.Match[str]]:
-    return (token for token in _outside_code(text, position) if token["tag"])
+def _tags(text: str, position: int, tools: Collection[str]) -> Iterator[re.Match[str]]:
+    return (token for token in _outside_code(text, position) if token["tag"] or token["function"] in tools)
 
 
 def _outside_code(text: str, position: int) -> Iterator[re.Match[str]]:

@@ -8,6 +8,8 @@ from hypothesis import strategies as st
 from langchain_core.messages import HumanMessage, ToolMessage
 
 from agents.models.calls import CUT_SHORT, UNREADABLE, RawToolCall, calls_in_block, repair_calls
+from agents.models.reply import RawReply, normalise_reply
+from agents.models.request import Request
 from agents.models.text import split_reply
 from tests.fakes.model import Call, Raw, Reply, call
 
@@ -52,6 +54,9 @@ def made(reply):
         ("It writes <think>...</think> first.", None),
         ("It closes with:\n</think>\nThen it answers.", None),
         ("模型用</think>结束思考。", None),
+        ("</think> Closes the reasoning block.", None),
+        ("Two tags matter.\n\n1. <think>\n2. </think>\n\nDrop what lies between.", None),
+        ('Your log shows "done.</think>Hello" on line 4.', None),
         ("Calls stand between <tool_call> and </tool_call>, as JSON.", None),
     ],
 )
@@ -89,8 +94,11 @@ async def test_thoughts_are_never_previewed(soul):
         call("WebSearch", query="cats"),
         call("web_serach", query="cats"),
         call("functions.web_search", query="cats"),
+        "<tool_call>\n<function=web_search>\n<parameter=query>\ncats\n</parameter>\n</function>\n</tool_call>",
+        "<function=web_search>\n<parameter=query>\ncats\n</function>\n</tool_call>",
+        '<function=web_search>{"query": "cats"}</function>',
     ],
-    ids=range(12),
+    ids=range(15),
 )
 async def test_a_clumsy_call_is_understood(soul, reply):
     soul.hears(reply)
@@ -99,7 +107,48 @@ async def test_a_clumsy_call_is_understood(soul, reply):
     assert not soul.previews
 
 
-@pytest.mark.parametrize("text", ['{"name": "Ada"}', f"A call looks like this:\n```json\n{SEARCH}\n```"])
+def test_qwens_parameters_get_their_declared_types_and_a_file_keeps_its_text():
+    fields = {"text": {"type": "string"}, "count": {"type": "integer"}, "all": {"type": "boolean"}}
+    fields |= {
+        "names": {"anyOf": [{"type": "array"}, {"type": "null"}]},
+        "code": {"type": ["string", "null"]},
+    }
+    values = {"text": "  a </think>\n```\n", "count": "3", "all": "True", "names": "['a']", "code": "7"}
+    written = "".join(f"<parameter={key}>\n{value}\n</parameter>\n" for key, value in values.items())
+    tools = {"save": {"properties": fields}}
+
+    text, blocks = split_reply(
+        f"I will save it.\n\n<function=save>\n{written}</function>\n</tool_call>", tools
+    )
+
+    [saving] = calls_in_block(*blocks, tools)
+    assert (text, saving.arguments) == ("I will save it.", values | {"count": 3, "all": True, "names": ["a"]})
+
+
+@pytest.mark.parametrize(
+    ("written", "shown"),
+    [
+        ("It printed x</think>y twice.", None),
+        ("They ask about a tag.\n</think>\n\nIt ends one.", "It ends one."),
+    ],
+)
+def test_in_a_talk_about_the_tags_only_a_templates_own_ending_counts(written, shown):
+    request = Request("openai:a", [HumanMessage("What does </think> do?")])
+
+    assert normalise_reply(RawReply(pieces=[written], finish_reason="stop"), request).text == (
+        shown or written
+    )
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '{"name": "Ada"}',
+        f"A call looks like this:\n```json\n{SEARCH}\n```",
+        "Qwen writes:\n```\n<function=web_search>\n<parameter=query>a</parameter>\n</function>\n```",
+        "<function=get_weather>\n<parameter=city>Oslo</parameter>\n</function>",
+    ],
+)
 async def test_json_that_is_an_answer_stays_one(soul, text):
     soul.hears(text)
     message = await soul.ask()
@@ -114,12 +163,13 @@ async def test_json_that_is_an_answer_stays_one(soul, text):
         (Call("write_file", '{"file_path": "a", "content": "x = {}'), "write_file", CUT_SHORT),
         (Reply(calls=[Call("write_file", '{"file_path": "a"')], finish="length"), "write_file", CUT_SHORT),
         ('<tool_call>{"name": "write_file", "arguments": {"content": "de', "write_file", CUT_SHORT),
+        ("<tool_call>\n<function=write_file>\n<parameter=content>\ndef f(", "write_file", CUT_SHORT),
         (Call("web_search", "cats"), "web_search", UNREADABLE),
         (Call("web_search", '{"query": ' + "[" * 400 + "]" * 400 + "}"), "web_search", UNREADABLE),
         (Call("web_search", '["cats"]'), "web_search", UNREADABLE),
         (Call("clear_cache", "only mine"), "clear_cache_with_bad_arguments", UNREADABLE),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 async def test_a_call_past_repair_is_one_that_will_be_refused(soul, reply, name, error):
     soul.hears(reply)
@@ -151,6 +201,6 @@ async def test_ids_are_unique_in_the_whole_conversation(soul):
 @quick
 @given(st.lists(st.sampled_from([*"{}[]\"':,\\ \n\0", "name", "arguments", "1", "\\ud800"])).map("".join))
 def test_any_arguments_give_a_call_that_can_be_stored(text):
-    calls = repair_calls([RawToolCall("tool", text), *calls_in_block(text)], {"tool": {}}, ())
+    calls = repair_calls([RawToolCall("tool", text), *calls_in_block(text, {})], {"tool": {}}, ())
     assert len(calls) >= 2 and all(each["name"] and isinstance(each["args"], dict) for each in calls)
     assert b"\\u0000" not in json.dumps(calls, ensure_ascii=False).encode()
