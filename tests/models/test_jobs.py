@@ -1,14 +1,12 @@
 """A job from its first step to its last, with the real team in this process."""
 
 from dataclasses import replace
-from datetime import datetime, timedelta
 from itertools import pairwise
 
 import pytest
 
 from agents.assembly import open_team
 from agents.config import TeamConfig
-from agents.graph import prompt
 from agents.graph.toolbox import Toolbox
 from agents.models.config import ModelConfig
 from agents.redaction import Redactor
@@ -53,17 +51,12 @@ def assert_each_extends_the_last(requests):
 
 
 async def test_memories_date_history_and_tools_stay_as_they_were_at_the_start(run, model, monkeypatch):
-    class Tomorrow(datetime):
-        @classmethod
-        def now(cls, zone):
-            return datetime.now(zone) + timedelta(days=1)
-
     model.script = team(
         orchestrator=[call("remember", fact="We like owls"), call("ask_user", question="Which?"), "Noted."]
     )
     turn = standalone_turn("thread", "Remember that we like owls")
     question = await run(turn)
-    monkeypatch.setattr(prompt, "datetime", Tomorrow)
+    turn = replace(turn, started_at=turn.started_at + 86_400)
     turn.conversation.earlier.append(ChatLine("aside", "person", "Bob", "Meanwhile"))
     offered = Toolbox.offered
     monkeypatch.setattr(
@@ -78,7 +71,7 @@ async def test_memories_date_history_and_tools_stay_as_they_were_at_the_start(ru
     await run(replace(turn, id="next"))
     before, after = model.requests[0], model.requests[-1]
     assert "Remembered" in after.text and "Meanwhile" in after.text
-    assert after.system != before.system and "coder" not in after.tools
+    assert after.system == before.system and "coder" not in after.tools
 
 
 async def test_a_prompt_that_was_cut_short_stays_so(run, model):
