@@ -93,8 +93,14 @@ class Eraser:
 
     async def erase_idle_threads(self, before: float) -> int:
         """Erase the threads idle since then, unless they have a schedule or work in hand. Memories stay."""
+        # Being due is no sign of work: at start-up, catching up makes a thread due for messages that it already has.
+        in_hand = (
+            "SELECT 1 FROM crew_messages WHERE thread = t.key AND state = 'new' UNION ALL "
+            f"SELECT 1 FROM crew_turns WHERE thread = t.key AND ({ACTIVE} OR state = 'sending')"
+        )
         idle = (
-            "SELECT * FROM crew_threads WHERE active_at < ? AND due_at IS NULL AND key > ? "
+            "SELECT * FROM crew_threads t WHERE active_at < ? AND coalesce(due_at, 0) = 0 AND key > ? "
+            f"AND NOT EXISTS ({in_hand}) "
             "AND key NOT IN (SELECT thread FROM crew_schedules WHERE paused IS NULL) ORDER BY key LIMIT 1"
         )
         count, last_key = 0, ""
