@@ -33,7 +33,7 @@ async def case_of(
         "cause": turn.cause,
         "history": [{"role": line.role, "name": line.name, "text": line.text} for line in given.earlier],
         "pages": [{"url": s.url, "title": s.title, "text": s.text} for s in given.sources if not s.author],
-        "messages": [_chat_message(source) for source in given.sources if source.author],
+        "messages": [chat_message(source) for source in given.sources if source.author],
     }
     for asked in trace.exchanges:
         if asked.reply and not asked.question.approval:
@@ -45,7 +45,7 @@ async def case_of(
     return CaseFile.model_validate(Safe().data(fields))
 
 
-def _chat_message(source: Source) -> dict[str, Any]:
+def chat_message(source: Source) -> dict[str, Any]:
     """The ledger has a message's author, channel and date only in the words that the model was shown."""
     message: dict[str, Any] = {
         "url": source.url,

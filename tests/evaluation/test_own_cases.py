@@ -1,12 +1,16 @@
 """The operator's own cases, as people edit them and as they are graded."""
 
+from datetime import UTC
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from agents.evaluation.cases import own_cases
 from agents.evaluation.own_cases import CaseFile, case_text, read_case_files
-from agents.seam import SetupError
+from agents.seam import ChatPost, SetupError, Source
+from agents.tools.chat_text import title_of
+from bot.cli.case_export import chat_message
 from tests.fakes.model import call
 from tests.rig.scripts import team
 
@@ -89,3 +93,13 @@ async def test_each_expectation_can_fail_and_pass(operator, model, tmp_path):
         "own/unused": "did not call coder",
         "own/invented": "part of the answer is marked unverified",
     }
+
+
+def test_a_chat_message_is_exported_with_its_author_channel_and_age():
+    post = ChatPost("https://chat.example.org/1", "slack:U1", "Ines in Ops", "#ops", 0, "It is 4711.")
+    source = Source(
+        post.url, post.url, title_of(post, UTC), f"{post.text}\n\nSent on Thu.", 3 * 86400, post.author
+    )
+
+    wanted = {"url": post.url, "text": post.text, "by": "Ines in Ops", "channel": "#ops", "days_ago": 3}
+    assert chat_message(source) == wanted
