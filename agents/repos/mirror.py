@@ -4,12 +4,13 @@ import asyncio
 import os
 import re
 import tempfile
+import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from hashlib import sha256
 from pathlib import Path
 
-from filelock import AsyncFileLock
+from filelock import FileLock, Timeout
 
 from agents.repos.config import FETCH_SECONDS, MAX_MIRROR_MB, Repository, RepositoryError
 from agents.repos.git import Git, GitFailed, GitResult
@@ -18,6 +19,7 @@ from agents.sandbox.folders import remove
 from agents.sandbox.threads import in_thread
 
 WATCH_SECONDS = 0.25
+LOCK_SECONDS = 0.05
 OBJECT_ID = re.compile(r"[0-9a-f]{40}")
 KEEP_EVERYTHING = {"gc.pruneExpire": "never", "gc.autoDetach": "false", "maintenance.autoDetach": "false"}
 """A thread's base commit may be on no branch any more."""
@@ -121,7 +123,7 @@ class Mirror:
 
     async def _fetch(self, *arguments: str) -> None:
         await in_thread(self._create)
-        async with AsyncFileLock(self._git.folder.with_suffix(".lock")):
+        async with self._locked():
             await in_thread(self._remove_leftovers)
             options = ("--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
             fetch = asyncio.create_task(
@@ -139,6 +141,23 @@ class Mirror:
                 fetch.cancel()
                 await asyncio.gather(fetch, return_exceptions=True)
                 await in_thread(self._remove_leftovers)
+
+    @asynccontextmanager
+    async def _locked(self) -> AsyncIterator[None]:
+        """The wait ends, as the worker that holds the lock may be frozen."""
+        lock = FileLock(self._git.folder.with_suffix(".lock"), thread_local=False)
+        deadline = time.monotonic() + FETCH_SECONDS
+        while not lock.is_locked:
+            try:
+                lock.acquire(blocking=False)
+            except Timeout:
+                if time.monotonic() > deadline:
+                    raise RepositoryError(f"Another fetch of {self.repository.name} has not ended.") from None
+                await asyncio.sleep(LOCK_SECONDS)
+        try:
+            yield
+        finally:
+            lock.release()
 
     def _remove_leftovers(self) -> None:
         """A git that was killed leaves locks, which would fail every later fetch, and half a pack."""

@@ -1,5 +1,6 @@
 """Keeps `/workspace/repo` equal to the thread's stored checkout, for the turns that may use it."""
 
+import logging
 from contextlib import suppress
 from dataclasses import replace
 
@@ -15,6 +16,8 @@ from agents.sandbox.threads import in_thread
 from agents.sandbox.usage import WorkspaceFull
 from agents.sandbox.workspace import Workspace
 from agents.seam import Files, Turn
+
+log = logging.getLogger(__name__)
 
 NAMED_FILES = 10
 
@@ -39,8 +42,12 @@ class CheckoutSync:
                 await in_thread(workspace.remove_repo)
                 workspace.repo = await self._create(workspace, turn.files, repository, checkout)
         except RepositoryError as error:
-            await in_thread(workspace.remove_repo)
             workspace.repo_refusal = str(error)
+        except OSError as error:
+            log.warning("Could not write the checkout of %s", checkout.repository, exc_info=True)
+            workspace.repo_refusal = f"Its files could not be written: {error.strerror}."
+        if workspace.repo_refusal:
+            await in_thread(workspace.remove_repo)
 
     async def _create(
         self, workspace: Workspace, files: Files, repository: Repository, checkout: Checkout
@@ -71,7 +78,7 @@ async def _is_current(workspace: Workspace, checkout: Checkout) -> bool:
 
 
 async def _replace_lost_base(mirror: Mirror, checkout: Checkout, files: Files) -> tuple[Checkout, str]:
-    """Lay the changed files over the branch as it is now, after a force-push that the mirror never preceded."""
+    """Lay the changed files over the branch as it is now, since a force-push has removed their base."""
     refs = await mirror.refs()
     if f"refs/heads/{checkout.branch}" not in refs:
         checkout = replace(checkout, branch=await mirror.default_branch())

@@ -31,7 +31,7 @@ InstallDeclared = Callable[[Turn, Collection[str], Callable[[str], Awaitable[byt
 
 class OpenRepo(BaseModel):
     """Put one of the team's git repositories at /workspace/repo, to change its code or answer questions about it.
-    `repo` is owner/name; give "" to learn which there are. It stays open for the thread."""
+    `repo` is owner/name; give "" to learn which there are. Call it at the start of each task; your changes are kept."""
 
     repo: str
     branch: str | None = None

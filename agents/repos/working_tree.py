@@ -34,6 +34,7 @@ class WorkingTree:
         self.checkout = checkout
         """As it is stored."""
         self.forge = forge
+        self._objects = mirror.objects
         self.environment = CommandEnvironment({HISTORY: mirror.objects}, NO_SYSTEM_FILES)
         self.is_checked = True
         """Nothing has written to the tree since it was last found to equal `checkout`."""
@@ -60,7 +61,7 @@ class WorkingTree:
 
     @property
     def has_history(self) -> bool:
-        return self._finder.has_history
+        return self._finder.has_history and self._objects.exists()
 
     def files(self) -> set[str]:
         """Return the workspace paths of the plain files that are not ignored."""

@@ -100,16 +100,17 @@ class ReadFile(FileTool):
                 f"Error: the file has {total} lines. Give a lower `offset` and a `limit` above 0."
             )
         shown: list[str] = []
-        room = READ_CHARACTERS
+        path, room = _locate(workspace, self.file_path), READ_CHARACTERS
+        is_numbered = workspace.repo is not None and is_in_repo(path)
+        margin = len(f"{total}\t\n") if is_numbered else 1
         for line in islice(_lines(content), first, min(first + limit, total)):
             if shown and len(line) > room:
                 break
             shown.append(_shortened(line, READ_CHARACTERS))
-            room -= len(line) + 1
+            room -= len(line) + margin
         last = first + len(shown)
         more = f" | next offset {last}" if last < total else ""
-        path = _locate(workspace, self.file_path)
-        if workspace.repo and is_in_repo(path):
+        if is_numbered:
             self._sources = sources_for(workspace.repo, path, first + 1, shown)
             more += f" | {self._sources[0].url}" if self._sources else " | not as committed, so no permalink"
             shown = [f"{number}\t{line}" for number, line in enumerate(shown, start=first + 1)]
