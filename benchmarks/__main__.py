@@ -2,11 +2,9 @@
 
 import asyncio
 import os
-import signal
 import subprocess
 import sys
-import time
-from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 import click
@@ -15,13 +13,19 @@ from benchmarks.speed import commands, compared, growth
 from benchmarks.speed.bench import Bench, py_spy
 from benchmarks.speed.contenders import CACHE, PEERS
 from benchmarks.speed.isolation import cutting_off
-from benchmarks.speed.stage import NoAnswer
-from benchmarks.speed.table import Line, machine, ours, table
+from benchmarks.speed.rows import measure
+from benchmarks.speed.table import machine, table
 
-WITH_PEERS = {"latency": compared.latency, "prompt": compared.prompt, "burst": compared.burst}
+WITH_PEERS = {
+    "latency": compared.latency,
+    "prompt": compared.prompt,
+    "burst": compared.burst,
+    "start": compared.start,
+}
 ROWS = {
     **WITH_PEERS,
     "handoff": compared.handoff,
+    "prefix": compared.prefix,
     "crowd": growth.crowd,
     "long-thread": growth.long_thread,
     "stored": growth.stored,
@@ -44,22 +48,6 @@ def start_again_for_peers() -> None:
             except subprocess.CalledProcessError:
                 click.echo(f"{peer.name} is skipped: it could not be installed.")
     os.execvp(prefix[0], [*prefix, sys.executable, *sys.orig_argv[1:], "--cut-off"])
-
-
-async def measure(bench: Bench, names: Sequence[str]) -> list[Line]:
-    lines = []
-    # The bots have sessions of their own, so they end only if this command unwinds.
-    if task := asyncio.current_task():
-        asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, task.cancel)
-    for name in names:
-        started = time.monotonic()
-        try:
-            lines += await ROWS[name](bench)
-        except NoAnswer as failure:
-            click.echo(failure, err=True)
-            lines.append(ours(name, "no answer", "an answer", met=False))
-        click.echo(f"{name} took {time.monotonic() - started:.0f} s", err=True)
-    return lines
 
 
 @click.command()
@@ -85,7 +73,8 @@ def main(only: tuple[str, ...], scale: float, peers: bool, profile: Path | None,
     about = [machine(), *(peer.packages[0] for peer in running)]
     if scale != 1:
         about.append(f"scale {scale:g}, while the targets are for scale 1")
-    lines = asyncio.run(measure(Bench(running, scale, profile), names))
+    bench = Bench(running, scale, profile)
+    lines = asyncio.run(measure({name: partial(ROWS[name], bench) for name in names}))
     click.echo(f"{table(lines)}\n\n{'; '.join(about)}")
 
 

@@ -2,17 +2,14 @@
 
 import asyncio
 import os
-import signal
 import sys
-import time
-from collections.abc import Sequence
 
 import click
 
 from benchmarks.bounds import retention, signs, work
 from benchmarks.speed.isolation import cutting_off, only_loopback
-from benchmarks.speed.stage import NoAnswer
-from benchmarks.speed.table import Line, machine, ours, table
+from benchmarks.speed.rows import measure
+from benchmarks.speed.table import machine, table
 
 ROWS = {
     "no-load": work.no_load,
@@ -26,22 +23,6 @@ ROWS = {
 }
 
 
-async def measure(names: Sequence[str]) -> list[Line]:
-    # The bot has a session of its own, so it ends only if this command unwinds.
-    if task := asyncio.current_task():
-        asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, task.cancel)
-    lines = []
-    for name in names:
-        started = time.monotonic()
-        try:
-            lines += await ROWS[name]()
-        except NoAnswer as failure:
-            click.echo(failure, err=True)
-            lines.append(ours(name, "no answer", "an answer", met=False))
-        click.echo(f"{name} took {time.monotonic() - started:.0f} s", err=True)
-    return lines
-
-
 @click.command()
 @click.option("--only", multiple=True, type=click.Choice([*ROWS]), help="Run this row. May be repeated.")
 def main(only: tuple[str, ...]) -> None:
@@ -52,7 +33,7 @@ def main(only: tuple[str, ...]) -> None:
     if not only_loopback() and (prefix := cutting_off()):
         os.execvp(prefix[0], [*prefix, sys.executable, *sys.orig_argv[1:]])
     about = machine()
-    lines = asyncio.run(measure([name for name in ROWS if name in only or not only]))
+    lines = asyncio.run(measure({name: row for name, row in ROWS.items() if name in only or not only}))
     click.echo(f"{table(lines)}\n\n{about}")
     if any(line.met is False for line in lines):
         raise SystemExit(1)

@@ -8,6 +8,7 @@ from collections import Counter
 from typing import Any
 
 from benchmarks.chaos.judge import answer_to
+from benchmarks.chaos.unasked import reply_to
 from tests.fakes.model import BreakOff, Call, Fail, Request, call, text_of
 from tests.fakes.tavily import result
 from tests.rig.scripts import soul_of
@@ -24,7 +25,8 @@ def question_text(name: str, soul: str) -> str:
 
 
 class Services:
-    def __init__(self, seed: int, failing: float) -> None:
+    def __init__(self, seed: int, failing: float, reminder_seconds: float) -> None:
+        self._reminder_seconds = reminder_seconds
         self._random = random.Random(f"services {seed}")
         self._failing = failing
         self._endings: dict[tuple[str, str, int], str] = {}
@@ -39,7 +41,10 @@ class Services:
         """Seconds from a model call being cut off to the next call of its turn."""
 
     async def model(self, request: Request) -> Any:
-        step, reply = _lead(request) if soul_of(request) == "orchestrator" else _specialist(request)
+        if unasked := reply_to(request, self._reminder_seconds):
+            step, reply = (unasked[0], "orchestrator", len(request.results)), unasked[1]
+        else:
+            step, reply = _lead(request) if soul_of(request) == "orchestrator" else _specialist(request)
         turn = step[0]
         if turn in self._cut_at:
             self.recoveries.append(time.monotonic() - self._cut_at.pop(turn))

@@ -1,6 +1,7 @@
 """One chaos run. The seed fixes the questions and the order of the blows; the scheduler decides the rest."""
 
 import asyncio
+import math
 import random
 import statistics
 import time
@@ -14,6 +15,7 @@ from pathlib import Path
 from benchmarks.chaos.fleet import Fleet
 from benchmarks.chaos.judge import Asked, Verdict, judge
 from benchmarks.chaos.services import Services, question_text
+from benchmarks.chaos.unasked import Unasked
 from tests.fakes.discord import FakeDiscord
 from tests.fakes.model import FakeModel
 from tests.fakes.slack import FakeSlack
@@ -45,6 +47,9 @@ class Plan:
     failing: float = 0.05
     rate: float = 5
     seed: int = 1
+    unasked: float = 0.2
+    """Alerts, reminders and thanks, for each question."""
+    reminder_seconds: float = 20
 
 
 @dataclass(frozen=True)
@@ -53,6 +58,7 @@ class Outcome:
     services: Services
     fleet: Fleet
     threads: int
+    unasked: int
     model_calls: int
     seconds: float
 
@@ -76,7 +82,8 @@ class Outcome:
             "  repeated, made to fail": repeats["failed"],
             "searches repeated, had finished": self.services.repeated_searches,
             "recovery time": recovery,
-            "run": f"{self.threads} threads, {self.fleet.kills} kills, {self.seconds:.0f} s",
+            "run": f"{self.threads} threads, {self.unasked} alerts, reminders and thanks, "
+            f"{self.fleet.kills} kills, {self.seconds:.0f} s",
         }
         return "\n".join(f"{name:33}{value}" for name, value in rows.items())
 
@@ -101,6 +108,7 @@ class Crowd:
         self._talks = [self._new_talk() for _ in range(OPEN_THREADS)]
         self.asked = defaultdict[Thread, list[Asked]](list)
         self.count = 0
+        self.unasked = Unasked(chat, plan.seed, plan.duplicated)
 
     def _new_talk(self) -> Talk:
         people = self._random.sample(PEOPLE, self._random.choice([1, 1, 2, 3]))
@@ -127,7 +135,10 @@ class Crowd:
         await asyncio.sleep(chance.uniform(0.2, 1.8) / self._plan.rate)
 
     def verdict(self) -> Verdict:
-        verdict = judge(self.asked, {thread: self._chat.posts(thread) for thread in self._chat.threads})
+        others = {case.message.thread for case in self.unasked.cases}
+        threads = [thread for thread in self._chat.threads if thread not in others]
+        verdict = judge(self.asked, {thread: self._chat.posts(thread) for thread in threads})
+        self.unasked.add_to(verdict)
         verdict.signs = len(self._chat.busy)
         return verdict
 
@@ -140,7 +151,7 @@ class Crowd:
 
 
 async def run(plan: Plan, folder: Path) -> Outcome:
-    services = Services(plan.seed, plan.failing)
+    services = Services(plan.seed, plan.failing, plan.reminder_seconds)
     async with AsyncExitStack() as stack:
         cluster = stack.enter_context(Cluster(durable=True)) if plan.database == "postgres" else None
         chat = await stack.enter_async_context({"slack": FakeSlack, "discord": FakeDiscord}[plan.platform]())
@@ -149,7 +160,9 @@ async def run(plan: Plan, folder: Path) -> Outcome:
         crew = Deployment(folder, model, chat=chat, postgres=cluster and cluster.uri)
         await stack.enter_async_context(crew)
         crew.env |= {"TAVILY_API_KEY": "tvly-the-search-key", "TAVILY_API_URL": search.url}
-        fleet, crowd = Fleet(crew, plan.workers), Crowd(chat, plan)
+        crowd = Crowd(chat, plan)
+        crowd.unasked.set_up(crew)
+        fleet = Fleet(crew, plan.workers)
         stack.callback(asyncio.create_task(fleet.supervise()).cancel)
         await fleet.ready()
         await chat.connected(plan.workers)
@@ -157,13 +170,16 @@ async def run(plan: Plan, folder: Path) -> Outcome:
         started = time.monotonic()
         chat.fail_share(plan.failing, plan.seed)
         async with asyncio.TaskGroup() as group:
-            group.create_task(_ask_and_kill(plan, crowd, fleet, services))
+            asking = group.create_task(_ask_and_kill(plan, crowd, fleet, services))
+            group.create_task(crowd.unasked.run(plan.rate * plan.unasked, asking))
             if cluster:
                 group.create_task(_outage(plan, crowd, cluster))
         await _settle(crowd, crew)
         seconds = time.monotonic() - started
         (folder / "threads.txt").write_text(crowd.transcript())
-        return Outcome(crowd.verdict(), services, fleet, len(crowd.asked), model.count, seconds)
+        return Outcome(
+            crowd.verdict(), services, fleet, len(crowd.asked), len(crowd.unasked.cases), model.count, seconds
+        )
 
 
 async def _ask_and_kill(plan: Plan, crowd: Crowd, fleet: Fleet, services: Services) -> None:
@@ -204,7 +220,7 @@ async def _outage(plan: Plan, crowd: Crowd, cluster: Cluster) -> None:
 
 async def _settle(crowd: Crowd, crew: Deployment) -> None:
     """Wait for the last answers, and then for any second copy of one."""
-    fewest, deadline = crowd.count + 1, 0.0
+    fewest, deadline = math.inf, 0.0
     while missing := len(crowd.verdict().lost):
         if missing < fewest:
             fewest, deadline = missing, time.monotonic() + QUIET_SECONDS

@@ -13,7 +13,7 @@ from benchmarks.speed.table import Line, cores, ours
 from tests.rig.postgres import Cluster, programs
 from tests.rig.scripts import team
 
-MOST_MEGABYTES = 400
+MOST_MEGABYTES = 300
 MOST_SLOWING = 1.2
 LEAST_GAIN = 1.7
 CORES_FOR_TWO = 4

@@ -53,9 +53,10 @@ async def test_each_question_gets_one_answer_in_order_through_kills_and_faults(t
     if database == "postgres" and not programs():
         pytest.skip("Postgres is not installed")
 
-    outcome = await run(Plan(database, questions=50, workers=workers, kills=4), tmp_path)
+    outcome = await run(Plan(database, questions=50, workers=workers, kills=4, reminder_seconds=3), tmp_path)
 
     assert outcome.verdict.kept, str(outcome)
     assert not outcome.verdict.failed, str(outcome)
     assert (outcome.verdict.stop_buttons, outcome.verdict.signs) == (0, 0), str(outcome)
+    assert outcome.unasked >= 4
     assert outcome.services.recoveries, "no kill landed inside a model call"
