@@ -25,7 +25,7 @@ KERNEL_FOLDERS = (
 
 class Bubblewrap(Local):
     summary = "no network, no host files, no host processes"
-    model_notes = "There is no network, so nothing can be downloaded or installed."
+    model_notes = "There is no network, so a command can download nothing."
     has_network = False
     confines_locally = True
 

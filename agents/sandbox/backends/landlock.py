@@ -33,7 +33,7 @@ class Landlock(Local):
     summary = "no network, no host files; weaker than bubblewrap, as names of host files can be tested"
     model_notes = (
         "Programs cannot open /workspace or /tmp by those names, and multiprocessing does not work. "
-        "There is no network, so nothing can be downloaded or installed."
+        "There is no network, so a command can download nothing."
     )
     has_network = False
     confines_locally = True

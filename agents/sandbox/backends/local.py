@@ -36,7 +36,7 @@ LaunchPlan = dict[str, object]
 
 class Local:
     summary = "code runs with the bot's own rights and can read its secrets"
-    model_notes = "Install nothing."
+    model_notes = "Commands must install nothing."
     has_network = True
     confines_locally = False
     shares_folders = True

@@ -44,7 +44,7 @@ class Seatbelt(Local):
     summary = "no network, no host files; weaker than bubblewrap, as a process that detaches can live on"
     model_notes = (
         "Programs cannot open /workspace or /tmp by those names. "
-        "There is no network, so nothing can be downloaded or installed."
+        "There is no network, so a command can download nothing."
     )
     has_network = False
     confines_locally = True

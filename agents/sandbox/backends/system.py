@@ -62,6 +62,7 @@ def environment(tmp: str, packages: str) -> dict[str, str]:
         "LANG": "C.UTF-8",
         "MPLBACKEND": "Agg",
         "OPENBLAS_NUM_THREADS": "1",
+        "OPENSSL_CONF": os.devnull,  # Node does not start if the host's file exists and cannot be read.
         "PYTHONUNBUFFERED": "1",
         "PYTHONDONTWRITEBYTECODE": "1",
         "PYTEST_ADDOPTS": "-p no:cacheprovider",
