@@ -25,7 +25,7 @@ class Branch:
 
 
 def branch_name(thread_id: str, title: str, serial: int) -> str:
-    words = re.findall(r"[a-z\d]+", title.lower())[:5]
+    words = [word for word in re.findall(r"\w+", title.lower()) if word.isascii()][:5]
     mark = sha256(f"{thread_id}:{serial}".encode()).hexdigest()[:8]
     return PREFIX + "-".join([*(word[:16] for word in words), mark])
 

@@ -42,6 +42,8 @@ ENABLED = false
 ISSUE_INDEXER_TYPE = db
 [queue]
 TYPE = channel
+[queue.push_update]
+TYPE = immediate
 [actions]
 ENABLED = false
 [i18n]
