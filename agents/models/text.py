@@ -67,8 +67,8 @@ def split_reply(text: str, tools: Collection[str] = (), *, on_tags: bool = False
         shown.append(text[position : token.start()])
         if token["function"]:
             # Qwen often leaves out the `<tool_call>` before it.
-            end = _FUNCTION_END.search(text, token.end())
-            position = end.end() if end else len(text)
+            closing = _FUNCTION_END.search(text, token.end())
+            position = closing.end() if closing else len(text)
             calls.append(text[token.start() : position])
             continue
         tag, position = token["tag"], token.end()
