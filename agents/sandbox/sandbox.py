@@ -13,6 +13,7 @@ from langchain_core.tools import BaseTool
 from langgraph.prebuilt import ToolRuntime
 
 from agents.documents.reader import DocumentReader
+from agents.packages.tool import SandboxPackages
 from agents.repos.config import ReposConfig
 from agents.sandbox.backends import BACKENDS, FIXES
 from agents.sandbox.backends.interface import Backend, BackendUnavailable
@@ -55,9 +56,11 @@ class Sandbox:
         self.description = description
         queue = CommandQueue(command_limit(config))
         self._documents = DocumentReader()
+        self._packages = SandboxPackages(config, backend, programs)
         self.tools: dict[str, BaseTool] = build_tools(
-            self._pool, backend, queue, config.seconds, description, self._documents
+            self._pool, backend, queue, config.seconds, description, self._documents, self._packages
         )
+        self.tools |= self._packages.tools(self._pool)
         self._read_tables = read_file_tool(self._pool, self._documents, csv_as_stored=False)
         # The evidence check asks which languages could have been run.
         self.tools["execute"].metadata = {"programs": list(programs)}
@@ -72,7 +75,9 @@ class Sandbox:
 
         self.repos = Repositories(config, self._config.home, self._folder.path)
         self._pool.checkouts = CheckoutSync(self.repos, self._backend)
-        self.tools["open_repo"] = open_repo_tool(self._pool, self._pool.checkouts, None)
+        self.tools["open_repo"] = open_repo_tool(
+            self._pool, self._pool.checkouts, self._packages.install_declared
+        )
 
     def workspace(self, runtime: ToolRuntime) -> AbstractAsyncContextManager[Workspace]:
         """Hold the thread's workspace for a tool call, up to date and after the step's earlier calls."""

@@ -12,6 +12,7 @@ from pydantic import BaseModel
 from agents.context import current_turn
 from agents.documents.reader import DocumentReader
 from agents.documents.tool import read_document, record_csv_lines
+from agents.packages.tool import SandboxPackages
 from agents.sandbox.backends.interface import Backend, BackendUnavailable
 from agents.sandbox.commands import run_command
 from agents.sandbox.config import MAX_COMMAND_BYTES, RESULT_CHARACTERS
@@ -36,14 +37,17 @@ def build_tools(
     seconds: int,
     refusal: str,
     documents: DocumentReader,
+    packages: SandboxPackages,
 ) -> dict[str, BaseTool]:
     async def execute(runtime: ToolRuntime, command: str) -> str:
         if backend is None:
             raise ToolException(refusal)
         _check_command(command)
+        turn = current_turn()
         async with workspace_for(pool, runtime) as workspace:
             try:
-                run = await run_command(command, backend, queue, workspace, current_turn(), seconds)
+                async with packages.environment(turn, workspace) as environment:
+                    run = await run_command(command, backend, queue, workspace, turn, seconds, environment)
             except BackendUnavailable as error:
                 raise ToolException(f"Error: the sandbox failed: {error}") from error
             if workspace.repo_refusal:
