@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from agents.repos.checkout import FILE, SUBMODULE, Change, Checkout, Entry
@@ -10,7 +10,7 @@ from agents.repos.export import ALTERNATES
 from agents.repos.ignore import find_ignored
 from agents.repos.mirror import Mirror
 from agents.repos.scanner import Scanner, blob_id
-from agents.repos.trees import tree_id
+from agents.repos.tree_hasher import TreeHasher
 from agents.sandbox.config import MAX_FILES, MB
 from agents.sandbox.threads import in_thread
 from agents.sandbox.usage import WorkspaceFull
@@ -23,13 +23,25 @@ GIT_FOLDER = re.compile(r"(?i)(?:^|[/\\])(?:\.git|git~1)[. ]*(?:[/\\:]|$)")
 """Git stores no path that has such a part."""
 
 
+@dataclass(frozen=True)
+class Base:
+    """What the host exported, before it laid the changes over it."""
+
+    files: Mapping[str, Entry]
+    folders: Mapping[str, str]
+    git_files: Mapping[str, bytes]
+
+
 class ChangeFinder:
-    def __init__(
-        self, scanner: Scanner, mirror: Mirror, base: Mapping[str, Entry], git_files: Mapping[str, bytes]
-    ) -> None:
-        """`git_files` are those that the host wrote into `.git`."""
-        self._scanner, self._mirror, self._base = scanner, mirror, base
-        self._initial = {path: blob_id(content) for path, content in git_files.items()}
+    def __init__(self, scanner: Scanner, mirror: Mirror, exported: Base, stored: Checkout) -> None:
+        """The scanner has just walked the exported files."""
+        self._scanner, self._mirror = scanner, mirror
+        self._hasher = TreeHasher(exported.files, exported.folders)
+        # Where the file system takes two names for one, the file that it left out was not deleted by anyone.
+        present = scanner.found.keys() | scanner.folders | stored.changes.keys()
+        base = self._base = {path: entry for path, entry in exported.files.items() if path in present}
+        scanner.trust((base.keys() & scanner.found.keys()) - stored.changes.keys())
+        self._initial = {path: blob_id(content) for path, content in exported.git_files.items()}
         self._submodules = tuple(f"{path}/" for path, entry in base.items() if entry.mode == SUBMODULE)
         self._base_rules = {path for path in base if path.endswith(".gitignore")}
         self._rules: dict[str, Entry] = {}
@@ -43,11 +55,7 @@ class ChangeFinder:
     async def find(self, stored: Checkout, most_mb: int) -> tuple[Checkout, dict[str, bytes | Path]]:
         """Return the checkout that the scanner's last walk found, and the content of each of its blobs."""
         new = await self._new_files()
-        checkout, contents = await in_thread(self._compare, stored, new, most_mb)
-        if checkout.changes != stored.changes:
-            async with self._mirror.scratch() as git:
-                checkout = replace(checkout, tree=await tree_id(git, stored.base, checkout.changes))
-        return checkout, contents
+        return await in_thread(self._compare, stored, new, most_mb)
 
     async def _new_files(self) -> set[str]:
         new = {
@@ -57,6 +65,8 @@ class ChangeFinder:
             and not GIT_FOLDER.search(path)
             and not path.startswith(self._submodules)
         }
+        # Git stores no link of this name either.
+        new -= {path for path in self._scanner.links if path.rpartition("/")[2].lower() == ".gitmodules"}
         if not new:
             return new
         rules = await in_thread(self._ignore_files, new)
@@ -98,7 +108,9 @@ class ChangeFinder:
             raise WorkspaceFull(f"more than {MAX_FILES} changed files or {most_mb} MB of them")
         git_files = own_work if self.has_history else stored.git_files
         contents = {scanner.entry(path).id: scanner.content(path) for path in kept}
-        return replace(stored, changes=changes, git_files=git_files), contents
+        return replace(
+            stored, tree=self._hasher.tree_id(changes), changes=changes, git_files=git_files
+        ), contents
 
     def _own_work(self) -> dict[str, str]:
         matches = filter(None, map(OWN_WORK.fullmatch, self._scanner.touched))

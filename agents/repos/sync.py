@@ -4,12 +4,13 @@ import logging
 from contextlib import suppress
 from dataclasses import replace
 
+from agents.repos.changes import Base
 from agents.repos.checkout import Checkout, load_checkout
 from agents.repos.config import FOLDER, Repository, RepositoryError
 from agents.repos.export import export, initial_git_files
 from agents.repos.mirror import Mirror
 from agents.repos.registry import Repositories
-from agents.repos.trees import build_tree, list_tree, move_base
+from agents.repos.trees import build_tree, list_folders, list_tree, move_base
 from agents.repos.working_tree import HISTORY, WorkingTree
 from agents.sandbox.backends.interface import Backend
 from agents.sandbox.threads import in_thread
@@ -59,10 +60,12 @@ class CheckoutSync:
         history = self._backend.path_of(HISTORY, mirror.objects) if self._backend else HISTORY
         git_files = initial_git_files(checkout, await mirror.refs(), history)
         async with mirror.scratch() as git:
-            base = await list_tree(git, checkout.base)
+            base = Base(
+                await list_tree(git, checkout.base), await list_folders(git, checkout.base), git_files
+            )
             staging = await export(git, checkout, files, git_files)
             staging.rename(workspace.root / FOLDER)
-        return await in_thread(WorkingTree, workspace, mirror, forge, checkout, base, git_files)
+        return await in_thread(WorkingTree, workspace, mirror, forge, checkout, base)
 
 
 async def _is_current(workspace: Workspace, checkout: Checkout) -> bool:

@@ -41,6 +41,14 @@ def _parse_listing(listed: bytes) -> dict[str, Entry]:
     return entries
 
 
+async def list_folders(git: Git, commit: str) -> dict[str, str]:
+    """Return the tree id of each folder of a commit. The top one is named ""."""
+    listed = os.fsdecode((await git.run("ls-tree", "-r", "-d", "-z", commit)).output)
+    records = (record.partition("\t") for record in listed.split("\0")[:-1])
+    folders = {path: details.split()[2] for details, _, path in records if " tree " in details}
+    return folders | {"": await tree_id(git, commit, {})}
+
+
 async def tree_id(git: Git, base: str, changes: Mapping[str, Change]) -> str:
     """Return the id of the tree of a commit with changes. It needs none of their contents."""
     if not changes:

@@ -1,11 +1,10 @@
 """A checkout's files in a local workspace. The host reads them as data, and never runs git among them."""
 
-from collections.abc import Mapping
 from pathlib import Path
 
 from agents.forges.interface import Forge
-from agents.repos.changes import ChangeFinder
-from agents.repos.checkout import EXECUTABLE, FILE, LINK, Checkout, Entry
+from agents.repos.changes import Base, ChangeFinder
+from agents.repos.checkout import EXECUTABLE, FILE, LINK, Checkout
 from agents.repos.config import FOLDER, RepositoryError
 from agents.repos.mirror import Mirror
 from agents.repos.scanner import Scanner
@@ -22,15 +21,9 @@ NO_SYSTEM_FILES = {"GIT_CONFIG_NOSYSTEM": "1", "GIT_ATTR_NOSYSTEM": "1"}
 
 class WorkingTree:
     def __init__(
-        self,
-        workspace: Workspace,
-        mirror: Mirror,
-        forge: Forge,
-        checkout: Checkout,
-        base: Mapping[str, Entry],
-        git_files: Mapping[str, bytes],
+        self, workspace: Workspace, mirror: Mirror, forge: Forge, checkout: Checkout, base: Base
     ) -> None:
-        """Take over the files that were just exported from the entries `base` and the changes. This blocks."""
+        """Take over the files that were just exported. This blocks."""
         self.checkout = checkout
         """As it is stored."""
         self.forge = forge
@@ -43,15 +36,16 @@ class WorkingTree:
 
         scanner = self._scanner = Scanner(workspace.root / FOLDER, workspace.owner)
         scanner.walk()
-        # Where the file system takes two names for one, the file that it left out was not deleted by anyone.
-        present = scanner.found.keys() | scanner.folders | checkout.changes.keys()
-        base = {path: entry for path, entry in base.items() if path in present}
-        scanner.trust((base.keys() & scanner.found.keys()) - checkout.changes.keys())
-        self._finder = ChangeFinder(scanner, mirror, base, git_files)
+        self._finder = ChangeFinder(scanner, mirror, base, checkout)
+        # Where the file system takes two names for one, a file of the commit may not be there, or be a link.
+        plain = (scanner.found.keys() - scanner.links) | checkout.changes.keys()
+        entries = base.files.items()
+        self._base_links = {f"{FOLDER}/{path}" for path, entry in entries if entry.mode == LINK}
         self._base_files = {
-            f"{FOLDER}/{path}" for path, one in base.items() if one.mode in (FILE, EXECUTABLE)
+            f"{FOLDER}/{path}"
+            for path, entry in entries
+            if entry.mode in (FILE, EXECUTABLE) and path in plain
         }
-        self._base_links = {f"{FOLDER}/{path}" for path, one in base.items() if one.mode == LINK}
 
         # Changes count towards the workspace's limits on every worker, and the base on none.
         own = [path for path, change in checkout.changes.items() if not change.before]

@@ -346,7 +346,8 @@ def _matching(paths: list[str], folder: str, pattern: str | None) -> list[str]:
 
 
 def _listing(paths: list[str]) -> str:
-    lines, room = [], LIST_CHARACTERS
+    lines: list[str] = []
+    room = LIST_CHARACTERS
     for path in sorted(paths):
         line = f"/workspace/{path}"
         room -= len(line) + 1
