@@ -4,7 +4,7 @@ from langgraph.prebuilt import ToolRuntime
 
 from agents.sandbox.config import TOOL_NAMES
 
-ORDERED_TOOLS = (*TOOL_NAMES, "open_repo", "install_packages", "open_pull_request")
+ORDERED_TOOLS = (*TOOL_NAMES, "open_repo", "install_packages", "open_pull_request", "read_pull_request")
 
 
 def position_in_step(runtime: ToolRuntime) -> tuple[str, list[str]]:
