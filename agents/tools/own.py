@@ -1,15 +1,13 @@
 """The public functions of the tools.py beside a soul. They run in this process, outside the sandbox."""
 
 import inspect
-import sys
 import traceback
-from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
 from functools import partial, wraps
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import Any, cast
 
 from langchain_core.runnables.config import run_in_executor
 from langchain_core.tools import BaseTool, StructuredTool, Tool
@@ -19,6 +17,8 @@ from agents.seam import SetupError
 from agents.souls.functions import FILE, public_functions
 from agents.souls.problems import Problems
 from agents.souls.soul import Soul
+from agents.tools.own_imports import SoulPackage
+from agents.tools.own_parameters import AsyncFunction, context_parameters, schema_without, with_context
 
 MAX_THREADS = 64
 _THREADS = ThreadPoolExecutor(MAX_THREADS, "tools.py")
@@ -32,12 +32,12 @@ def own_tools(soul: Soul) -> list[BaseTool]:
     problems.raise_any()
     if not functions:
         return []
-    path = soul.folder / FILE
-    module = _run(path, f"threadcrew_tools_{soul.name}")
+    path, package = soul.folder / FILE, SoulPackage(soul.name, soul.folder)
+    module = _run(package, path)
     tools = []
     for name, line in functions.items():
         try:
-            tools.append(_tool(module, name))
+            tools.append(_tool(package, vars(module).get(name), name))
         except (PydanticUserError, PydanticUndefinedAnnotation, NameError, TypeError, ValueError) as error:
             cause = str(error).partition("\n")[0].partition(". ")[0]
             problems.add(path, line, f"`{name}` cannot be a tool ({cause}); use types that JSON can carry")
@@ -45,36 +45,49 @@ def own_tools(soul: Soul) -> list[BaseTool]:
     return tools
 
 
-def _run(path: Path, name: str) -> ModuleType:
-    # Dataclasses and pydantic look a module up by name to read its annotations.
-    module = sys.modules[name] = ModuleType(name)
-    module.__file__ = str(path)
+def _run(package: SoulPackage, path: Path) -> ModuleType:
     try:
-        exec(compile(path.read_bytes(), path, "exec"), vars(module))
+        return package.run(path)
     except (Exception, SystemExit) as error:
-        frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)]
-        line = frames[-1].lineno if frames else getattr(error, "lineno", 1)
-        raise SetupError(f"{path}:{line}: failed on import: {type(error).__name__}: {error}") from error
-    return module
+        places = [(frame.filename, frame.lineno) for frame in traceback.extract_tb(error.__traceback__)]
+        if isinstance(error, SyntaxError):
+            places.append((error.filename or "", error.lineno))
+        own = [place for place in places if Path(place[0]).is_relative_to(path.parent)]
+        file, line = own[-1] if own else (path, 1)
+        raise SetupError(f"{file}:{line}: failed on import: {type(error).__name__}: {error}") from error
 
 
-def _tool(module: ModuleType, name: str) -> BaseTool:
-    function = vars(module).get(name)
-    if isinstance(function, BaseTool):
+def _tool(package: SoulPackage, function: Any, name: str) -> BaseTool:
+    if isinstance(function, StructuredTool | Tool):
         # `needs_approval` knows a tool by its function's name, whatever `@tool` called it.
+        tool: Any = function.model_copy(update={"name": name})
+        original = tool.coroutine or tool.func
+        has_artifact = tool.response_format == "content_and_artifact"
+        tool.coroutine = _coroutine(package, original, name, has_artifact=has_artifact)
+        tool.args_schema = schema_without(tool.args_schema, context_parameters(original))
+        tool.func = None
+    elif isinstance(function, BaseTool):
         tool = function.model_copy(update={"name": name})
-    elif inspect.iscoroutinefunction(function):
-        tool = StructuredTool.from_function(coroutine=function, name=name)
     else:
-        tool = StructuredTool.from_function(function, name=name)
-    if isinstance(tool, StructuredTool | Tool):
-        tool.coroutine = _without_exit(name, tool.coroutine or _in_thread(tool.func))
+        tool = StructuredTool.from_function(coroutine=_coroutine(package, function, name), name=name)
     # A type with no JSON schema should fail now, and not at the first model call.
     tool.get_input_jsonschema()
-    return tool
+    return cast(BaseTool, tool)
 
 
-def _in_thread(function: Any) -> Callable[..., Awaitable[Any]]:
+def _coroutine(
+    package: SoulPackage, function: Any, name: str, *, has_artifact: bool = False
+) -> AsyncFunction:
+    run = function if inspect.iscoroutinefunction(function) else _in_thread(function)
+    if names := context_parameters(function):
+        run = with_context(run, names, has_artifact=has_artifact)
+    run = _without_exit(name, run)
+    # The function may import a neighbour at any time, so the package has to live as long as the tool.
+    vars(run)["package"] = package
+    return run
+
+
+def _in_thread(function: Any) -> AsyncFunction:
     @wraps(function)
     async def run(*arguments: Any, **named: Any) -> Any:
         call = partial(copy_context().run, function, *arguments, **named)
@@ -83,7 +96,7 @@ def _in_thread(function: Any) -> Callable[..., Awaitable[Any]]:
     return run
 
 
-def _without_exit(name: str, function: Callable[..., Awaitable[Any]]) -> Callable[..., Awaitable[Any]]:
+def _without_exit(name: str, function: AsyncFunction) -> AsyncFunction:
     """A function that wraps argparse or click exits on a bad argument, which would end the whole bot."""
 
     @wraps(function)
