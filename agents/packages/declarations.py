@@ -10,7 +10,8 @@ from agents.packages.names import Request, parse_request
 from agents.packages.npm_lock import NodeModule
 from agents.packages.virtualenv import Project
 
-MAX_MANIFEST_BYTES = 8_000_000
+MAX_MANIFEST_MB = 1
+MAX_LOCK_MB = 8
 MAX_REQUESTS = 500
 
 Read = Callable[[str], Awaitable[bytes]]
@@ -27,15 +28,18 @@ class Declarations:
     project: Project | None = None
     skipped: list[str] = field(default_factory=list)
     """A sentence on each thing that was left out."""
+    lines: int = 0
+    """How many requirements were read, whatever became of them."""
 
     def add(self, text: str) -> None:
+        self.lines += 1
+        if self.lines > MAX_REQUESTS:
+            raise PackageError(f"Only the first {MAX_REQUESTS} packages are read.")
         try:
             request = parse_request(text)
         except PackageError as error:
             self.skipped.append(str(error))
             return
-        if len(self.requests) >= MAX_REQUESTS:
-            raise ValueError(f"more than {MAX_REQUESTS} packages are declared")
         if request and request not in self.requests:
             self.requests.append(request)
 
@@ -55,9 +59,9 @@ class Manifests:
     paths: Collection[str]
     read: Read
 
-    async def text(self, path: str) -> str:
+    async def text(self, path: str, max_mb: int = MAX_MANIFEST_MB) -> str:
         data = await self.read(path)
-        if len(data) > MAX_MANIFEST_BYTES:
-            raise PackageError(f"It is larger than {MAX_MANIFEST_BYTES // 1_000_000} MB.")
+        if len(data) > max_mb * 1_000_000:
+            raise PackageError(f"It is larger than {max_mb} MB.")
         # PowerShell writes `pip freeze` as UTF-16.
         return data.decode(json.detect_encoding(data), errors="replace")

@@ -2,9 +2,10 @@
 
 import json
 
-from agents.packages.declarations import Declarations, Manifests
+from agents.packages.declarations import MAX_LOCK_MB, Declarations, Manifests
 from agents.packages.names import NPM
 from agents.packages.npm_lock import VERSION, read_lock
+from agents.sandbox.threads import in_thread
 
 FIELDS = ("peerDependencies", "dependencies", "optionalDependencies", "devDependencies")
 LOCKS = ("npm-shrinkwrap.json", "package-lock.json")
@@ -24,7 +25,7 @@ async def read_npm_manifests(manifests: Manifests, found: Declarations) -> None:
     if not (path := next((path for path in LOCKS if path in manifests.paths), "")):
         return
     with found.reading(path):
-        lock = json.loads(await manifests.text(path))
+        lock = await in_thread(json.loads, await manifests.text(path, MAX_LOCK_MB))
         packages = lock.get("packages", {})
         root = packages.get("", {})
         recorded = {name: versions for field in FIELDS for name, versions in root.get(field, {}).items()}
@@ -33,4 +34,4 @@ async def read_npm_manifests(manifests: Manifests, found: Declarations) -> None:
             if recorded.get(name) == versions and VERSION.fullmatch(version):
                 found.locked[NPM + name] = version
         if packages and recorded == wanted:
-            found.modules = read_lock(lock)
+            found.modules = await in_thread(read_lock, lock)

@@ -84,7 +84,7 @@ def explain_failure(output: str, log: str, requested: Sequence[str]) -> PackageE
         pattern = (
             rf"^ +((?:The user requested(?: \(constraint\))?|{NAME} {VERSIONS} depends on) {NAME}{VERSIONS})"
         )
-        causes = list(dict.fromkeys(re.findall(pattern, output, re.MULTILINE)))[:6]
+        causes = list(dict.fromkeys(re.findall(pattern, output.replace(" and ", ","), re.MULTILINE)))[:6]
         parents = {
             _requested_parent(name, log, requested)
             for cause in causes
@@ -107,12 +107,13 @@ def _explain_missing(name: str, versions: str, log: str, requested: Sequence[str
     subject = name + versions + (f", which {culprit} needs," if culprit not in ("", name) else "")
     if re.search(rf"Could not fetch URL \S*/{name}/: (?!404)", log):
         return PackageError("The package index cannot be reached, or refused the operator's credentials.")
+    if found := re.search(rf"requirement {name}.*\(from versions: (\d[\w.!+, -]*)\)", log):
+        latest = ", ".join(found[1].split(", ")[-5:])
+        text = f"{subject} has no wheel for {PYTHON} on this machine. The latest that have one are {latest}."
+        return PackageError(text, culprit, may_be_a_pin=True)
     if re.search(rf"No sources permitted for {name}\b", log):
         text = f"{subject} has no wheel for {PYTHON} on this machine, and nothing is built from source."
         return PackageError(f"{text} Try another version or package.", culprit, may_be_a_pin=True)
-    if found := re.search(rf"requirement {name}.*\(from versions: (\d[\w.!+, -]*)\)", log):
-        latest = ", ".join(found[1].split(", ")[-5:])
-        return PackageError(f"{subject} matches no wheel. The latest are {latest}.", culprit)
     return PackageNotFound(f"{subject} is not in the index, or has no wheel for {PYTHON} here.", culprit)
 
 

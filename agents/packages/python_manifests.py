@@ -13,9 +13,10 @@ from typing import Any
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
-from agents.packages.declarations import Declarations, Manifests
+from agents.packages.declarations import MAX_LOCK_MB, Declarations, Manifests
 from agents.packages.requirements_files import read_requirements, usual_files
 from agents.packages.virtualenv import Project
+from agents.sandbox.threads import in_thread
 
 TEST_GROUPS = ("test", "tests", "testing", "dev", "development")
 NAME_AND_EXTRAS = re.compile(r"\s*([\w.-]+)\s*(?:\[([^\]]*)\])?")
@@ -48,7 +49,7 @@ async def read_python_manifests(manifests: Manifests, found: Declarations) -> No
     ):
         if path in manifests.paths:
             with found.reading(path):
-                reader(await manifests.text(path), metadata)
+                await in_thread(reader, await manifests.text(path), metadata)
     files = [path for path in metadata.files if path in manifests.paths] + usual_files(manifests.paths)
     listed = Declarations(locked=found.locked, skipped=found.skipped)
     extras = await read_requirements(list(dict.fromkeys(files)), manifests, listed)
@@ -57,7 +58,7 @@ async def read_python_manifests(manifests: Manifests, found: Declarations) -> No
     for path in ("poetry.lock", "uv.lock"):
         if path in manifests.paths:
             with found.reading(path):
-                _read_lock(await manifests.text(path), found)
+                await in_thread(_read_lock, await manifests.text(path, MAX_LOCK_MB), found)
     if any(path.endswith(".py") for path in manifests.paths):
         with found.reading("The project's description"):
             found.project = _project(metadata, manifests)
@@ -138,7 +139,7 @@ def _read_poetry(poetry: Mapping[str, Any], metadata: Metadata) -> None:
 def poetry_versions(constraint: str) -> str:
     """Write Poetry's constraint as pip does. pip has no "or", so the last alternative stands for all."""
     clauses = []
-    for operator, version in re.findall(r"([~^<>=!]*)\s*(\d[\w.*+!]*)", constraint.rpartition("|")[2]):
+    for operator, version in re.findall(r"([~^<>=!]*)\s*(\d[\w.*+!]*)", constraint.rpartition("|")[2][:200]):
         if operator not in ("^", "~"):
             clauses.append(f"{'==' if operator in ('', '=') else operator}{version}")
             continue

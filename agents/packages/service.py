@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-from collections import OrderedDict
 from collections.abc import AsyncIterator, Callable, Collection, Sequence
 from contextlib import ExitStack, asynccontextmanager
 from dataclasses import replace
@@ -11,7 +10,7 @@ from pathlib import Path
 
 from agents.context import report
 from agents.packages.declarations import Declarations, Manifests, Read
-from agents.packages.errors import PackageError, PackageNotFound
+from agents.packages.errors import PackageError
 from agents.packages.installer import Installer
 from agents.packages.names import NPM, Request, is_allowed, names_of, parse_request
 from agents.packages.npm_manifests import read_npm_manifests
@@ -19,6 +18,7 @@ from agents.packages.pytest_plugins import bot_plugins
 from agents.packages.python_manifests import read_python_manifests
 from agents.packages.resolution import combine, leave_out, resolve_modules, resolve_wheels
 from agents.packages.thread_list import ThreadPackages, load_packages, save_packages
+from agents.packages.unknown_names import UnknownNames
 from agents.packages.virtualenv import SOURCES, OperatorFolder
 from agents.sandbox.backends.bubblewrap import PACKAGES
 from agents.sandbox.backends.environment import PLAIN, CommandEnvironment
@@ -34,9 +34,6 @@ VIRTUALENV = "/opt/venv"
 NODE_MODULES = "/node_modules"
 REPOSITORY = "/workspace/repo"
 MAX_NAMES = 30
-MAX_UNKNOWN_NAMES = 5
-"""A made-up name is a way to send text to the index, so a turn may try only this many."""
-REMEMBERED_TURNS = 1000
 SHOWN = 12
 
 
@@ -51,7 +48,7 @@ class Packages:
             operator = OperatorFolder(folder, backend.path_of(PACKAGES, folder))
         self._installer = Installer(config, operator)
         self._bot_plugins: set[str] | None = None
-        self._unknown_names: OrderedDict[str, int] = OrderedDict()
+        self._unknown_names = UnknownNames()
 
     async def install(self, turn: Turn, names: Sequence[str]) -> str:
         """Install all of these for the thread, or raise `PackageError` and change nothing."""
@@ -61,8 +58,7 @@ class Packages:
         for request in new:
             if refusal := self._refusal(request):
                 raise PackageError(refusal)
-        if self._unknown_names.get(turn.id, 0) >= MAX_UNKNOWN_NAMES:
-            raise PackageError("Too many names were not in the index. Go on with what is installed.")
+        self._unknown_names.check(turn.id)
         before = await self._load(turn)
         after = replace(before, asked=combine(before.asked, new))
         wanted = combine(after.declared, after.asked)
@@ -77,10 +73,8 @@ class Packages:
                     kept = {name: one for name, one in _versions(before).items() if name not in changed}
                     after = replace(after, modules=await resolve_modules(self._installer, wanted, kept))
                 await self._fetch(after)
-        except PackageNotFound:
-            self._unknown_names[turn.id] = self._unknown_names.get(turn.id, 0) + 1
-            if len(self._unknown_names) > REMEMBERED_TURNS:
-                self._unknown_names.popitem(last=False)
+        except PackageError as error:
+            self._unknown_names.count(turn.id, error)
             raise
         await save_packages(turn.notes, after)
         return _describe(new, after)
@@ -101,7 +95,7 @@ class Packages:
             for is_npm in (False, True):
                 try:
                     async with self._time_limit():
-                        packages = await self._add_declared(packages, found, is_npm)
+                        packages = await self._add_declared(turn, packages, found, is_npm)
                 except PackageError as error:
                     packages = replace(packages, manifests="")
                     found.skipped.insert(0, f"The {'npm' if is_npm else 'Python'} packages failed: {error}")
@@ -127,12 +121,14 @@ class Packages:
             yield environment
 
     async def _add_declared(
-        self, packages: ThreadPackages, found: Declarations, is_npm: bool
+        self, turn: Turn, packages: ThreadPackages, found: Declarations, is_npm: bool
     ) -> ThreadPackages:
         declared = [request for request in found.requests if request.is_npm == is_npm]
         others = [request for request in packages.declared if request.is_npm != is_npm]
         asked = [request for request in packages.asked if request.is_npm == is_npm]
         left_out: list[str] = []
+        if declared:
+            self._unknown_names.check(turn.id)
         while True:
             wanted, after = combine(declared, asked), replace(packages, declared=others + declared)
             locked = {name: one for name, one in found.locked.items() if name.startswith(NPM) == is_npm}
@@ -144,10 +140,13 @@ class Packages:
                 elif found.modules and declared and not (asked or left_out) and self._config.install is None:
                     after = replace(after, modules=found.modules)
                 else:
-                    kept = {name: one for name, one in locked.items() if name not in names_of(asked)}
+                    # What the thread asked for stays at the version that it has.
+                    own = {name: one for name, one in _versions(packages).items() if name in names_of(asked)}
+                    kept = locked | own
                     after = replace(after, modules=await resolve_modules(self._installer, wanted, kept))
                 await self._fetch(after)
             except PackageError as error:
+                self._unknown_names.count(turn.id, error)
                 declared = leave_out(declared, error, left_out)
                 continue
             found.skipped[:0] = left_out
