@@ -7,6 +7,7 @@ import shlex
 import pytest
 
 from agents.repos.trees import build_tree, move_base
+from agents.sandbox.usage import GradualMeasure, Usage
 from tests.repos.upstream import Link, Program, Submodule, Upstream
 
 LATIN_1 = os.fsdecode(b"caf\xe9.txt")
@@ -213,6 +214,24 @@ async def test_a_command_that_is_stopped_or_not_saved_changes_nothing(new_worker
         with pytest.raises(TypeError):
             await coder.run("echo 4 > repo/a")
     assert await coder.sh("cat a; ls") == "2\na\nlarge"
+
+
+async def test_what_a_command_locks_is_still_stored(new_worker, upstream):
+    upstream.commit({"src/a": "1\n"})
+    coder = await new_worker()
+    await coder.open()
+
+    await coder.sh("echo 2 > src/a && chmod 000 src/a src .")
+    assert (await coder.checkout()).tree == upstream.tree(upstream.commit({"src/a": "2\n"}))
+
+
+def test_a_large_folder_is_measured_in_steps(tmp_path, monkeypatch):
+    monkeypatch.setattr("agents.sandbox.usage.FILES_A_STEP", 2)
+    for name in "abc":
+        (tmp_path / name).write_text("12345")
+    measure = GradualMeasure(tmp_path, Usage(1, 100))
+
+    assert [measure.advance() for _ in range(3)] == [Usage(2, 100), Usage(3, 15), Usage(3, 15)]
 
 
 async def test_a_folder_of_the_same_name_is_not_replaced(new_worker, upstream):
