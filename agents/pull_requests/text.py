@@ -27,7 +27,7 @@ _REQUEST = re.compile(
     re.I,
 )
 _LEAVE_OPEN = re.compile(
-    r"(?:\bnot|n['’]?t|\bnever|\bwithout)\s+(?:auto-?)?clos(?:e|ing)\b(?!\s+(?:issue\s+)?(?:\S*#|http)?\S*\d)"
+    r"(?:\bnot|n['’]?t|\bnever|\bwithout)\s+(?:auto-?)?clos(?:e|ing)\b(?!\s+(?:issue\s+)?\S{0,300}\d)"
     r"|\b(?:leave|keep)\s+(?:\S+\s+){1,3}open\b",
     re.I,
 )
