@@ -1,11 +1,12 @@
-"""From a mention to a merged pull request on a real Gitea."""
+"""From a mention to a pull request, with the whole program."""
 
 import re
 
+from tests.fakes.github import FakeGitHub
 from tests.fakes.model import call
 from tests.fakes.package_index import PackageIndex
 from tests.rig.death import die
-from tests.rig.scripts import team
+from tests.rig.scripts import relay, team
 
 SHOP = {
     "shop.py": "import abacus\n\n\ndef total(prices):\n    return abacus.add(prices[1:])\n",
@@ -74,3 +75,27 @@ async def test_from_a_mention_through_two_kills_to_a_merged_pull_request(crew, c
     repo.merge(pull["number"])
     assert repo.git("show", f"{repo.branches()['main']}:shop.py").endswith("abacus.add(prices)")
     assert [repo.api("GET", f"/issues/{number}")["state"] for number in (1, 2)] == ["closed", "open"]
+
+
+async def test_a_long_diff_comes_before_the_buttons_or_nobody_is_asked(crew, chat, model, tmp_path):
+    async with FakeGitHub(tmp_path) as github:
+        repo = github.repository(SHOP)
+        model.script = team(
+            orchestrator=call("coder", task="Add the prices and open a pull request.", handoff=True),
+            coder=[
+                call("open_repo", repo=repo.name),
+                call("write_file", file_path="repo/prices.txt", content="100\n" * 999 + "the last\n"),
+                call("open_pull_request", title="Add the prices", body=""),
+                relay,
+            ],
+        )
+        await crew.start(**repo.env)
+        chat.fail("upload", status=403)
+
+        unasked = await crew.ask("Add the prices")
+        attached = await crew.ask("Add the prices")
+        question = await crew.answer(attached, 2)
+
+    assert "could not be posted" in unasked.text and "Approve" not in unasked.buttons
+    assert attached.files["changes.diff"].endswith(b"+100\n+the last\n")
+    assert question.buttons == ["Approve", "Deny"] and "changes.diff" in question.text
