@@ -4,7 +4,7 @@ import re
 
 from tests.fakes.model import call
 from tests.rig.deployment import eventually
-from tests.rig.scripts import Held, everywhere
+from tests.rig.scripts import Held, everywhere, on_both_platforms
 
 LINK = re.compile(r"https://[^\s)>\]]+")
 
@@ -98,3 +98,15 @@ async def test_a_help_channel_hears_only_what_rests_on_a_source(crew, chat, mode
     assert not any(chat.posts(message.thread) or chat.reactions(message) for message in unanswered)
     await chat.edit(unanswered[1], f"<@{chat.bot_id}> Any guess?")
     assert (await crew.answer(unanswered[1])).text == "Probably a reboot."
+
+
+@on_both_platforms
+async def test_an_alert_with_nothing_to_say_gets_a_reaction_alone(crew, chat, model):
+    alerts_from_pager(crew, chat)
+    model.script = lambda _: call("stay_silent")
+    await crew.start()
+
+    alert = await chat.say("checkout: slow", by="pager", bot=True)
+
+    assert list(await chat.until(lambda: chat.reactions(alert))) == ["🔍"]
+    assert not chat.posts(alert.thread) and not chat.count("thread")

@@ -13,7 +13,15 @@ from bot.platforms.slack.messages import Identity
 from bot.platforms.slack.payloads import Raw, child, children, string, timestamp
 
 EVENTS = ("reaction_added", "reaction_removed")
-NAMES = {"👍": "+1", "👎": "-1", "✅": "white_check_mark", "👌": "ok_hand", "❌": "x", AT_WORK: "eyes"}
+NAMES = {
+    "👍": "+1",
+    "👎": "-1",
+    "✅": "white_check_mark",
+    "👌": "ok_hand",
+    "❌": "x",
+    "🔍": "mag",
+    AT_WORK: "eyes",
+}
 """Many others go by their Unicode name."""
 
 

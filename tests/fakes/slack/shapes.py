@@ -9,6 +9,7 @@ EMOJI = {
     "white_check_mark": "✅",
     "eyes": "👀",
     "ok_hand": "👌",
+    "mag": "🔍",
     "tada": "🎉",
     "heart": "❤\ufe0f",
     "x": "❌",
