@@ -27,6 +27,7 @@ ACTIVITIES = {
     "install_packages": "installing {names}",
     "open_repo": "opening {repo}",
     "open_pull_request": "preparing a pull request",
+    "read_pull_request": "reading the pull request",
 }
 _ARGUMENT = re.compile(r"\{(\w+)\}")
 _RUNS_TESTS = re.compile(
