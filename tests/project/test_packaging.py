@@ -36,7 +36,7 @@ def imported_modules():
 
 
 def test_the_dependencies_are_what_the_source_imports():
-    lines = [*PROJECT["dependencies"], *EXTRAS["meaning"]]
+    lines = [*PROJECT["dependencies"], *EXTRAS["meaning"], *EXTRAS["otel"]]
     listed = {canonicalize_name(Requirement(line).name) for line in lines}
     installed = packages_distributions()
     modules = set(imported_modules()) - sys.stdlib_module_names - {"bot", "agents"}
@@ -53,7 +53,14 @@ def test_each_dependency_has_a_plain_pin_that_fits():
     assert set(running) <= set(testing)
     for lines, wanted in (
         (running, PROJECT["dependencies"]),
-        (testing, [*EXTRAS["meaning"], *(line for line in EXTRAS["dev"] if line != "threadcrew[meaning]")]),
+        (
+            testing,
+            [
+                *EXTRAS["meaning"],
+                *EXTRAS["otel"],
+                *(line for line in EXTRAS["dev"] if not line.startswith("threadcrew[")),
+            ],
+        ),
     ):
         pins = dict(re.fullmatch(r"([\w-]+)==([\w.]+)(?: ; .+)?", line).groups() for line in lines)
         for need in map(Requirement, wanted):
