@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from html.entities import codepoint2name
+from itertools import chain
 from json import loads
 from urllib.parse import unquote
 
@@ -30,6 +31,7 @@ _NAMED_PART = re.compile(
 _HAS_PARTS = re.compile(r"(?:UR[LI]|DSN|ENDPOINT|HEADERS|CONNECTION_STRING)$", re.IGNORECASE)
 SHORTEST = 10
 """A shorter value is a placeholder such as "none" or "postgres", and would blank out ordinary words."""
+MOST_ISSUED = 12
 
 
 @dataclass(frozen=True)
@@ -85,6 +87,17 @@ def _spellings(character: str) -> str:
     return rf"(?:(?i:{'|'.join(escapes)})|\\{{0,4}}{re.escape(character)})"
 
 
+_issued: dict[str, tuple[Secret, ...]] = {}
+
+
+def hide(issuer: str, *values: str) -> None:
+    """Have every `Redactor` hide secrets that were issued after start-up. The latest of each issuer are kept."""
+    known = _issued.get(issuer, ())
+    new = [Secret(value) for value in values if len(value) >= SHORTEST]
+    earlier = [secret for secret in known if secret not in new]
+    _issued[issuer] = (*new, *earlier)[:MOST_ISSUED]
+
+
 class Redactor:
     def __init__(self, environ: Mapping[str, str]) -> None:
         values = {secret for name, value in environ.items() for secret in _secrets_in(name, value.strip())}
@@ -92,7 +105,7 @@ class Redactor:
         self._secrets = [Secret(value) for value in longest_first if len(value) >= SHORTEST]
 
     def __call__(self, text: str) -> str:
-        for secret in self._secrets:
+        for secret in chain(self._secrets, *_issued.values()):
             text = secret.replace(text, "[secret]")
         return text
 

@@ -496,6 +496,8 @@ class Turn:
     """What was said in the thread after the turn's latest question, with the reply last."""
     started_at: float = field(default_factory=time.time)
     """When it first ran. It is the time that the models are told, so a restart does not change their prompts."""
+    direct: bool = False
+    """Nobody but the requester reads here: a DM or the terminal."""
 
     @property
     def audience(self) -> str:
@@ -570,6 +572,19 @@ class TeamStorage(Protocol):
     async def erase_thread(self, thread_id: str, *, memories: bool) -> None: ...
 
     async def erase_person(self, person: str) -> None: ...
+
+
+class GrantRows(Protocol):
+    """Where the encrypted sign-ins to MCP servers are kept, for all workers."""
+
+    async def read(self, key: str) -> str | None: ...
+
+    async def write(self, key: str, sealed: str) -> None: ...
+
+    async def replace(self, key: str, old: str, new: str) -> bool:
+        """Store `new` only if `old` is still there, and say whether it was."""
+
+    async def remove(self, key: str) -> bool: ...
 
 
 # Earlier names.

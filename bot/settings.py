@@ -109,6 +109,9 @@ BotToken = Annotated[
     Key, _matching(r"(xoxe\.)?xoxb-.*", "be the Bot User OAuth Token, which starts with xoxb-")
 ]
 AppToken = Annotated[Key, _matching(r"xapp-.*", "be the app-level token, which starts with xapp-")]
+GrantKey = Annotated[
+    Key, _matching(r".{32,}", "have 32 characters or more; `openssl rand -hex 32` makes one")
+]
 PostgresUri = Annotated[
     str, _matching(r"postgres(ql)?://.*", "start with postgresql://. Unset, it is read from DATABASE_URL")
 ]
@@ -176,6 +179,7 @@ class Settings(BaseSettings):
     )
     db_connections: int = Field(default=8, ge=2)
     retention_days: NonNegativeFloat = 0
+    grant_key: GrantKey | None = Field(default=None, repr=False)
 
     index: Annotated[Names, AfterValidator(_indexed_channels)] = ("on",)
     index_days: PositiveFloat = 365

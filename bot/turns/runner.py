@@ -214,6 +214,7 @@ class TurnRunner:
             channel=place.channel_key,
             corner=place.audience if place.closed else None,
             private=place.private,
+            direct=place.direct,
             request=[await conversation.open()],
             soul=turn.message.soul,
             resumed=turn.started_at is not None,
