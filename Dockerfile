@@ -2,7 +2,7 @@ FROM python:3.12-slim
 
 # The compilers are for the coder, not for the build.
 RUN apt-get update \
-    && apt-get install --yes --no-install-recommends bubblewrap g++ libseccomp2 make \
+    && apt-get install --yes --no-install-recommends bubblewrap g++ git libseccomp2 make \
     && rm -rf /var/lib/apt/lists/*
 
 COPY requirements.txt /src/
