@@ -72,5 +72,6 @@ def disabled_tool(tool: BaseTool) -> BaseTool:
         description=tool.description,
         args_schema=tool.tool_call_schema,
         coroutine=decline,
+        metadata=tool.metadata,
         handle_tool_error=True,
     )

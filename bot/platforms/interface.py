@@ -264,6 +264,14 @@ class DescribesPlaces(Protocol):
         """Say whether guests or people from outside can read here, or True if in doubt."""
 
 
+@runtime_checkable
+class NamesGroups(Protocol):
+    """A surface that knows its user groups or roles."""
+
+    async def group_name(self, place: Place, group: str) -> str:
+        """Return what the group with this id is called. It is empty if there is none."""
+
+
 class Platform(Surface, Protocol):
     """A surface with a socket."""
 

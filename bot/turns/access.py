@@ -40,7 +40,7 @@ class Access:
             person, refusal = await self.check(message, RIGHTS_SECONDS)
         except PermanentError:
             return Rights(admin=not {message.author, author_of(message)}.isdisjoint(self.settings.admins))
-        names = frozenset({message.author, person.id, *person.groups})
+        names = frozenset({message.author, person.id, *person.groups, *(["admins"] if person.admin else [])})
         return Rights(allowed=not refusal, admin=person.admin, names=names)
 
     def _refusal(self, message: Message, profile: Profile, names: set[str]) -> str | None:

@@ -137,6 +137,9 @@ class Discord:
         room = None if place.direct else await self._rooms.get(place.channel)
         return room.name if room else ""
 
+    async def group_name(self, place: Place, group: str) -> str:
+        return "" if place.direct else self._directory.role_name(place.workspace, group)
+
     async def permalink(self, place: Place) -> str:
         if place.direct:
             return permalink("@me", place.channel)

@@ -51,6 +51,10 @@ class Directory:
             guest=bool(members) and all((member.get("flags") or 0) & GUEST for member in members.values()),
         )
 
+    def role_name(self, server: str, id: str) -> str:
+        guild = self._client.get_guild(int(server))
+        return next((role.name for role in guild.roles if str(role.id) == id), "") if guild else ""
+
     async def _presumed_member(self, place: Place, server: str, person: str) -> bool:
         """Where Discord will not say, having written in one of the bot's servers shows that one belongs."""
         if place.direct:

@@ -121,6 +121,9 @@ class Slack:
     async def channel_name(self, place: Place) -> str:
         return "" if place.direct else await self._directory.channel_name(place.channel)
 
+    async def group_name(self, place: Place, group: str) -> str:
+        return await self._directory.group_name(group)
+
     async def permalink(self, place: Place) -> str:
         return permalink(self._me.site, MessageRef(place.channel, place.thread))
 

@@ -126,6 +126,9 @@ class Directory:
     async def channel_name(self, channel: str) -> str:
         return string(await self._channel(channel), "name")
 
+    async def group_name(self, id: str) -> str:
+        return next((_name(group) for group in await self._groups() if group.get("id") == id), "")
+
     async def _describe(self, id: str) -> Raw:
         if id[0] in "UW":
             return await self._user(id)
