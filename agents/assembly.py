@@ -24,6 +24,7 @@ from agents.reload.live_team import LiveTeam
 from agents.reload.watcher import Watcher
 from agents.repos.offering import described, search_tools
 from agents.sandbox.sandbox import Sandbox, open_sandbox
+from agents.seam import GrantRows
 from agents.souls.roster import delegates
 from agents.souls.soul import Soul
 from agents.storage.backends import Storage
@@ -32,7 +33,7 @@ from agents.telemetry.export import exporting
 from agents.tools.calculate import calculate
 from agents.tools.chat import read_chat_tool, search_chat
 from agents.tools.chat_digest import MOST_ROOM, Digester
-from agents.tools.mcp import Servers
+from agents.tools.mcp import Servers, SignIns
 from agents.tools.memory import memory_tools
 from agents.tools.skills import skill_texts, skill_tool
 from agents.web.guard import FetchGuard, hosts_in
@@ -51,7 +52,7 @@ class Services:
 
 @asynccontextmanager
 async def open_team(
-    config: TeamConfig, storage: Storage, services: Services | None = None
+    config: TeamConfig, storage: Storage, services: Services | None = None, grants: GrantRows | None = None
 ) -> AsyncIterator[LiveTeam]:
     watcher = Watcher(DefinitionReader.of(config))
     services = services or Services(Models(config.models), Web(config.web, redact=config.redact))
@@ -62,7 +63,9 @@ async def open_team(
         sandbox = await open_sandbox(config.sandbox, config.repos)
         stack.push_async_callback(sandbox.close)
         builder = TeamBuilder(config, storage, services, sandbox)
-        team = LiveTeam(watcher, services.models, Connections(lambda: Servers(config.environ)), builder.build)
+        sign_ins = SignIns(grants, config.sandbox.home) if grants else None
+        connections = Connections(lambda: Servers(config.environ, sign_ins=sign_ins))
+        team = LiveTeam(watcher, services.models, connections, builder.build)
         stack.push_async_callback(team.close)
         await team.start()
         yield team

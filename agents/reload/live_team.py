@@ -14,6 +14,7 @@ from agents.channels.current import working_in
 from agents.definitions import Definitions
 from agents.graph.soul_graphs import Graph, may_use
 from agents.models.client import Models
+from agents.notices import collecting, with_notices
 from agents.reload.custom_tools import Connections, CustomTools, edited_tools, same_code, same_server
 from agents.reload.last_good import changed_paths
 from agents.reload.watcher import Watcher
@@ -108,8 +109,8 @@ class LiveTeam:
         version = self._take_paused(key) or await self._up_to_date()
         version.running += 1
         try:
-            with working_in(version.definitions.channel_file(turn.channel)):
-                outcome = await version.team.run(turn)
+            with working_in(version.definitions.channel_file(turn.channel)), collecting() as notices:
+                outcome = with_notices(await version.team.run(turn), notices)
         except ModelUnavailable:
             version.paused[key] = time.monotonic()
             raise

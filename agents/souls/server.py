@@ -49,6 +49,11 @@ class Server(BaseModel):
         return ("http", "sse") if re.search(r"/sse/?(\?|$)", self.url) else ("http",)
 
     @property
+    def may_sign_in(self) -> bool:
+        """Whether a grant of `threadcrew connect` applies. The entry's own `Authorization` header wins."""
+        return bool(self.url) and "authorization" not in map(str.lower, self.headers)
+
+    @property
     def secret_names(self) -> set[str]:
         """Give the variables that `env` and `headers` use."""
         return {name for name, _ in _VARIABLE.findall(" ".join([*self.env.values(), *self.headers.values()]))}

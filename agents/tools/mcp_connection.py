@@ -24,27 +24,39 @@ from mcp.types import (
     PaginatedRequestParams,
 )
 
-from agents.redaction import Secret
+from agents.notices import tell_thread
+from agents.oauth.bearer import BearerAuth, SignInNeeded
+from agents.oauth.vault import Vault
+from agents.redaction import Redactor, Secret
 from agents.seam import SetupError
 from agents.souls.problems import unknown
-from agents.souls.server import SEPARATOR, Transport
+from agents.souls.server import SEPARATOR, Server, Transport
 from agents.souls.soul import Soul
-from agents.tools.mcp import Timeouts
+from agents.tools.mcp import SignIns, Timeouts
 from agents.tools.mcp_result import ToolResult, to_message
-from agents.tools.mcp_tool import named_tools
+from agents.tools.mcp_tool import named_tools, placeholder
 from agents.web.tls import system_certificates
 
 log = logging.getLogger(__name__)
 
 _SHORTEST_SECRET = 6
 """Hiding a value such as `1` or `true` would garble every result."""
+_hide_tokens = Redactor({})
 
 
 class Connection:
-    def __init__(self, soul: Soul, name: str, environ: Mapping[str, str], timeouts: Timeouts) -> None:
+    def __init__(
+        self, soul: Soul, name: str, environ: Mapping[str, str], timeouts: Timeouts, sign_ins: SignIns | None
+    ) -> None:
         self.tools: list[BaseTool] = []
         self.detail = "it has not answered yet; check its `command` or `url`"
+        self.sign_in_notice = ""
+        """What a thread is told while the server is off for lack of a sign-in."""
         self.attempted = asyncio.Event()
+        self._vault = Vault(sign_ins.rows, environ, sign_ins.home) if sign_ins else None
+        self._auth: BearerAuth | None = None
+        self._lapse: SignInNeeded | None = None
+        self._session_limit: asyncio.Timeout | None = None
         self._soul, self._name, self._server, self._timeouts = soul, name, soul.mcp[name], timeouts
         self._environ = environ
         self._secrets = {name: Secret(environ.get(name, "").strip()) for name in self._server.secret_names}
@@ -57,14 +69,20 @@ class Connection:
         while not self._task.done():
             self._task.cancel()
             await asyncio.wait([self._task], timeout=6)
+        if self._auth:
+            await self._auth.close()
+
+    def placeholder(self) -> BaseTool:
+        return placeholder(self._name, self.sign_in_notice)
 
     async def _stay_connected(self) -> None:
         delay = self._timeouts.first_retry
         while not self._task.cancelling():
+            self._lapse = None
             for transport in self._server.transports:
                 with TemporaryFile("a+", errors="replace") as stderr:
                     try:
-                        async with self._session(transport, stderr) as session:
+                        async with self._until_lapse(), self._session(transport, stderr) as session:
                             await self._load_tools(session)
                             delay = self._timeouts.first_retry
                             await self._watch(session, stderr)
@@ -72,11 +90,41 @@ class Connection:
                         if self._task.cancelling():
                             break
                         if transport == self._server.transports[-1]:
-                            self._record_failure(error, stderr)
+                            self._record_failure(self._lapse or error, stderr)
             self.attempted.set()
             if not self._task.cancelling():
-                await asyncio.sleep(delay)
+                await self._pause(delay)
             delay = min(delay * 2, self._timeouts.longest_retry)
+
+    async def _pause(self, seconds: float) -> None:
+        """Wait before the next attempt, which a new sign-in brings forward."""
+        if not (self._auth and self._lapse):
+            await asyncio.sleep(seconds)
+            return
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                await self._auth.until_signed_in_again(self._timeouts.first_retry)
+
+    @asynccontextmanager
+    async def _until_lapse(self) -> AsyncIterator[None]:
+        try:
+            async with asyncio.timeout(None) as self._session_limit:
+                yield
+        finally:
+            self._session_limit = None
+
+    def _on_lapse(self, error: SignInNeeded) -> None:
+        self._lapse = error
+        advice = f"Whoever runs this bot has to run `threadcrew connect {self._name}`."
+        self.sign_in_notice = f"`{self._name}` is off: {error}. {advice}"
+        if self._session_limit and not self._session_limit.expired():
+            self._session_limit.reschedule(0)
+
+    def _auth_for(self, server: Server) -> BearerAuth | None:
+        if not self._auth and self._vault and server.url and server.may_sign_in:
+            has_own_key = bool(self._server.secret_names)
+            self._auth = BearerAuth(self._vault, server.url, self._on_lapse, has_own_key=has_own_key)
+        return self._auth
 
     @asynccontextmanager
     async def _session(self, transport: Transport, stderr: TextIO) -> AsyncIterator[ClientSession]:
@@ -86,7 +134,10 @@ class Connection:
                 if not all(value.isascii() and value.isprintable() for value in server.headers.values()):
                     raise SetupError("a header's value holds a line break or is not ASCII")
                 client = httpx.AsyncClient(
-                    headers=server.headers, timeout=httpx.Timeout(30, read=None), verify=system_certificates()
+                    headers=server.headers,
+                    auth=self._auth_for(server),
+                    timeout=httpx.Timeout(30, read=None),
+                    verify=system_certificates(),
                 )
                 if transport == "sse":
                     events = sse_client(server.url, httpx_client_factory=lambda *_, **__: client)
@@ -124,6 +175,9 @@ class Connection:
             if guarded.startswith(self._name + SEPARATOR) and guarded not in named:
                 raise SetupError(f"`needs_approval` or `admin_only` has an {unknown('tool', guarded, named)}")
         self.tools, self.detail = list(named.values()), ", ".join(named) or "it offers no tools"
+        if self.sign_in_notice:
+            log.info("MCP server %s of %s is back after a sign-in", self._name, self._soul.name)
+        self.sign_in_notice = ""
         self.attempted.set()
 
     async def _watch(self, session: ClientSession, stderr: TextIO) -> None:
@@ -162,14 +216,19 @@ class Connection:
 
     def _failed(self, what: str) -> ToolResult:
         self._ping_now.set()
-        return ToolResult.model_validate(
-            {"isError": True, "content": [{"type": "text", "text": f"{self._name} {what}"}]}
-        )
+        if self.sign_in_notice:
+            tell_thread(self.sign_in_notice)
+        text = self.sign_in_notice or f"{self._name} {what}"
+        return ToolResult.model_validate({"isError": True, "content": [{"type": "text", "text": text}]})
 
     def _record_failure(self, error: BaseException, stderr: TextIO) -> None:
         while isinstance(error, BaseExceptionGroup):
             error = error.exceptions[0]
-        if isinstance(error, SetupError):
+        if not self._lapse:
+            self.sign_in_notice = ""
+        if isinstance(error, SignInNeeded):
+            reason = f"{error}; run `threadcrew connect {self._name}`"
+        elif isinstance(error, SetupError):
             reason = str(error)
         elif isinstance(error, FileNotFoundError):
             reason = f"the command `{self._server.argv[0]}` was not found; install it or give its full path"
@@ -196,4 +255,4 @@ class Connection:
         for name, secret in self._secrets.items():
             if len(secret.value) >= _SHORTEST_SECRET:
                 text = secret.replace(text, f"${{{name}}}")
-        return text
+        return _hide_tokens(text)

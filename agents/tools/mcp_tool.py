@@ -12,6 +12,7 @@ from langchain_core.tools import BaseTool, StructuredTool
 from mcp.types import Tool
 
 from agents.souls.server import SEPARATOR
+from agents.tools.mcp import PLACEHOLDER, READ_ONLY
 
 LONGEST_NAME = 64
 """Model APIs take up to this many of A-Z, a-z, 0-9, `_` and `-`."""
@@ -40,5 +41,21 @@ def named_tools(
             description=tool.description or tool.title or "",
             args_schema=tool.inputSchema,
             coroutine=partial(call, tool.name),
+            metadata={READ_ONLY: bool(tool.annotations and tool.annotations.readOnlyHint)},
         )
     return named
+
+
+def placeholder(server: str, notice: str) -> BaseTool:
+    """Stand in for the tools of a server that needs a sign-in, so that the model knows why they are missing."""
+
+    async def explain(arguments: dict[str, Any]) -> ToolMessage:
+        return ToolMessage(notice, tool_call_id="", status="error")
+
+    return McpTool(
+        name=f"{server}{SEPARATOR}not_signed_in",
+        description=f"{notice} Until then its tools are missing, and calling this one does nothing.",
+        args_schema={"type": "object", "properties": {}},
+        coroutine=explain,
+        metadata={PLACEHOLDER: True},
+    )

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass
 from functools import partial
 from itertools import groupby
@@ -25,7 +25,7 @@ from agents.souls.functions import FILE
 from agents.souls.problems import described
 from agents.souls.soul import Soul
 from agents.telemetry import export
-from agents.tools.mcp import Servers, Timeouts
+from agents.tools.mcp import Servers, SignIns, Timeouts
 from agents.web.tools import Web
 from bot.database.connect import open_database, open_storage
 from bot.database.disk import disk_fault
@@ -37,6 +37,7 @@ from bot.index.scope import IndexScope
 from bot.index.status import check_index, check_model
 from bot.platforms.enabled import chosen_platforms
 from bot.settings import Settings
+from bot.store.grants import StoredGrants
 
 NETWORK = "Check the network and its address."
 MODEL_SETTINGS = ("OPENROUTER_", "OLLAMA_", "OPENAI_", "ANTHROPIC_")
@@ -120,7 +121,7 @@ def _parts(
         if soul.mcp:
             name = f"MCP servers of {soul.name}"
             yield Part(
-                name, partial(_servers, config, soul, seconds, survey), "Check each `command` or `url`."
+                name, partial(_servers, settings, soul, seconds, survey), "Check each `command` or `url`."
             )
     slow_model = f"{NETWORK} A local model may still be loading."
     for model, users in _souls_by_model(config, souls).items():
@@ -215,13 +216,18 @@ async def _own_tools(name: str, soul: Soul, survey: ToolSurvey) -> list[Check]:
     return [Check(name, True, ", ".join(tool.name for tool in tools) or "it has no public function")]
 
 
-async def _servers(config: TeamConfig, soul: Soul, seconds: float, survey: ToolSurvey) -> list[Check]:
-    # Part of the time is kept for closing, so that a silent server is named and its neighbours are reported.
-    servers = Servers(config.environ, Timeouts(start=seconds * 2 / 3))
-    try:
+async def _servers(settings: Settings, soul: Soul, seconds: float, survey: ToolSurvey) -> list[Check]:
+    async with AsyncExitStack() as stack:
+        sign_ins = None
+        if any(server.may_sign_in for server in soul.mcp.values()):
+            # A fault of the database has a line of its own.
+            with suppress(SetupError):
+                database = await stack.enter_async_context(open_database(settings))
+                sign_ins = SignIns(StoredGrants(database), settings.home)
+        # Part of the time is kept for closing, so that a silent server is named and its neighbours are reported.
+        servers = Servers(settings.team.environ, Timeouts(start=seconds * 2 / 3), sign_ins)
+        stack.push_async_callback(servers.close)
         await servers.start({soul.name: soul})
         for tools in servers.tools(soul).values():
             survey.add_custom(soul, tools)
         return servers.checks()
-    finally:
-        await servers.close()

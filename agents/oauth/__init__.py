@@ -1,0 +1,1 @@
+"""Signing in to hosted MCP servers with OAuth, and keeping that sign-in alive."""
