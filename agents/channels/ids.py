@@ -57,6 +57,13 @@ PERSON = IdKind(
     "in Slack, open their profile, then ⋮ > Copy member ID (such as U024BE7LH); "
     f"{_DISCORD_STEPS} them and choose Copy User ID",
 )
+APPROVER = IdKind(
+    "person, user group or role",
+    r"[UWS][A-Z0-9]+",
+    (*_MENTIONS, r"<@&(\d+)>", r"<!subteam\^(\w+)(?:\|[^>]*)?>"),
+    "in Slack, open the profile or the user group, then ⋮ > Copy member ID or Copy group ID; "
+    f"{_DISCORD_STEPS} the person or the role and choose Copy ID",
+)
 BOT = IdKind(
     "bot",
     r"[BU][A-Z0-9]+|W(?=.*[0-9])[A-Z0-9]+",

@@ -1,19 +1,17 @@
-"""Pausing a turn for its requester's word, and the approvals and confirmations that are built on that."""
+"""Pausing a turn for its requester's word, and the questions and confirmations that are built on that."""
 
-import json
 import re
 import unicodedata
 from collections.abc import Mapping, Sequence
 from hashlib import sha256
 from typing import Any
 
-from langchain_core.messages import ToolCall
 from langchain_core.tools import ToolException, tool
 from langgraph.types import Interrupt, interrupt
 from pydantic.json_schema import SkipJsonSchema
 
 from agents import evidence
-from agents.context import current_job, current_turn
+from agents.context import current_turn
 from agents.graph.prompt import reply_in_thread
 from agents.seam import Question
 
@@ -35,12 +33,18 @@ def ask(
     attempt: int = 0,
     approval: bool = False,
     files: Mapping[str, str] | None = None,
+    approvers: Sequence[str] = (),
+    identity: str = "",
 ) -> str:
-    """Wait for the person. The calling node runs again from its top when the reply comes."""
-    serial = sha256(f"{attempt}:{text}".encode()).hexdigest()[:8]
+    """Wait for the person. The calling node runs again from its top when the reply comes.
+
+    A reply belongs to the question with the same text or, where one is given, the same `identity`.
+    """
+    serial = sha256(f"{attempt}:{identity or text}".encode()).hexdigest()[:8]
     question = {"text": text, "options": list(options), "serial": serial, "approval": approval}
+    extras = {"files": dict(files or {}), "approvers": list(approvers)}
     while True:
-        reply = interrupt(question | {"files": dict(files)} if files else question)
+        reply = interrupt(question | {name: value for name, value in extras.items() if value})
         # Studio replies with bare text. A reply replayed after a crash must not answer the next question.
         if not isinstance(reply, dict):
             return str(reply)
@@ -54,7 +58,8 @@ def question_of(pause: Interrupt) -> Question:
     if approval is None:
         approval = value["options"] == [APPROVE, DENY] and bool(_STORED_APPROVAL.match(value["text"]))
     name, files = f"{pause.id}/{value['serial']}", value.get("files", {})
-    return Question(name, value["text"], tuple(value["options"]), approval, files=files)
+    approvers = tuple(value.get("approvers", ()))
+    return Question(name, value["text"], tuple(value["options"]), approval, approvers, files)
 
 
 def resume_values(replies: dict[str, str]) -> dict[str, Any]:
@@ -79,27 +84,6 @@ async def ask_user(question: str, options: list[str] | SkipJsonSchema[None] = No
     return reply_in_thread(ask(checked.said.strip() or "Could you say more about what you need?", choices))
 
 
-async def request_approval(call: ToolCall, *, resumable: bool) -> None:
-    """Ask whether a call may go ahead, and raise `ToolException` if it may not.
-
-    Unless the call is `resumable`, each approval is good for one start. After a crash it is asked for again.
-    """
-    turn, job = current_turn(), current_job()
-    key = f"started:{turn.id}:{job.id}:{call['id']}"
-    starts = int(await turn.notes.get(key) or 0)
-    arguments = verbatim(json.dumps(call["args"], indent=2, ensure_ascii=False))
-    text = f"**{job.soul}** wants to call `{call['name']}` with:\n\n{arguments}"
-    _require_yes(text, "The person did not approve this call.")
-    for attempt in range(1, starts + 1):
-        _require_yes(
-            f"I was interrupted during this call, so it may already have happened. Call it again?\n\n{text}",
-            "The person did not approve this call. An earlier start was interrupted and may have taken effect.",
-            attempt,
-        )
-    if not resumable:
-        await turn.notes.put(key, str(starts + 1))
-
-
 def confirm(question: str, text: str) -> None:
     """Show the requester what is about to be stored, and raise `ToolException` unless they agree."""
     reason = "I ask because I have read text here that you did not write."
@@ -109,8 +93,8 @@ def confirm(question: str, text: str) -> None:
     )
 
 
-def _require_yes(text: str, denial: str, attempt: int = 0) -> None:
-    reply = ask(text, (APPROVE, DENY), attempt=attempt, approval=True)
+def _require_yes(text: str, denial: str) -> None:
+    reply = ask(text, (APPROVE, DENY), approval=True)
     if not agrees(reply):
         raise ToolException(f"{denial} They said: {reply}")
 

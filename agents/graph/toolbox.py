@@ -16,7 +16,7 @@ from langgraph.types import Command
 
 from agents.context import current_job, current_turn, report, working_on
 from agents.graph.activity import activity
-from agents.graph.interrupts import request_approval
+from agents.graph.approvals import request_approval
 from agents.graph.prompt import clipped
 from agents.graph.steps import record_refusal, tool_step
 from agents.graph.work import since_request
@@ -24,6 +24,7 @@ from agents.models.text import storable
 from agents.redaction import Redactor
 from agents.seam import ModelUnavailable, ToolOutput, Turn
 from agents.souls.soul import Soul
+from agents.tools.mcp import PLACEHOLDER, READ_ONLY
 from agents.tools.redacting_ledger import redacting
 from agents.tools.untrusted import mark_untrusted
 from agents.web.guard import record_arguments, record_attachments
@@ -90,6 +91,13 @@ class Toolbox:
             if spec.available(turn) and (turn.person.admin or not spec.matches(self._soul.admin_only))
         }
 
+    def _needs_approval(self, spec: ToolSpec) -> bool:
+        marks = spec.tool.metadata or {}
+        if marks.get(PLACEHOLDER):
+            return False
+        may_write = bool(spec.server) and not marks.get(READ_ONLY)
+        return spec.matches(self._soul.needs_approval) or (may_write and self._soul.approve_mcp_writes)
+
     async def _guard(self, request: ToolCallRequest, run: Run) -> ToolMessage:
         call, offered = request.tool_call, self.offered()
         spec = offered.get(call["name"])
@@ -99,8 +107,8 @@ class Toolbox:
                     f"There is no such tool for this person. Yours: {', '.join(offered) or 'none'}."
                 )
             _check_call(call, spec, request.state["messages"])
-            if spec.matches(self._soul.needs_approval):
-                await request_approval(call, resumable=spec.kind == "soul")
+            if self._needs_approval(spec):
+                await request_approval(call, self._soul.approvers, resumable=spec.kind == "soul")
         except ToolException as error:
             refusal = _error(call, self._redact(str(error)))
             await record_refusal(call, refusal, built_in=spec is not None and spec.kind == "built-in")

@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from agents.channels.ids import CHANNEL
+from agents.channels.ids import APPROVER, CHANNEL
 from agents.souls.document import Document, Where
 from agents.souls.pasted_servers import adopt_servers
 from agents.souls.problems import unknown
@@ -15,7 +15,7 @@ from agents.souls.soul import Soul
 from agents.souls.subagents import adopt_subagent
 
 KEYS = [key for key in Soul.model_fields if key not in ("name", "folder", "prompt", "skills", "code")]
-_LISTS = ("channels", "allow", "fallbacks", "tools", "needs_approval", "admin_only", "members")
+_LISTS = ("channels", "allow", "fallbacks", "tools", "needs_approval", "approvers", "admin_only", "members")
 _ITEM = re.compile(r"(?:\([^()]*\)|<[^<>]*>|[^\s,;])+")
 _EXPECTED = {
     "string_type": "must be text; put it in quotes if it is a number or holds `: `",
@@ -44,6 +44,8 @@ def read_soul(document: Document, functions: Collection[str] = ()) -> Soul:
     values = known_keys(document, (), values, KEYS, "key")
     if isinstance(values.get("channels"), list):
         values["channels"] = [_channel_id(document, *item) for item in enumerate(values["channels"])]
+    if isinstance(values.get("approvers"), list):
+        values["approvers"] = [_approver_id(document, *item) for item in enumerate(values["approvers"])]
     if isinstance(values.get("examples"), str):
         values["examples"] = [values["examples"]]
     if isinstance(description := values.get("description", ""), str):
@@ -78,6 +80,19 @@ def _channel_id(document: Document, index: int, channel: Any) -> Any:
     except ValueError as error:
         (document.complain if channel.startswith("#") else document.warn)(("channels", index), str(error))
         return channel
+
+
+def _approver_id(document: Document, index: int, approver: Any) -> Any:
+    """Another platform's ids may have any form, so only a name with an `@` is refused."""
+    if not isinstance(approver, str):
+        return approver
+    if approver.lower() == "admins":
+        return "admins"
+    try:
+        return APPROVER.parse(approver)
+    except ValueError as error:
+        (document.complain if approver.startswith("@") else document.warn)(("approvers", index), str(error))
+        return approver
 
 
 def known_keys(

@@ -52,6 +52,15 @@ def _fault(function: ast.FunctionDef | ast.AsyncFunctionDef) -> str | None:
         return "takes `*args`, `**kwargs` or `/`; give it named parameters only"
     # LangChain takes these for itself, and the function would never get the model's value.
     for argument in [*arguments.args, *arguments.kwonlyargs]:
-        if argument.arg in ("config", "callbacks", "run_manager", "runtime", "args", "kwargs", "self"):
+        is_context = argument.annotation and "ToolContext" in ast.unparse(argument.annotation)
+        if not is_context and argument.arg in (
+            "config",
+            "callbacks",
+            "run_manager",
+            "runtime",
+            "args",
+            "kwargs",
+            "self",
+        ):
             return f"has a parameter named `{argument.arg}`, which is reserved; rename that"
     return None

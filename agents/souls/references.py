@@ -23,6 +23,8 @@ _WORKING_KEYS = (
     "max_steps",
     "tools",
     "needs_approval",
+    "approve_mcp_writes",
+    "approvers",
     "admin_only",
     "mcp",
 )
@@ -75,6 +77,10 @@ def check_tools(
                 hint = f" (a server's tool is written `{min(soul.mcp)}{SEPARATOR}{tool}`)" if soul.mcp else ""
                 text = unknown("tool", tool, held) + hint
             document.complain((key, index), f"`{key}`: {text}")
+    if soul.approvers and not (soul.needs_approval or soul.approve_mcp_writes or soul.pattern):
+        document.complain(
+            ("approvers",), "`approvers` have nothing to approve; list tools in `needs_approval`"
+        )
 
 
 def check_models(document: Document, soul: Soul, vocabulary: Vocabulary) -> None:

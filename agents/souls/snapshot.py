@@ -124,10 +124,10 @@ class Scan:
             self.files[path] = SavedFile(Kind.CODE, programs=programs)
 
     def _programs(self, entries: list[Path]) -> list[Path]:
-        """List the programs among these entries, and in those that are Python packages."""
+        """List the programs among these entries, and in the folders that hold Python, which can be imported."""
         found = [entry for entry in entries if entry.suffix in PROGRAM_SUFFIXES]
         for entry in entries:
-            if not entry.suffix and stamp(entry / "__init__.py"):
+            if entry.name.isidentifier() and any(entry.glob("*.py")):
                 found += self._programs(self.entries(entry))
         return found
 

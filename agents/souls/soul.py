@@ -41,6 +41,10 @@ class Soul(BaseModel):
 
     tools: tuple[str, ...] = ()
     needs_approval: tuple[str, ...] = ()
+    approve_mcp_writes: bool = False
+    """Every MCP tool that its server does not mark as read-only needs approval."""
+    approvers: tuple[str, ...] = ()
+    """Who answers its approvals in place of the requester: `admins`, or ids of people, user groups and roles."""
     admin_only: tuple[str, ...] = ()
     mcp: dict[str, Server] = {}
 

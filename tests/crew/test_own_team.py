@@ -17,7 +17,7 @@ async def test_a_tool_that_needs_approval_shows_the_call_and_waits(crew, chat, m
 
     question = await crew.ask("Deploy")
     assert question.buttons == ["Approve", "Deny"]
-    assert '"version": "v2"' in question.text
+    assert "version: v2" in question.text
     assert deploys() == []
 
     await chat.press(question, "Approve")

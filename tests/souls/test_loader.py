@@ -229,7 +229,7 @@ def test_the_graph_shows_tools_and_members(folder):
 
 
 def test_the_manual_names_every_key_and_its_examples_load(tmp_path):
-    manual = (ROOT / "docs/souls.md").read_text()
+    manual = "".join((ROOT / f"docs/{page}.md").read_text() for page in ("souls", "tools", "mcp"))
     assert [key for key in [*KEYS, *Server.model_fields] if f"| `{key}` |" not in manual] == []
     for name, content in re.findall(r"`souls/(\S+)`:\n\n```\w+\n(.*?)```", manual, re.DOTALL):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)

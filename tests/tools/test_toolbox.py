@@ -99,7 +99,10 @@ async def test_an_empty_result_is_named(team):
 
 async def test_slow_functions_leave_the_loops_own_threads_free(team):
     await team.start()
-    module = sys.modules["threadcrew_tools_orchestrator"]
+    source = str(team.folder / "souls/orchestrator/tools.py")
+    [module] = [
+        m for name, m in sys.modules.copy().items() if name.endswith(".tools") and m.__file__ == source
+    ]
     turn = asyncio.create_task(team.say("Go", [call("slow", number=n) for n in range(16)]))
     try:
         async with asyncio.timeout(30):
