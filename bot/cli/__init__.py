@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from agents.seam import SetupError
-from bot.cli import evaluation, feedback, forget, index, serve, setup, souls, threads, usage
+from bot.cli import connect, evaluation, feedback, forget, index, serve, setup, souls, threads, usage
 
 
 class Commands(click.Group):
@@ -36,6 +36,7 @@ class Commands(click.Group):
         serve.run,
         serve.chat,
         souls.souls,
+        connect.connect,
         evaluation.evaluate,
         threads.threads,
         usage.usage,

@@ -16,6 +16,7 @@ from bot.posting.delivery import Delivery
 from bot.posting.disk_notice import DiskNotice
 from bot.posting.progress import Display
 from bot.settings import Settings
+from bot.store.grants import StoredGrants
 from bot.turns.access import Access
 from bot.turns.conversation import MessageReader
 from bot.turns.exit import TurnExit
@@ -88,5 +89,8 @@ async def open_core(settings: Settings) -> AsyncIterator[Core]:
 async def open_core_on(database: Database, settings: Settings, *, wait: bool = False) -> AsyncIterator[Core]:
     """With `wait`, a database that is away is waited for."""
     config = settings.team
-    async with open_storage(database, wait=wait) as storage, open_team(config, storage) as team:
+    async with (
+        open_storage(database, wait=wait) as storage,
+        open_team(config, storage, grants=StoredGrants(database)) as team,
+    ):
         yield Core(settings, database, storage, team, Slots(settings.max_turns), config.redact)

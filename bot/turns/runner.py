@@ -29,6 +29,7 @@ from bot.store.traces import StoredTrace
 from bot.store.turns import Ending, Stop, TurnKind, TurnRecord, TurnState
 from bot.turns import limits, scheduled, silence
 from bot.turns.access import Access
+from bot.turns.approvers import with_approvers_named
 from bot.turns.commands import Command
 from bot.turns.conversation import MessageReader, StoredConversation
 from bot.turns.decide import next_due, next_turn
@@ -244,6 +245,8 @@ class TurnRunner:
             return Result(Ending.FAILED, str(outage), str(outage), run=run)
         if isinstance(outcome, Stop):
             return _stopped(outcome)
+        if isinstance(outcome, Question) and outcome.approvers:
+            outcome = await with_approvers_named(outcome, self.surface, place)
         result = _result_of(outcome, name)
         if result.ending is Ending.SILENT:
             return result
