@@ -17,6 +17,7 @@ from bot.database.disk import FULL, DiskAlarm, disk_fault, explained
 from bot.database.errors import DatabaseAway
 from bot.database.interface import Database, Row, T
 from bot.database.migrations.file_chunks import split_large_contents
+from bot.database.sqlite_reader import QuickReader
 
 if TYPE_CHECKING:
     from agents.storage.backends import Storage
@@ -46,15 +47,22 @@ class Sqlite(Database):
         self._thread = ThreadPoolExecutor(1, "sqlite")
         self._connection = sqlite3.connect(path, timeout=30, isolation_level=None, check_same_thread=False)
         self._connection.row_factory = sqlite3.Row
+        self._reader: QuickReader | None = None
 
     async def _on_thread(self, job: Callable[[], T]) -> T:
         return await asyncio.wrap_future(self._thread.submit(job))
 
     async def _execute(self, statements: Sequence[tuple[str, Sequence[object]]]) -> list[list[Row]]:
+        reads = all(sql.lstrip().startswith("SELECT") for sql, _ in statements)
+        if reads:
+            # A loop of reads must still let other tasks run.
+            await asyncio.sleep(0)
+            if self._reader and (results := self._reader.read(statements)) is not None:
+                return results
+
         def transact() -> list[list[Row]]:
             with self._connection as connection:
                 if len(statements) > 1:
-                    reads = all(sql.lstrip().startswith("SELECT") for sql, _ in statements)
                     connection.execute("BEGIN" if reads else "BEGIN IMMEDIATE")
                 return [connection.execute(sql, values).fetchall() for sql, values in statements]
 
@@ -73,6 +81,7 @@ class Sqlite(Database):
                 if rewritten:
                     await self._on_thread(lambda: split_large_contents(self._connection))
                     await self.run_once(("PRAGMA wal_checkpoint(TRUNCATE)",))
+                self._reader = self._reader or QuickReader(self._path)
         except sqlite3.OperationalError as error:
             if self.is_transient(error) or _result_code(error) == sqlite3.SQLITE_READONLY:
                 raise _opening_error(self._path, error) from error
@@ -121,6 +130,9 @@ class Sqlite(Database):
             raise SetupError(f"Deleted text may still be in {self._path}: {reason}.")
 
     async def close(self) -> None:
+        if reader := self._reader:
+            self._reader = None
+            reader.close()
         await self._on_thread(self._connection.close)
         self._thread.shutdown()
 
