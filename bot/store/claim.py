@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
 from bot.database.interface import Conflict, Database, Queries, Row, Statement, expect
@@ -79,6 +79,8 @@ class ThreadClaim(Queries):
         self.worker = worker
         self.news = asyncio.Event()
         """Set when an event may have arrived."""
+        self.under_way: Callable[[], object] = lambda: None
+        """Called before each model call, so that the queue can let another thread begin."""
         self.deciding = asyncio.Lock()
         self._database = database
         self._state: ThreadState | None = None

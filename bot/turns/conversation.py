@@ -191,6 +191,7 @@ class StoredConversation:
 
     async def _steering(self) -> Sequence[ChatLine]:
         claim = self.claim
+        claim.under_way()
         async with claim.deciding:
             await self.catch_up(claim)
             if (turn := claim.state.turn(self.turn.key)) and turn.stop:
