@@ -12,7 +12,8 @@ from bot.store.claim import read_state
 from bot.store.messages import Event, EventKind, key_of, message_key
 from bot.store.threads import thread_key
 from bot.turns.access import Access
-from bot.turns.decide import SETTLED, Ignore, Rights, addresses_bot, decide, needs_rights
+from bot.turns.decide import SETTLED, addresses_bot, decide, needs_rights
+from bot.turns.decisions import Ignore, Rights
 from bot.turns.votes import store_reaction
 
 

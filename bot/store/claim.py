@@ -10,7 +10,7 @@ from bot.store import messages, turns
 from bot.store.messages import Event, MessageState
 from bot.store.questions import QuestionRecord
 from bot.store.threads import Thread
-from bot.store.turns import UNFINISHED, TurnRecord
+from bot.store.turns import UNFINISHED, TurnRecord, TurnState
 
 EVENTS_AT_ONCE = 20
 JUST_NOW_SECONDS = 0.05
@@ -32,6 +32,10 @@ class ThreadState:
     """Those that are unfinished or may be retried, in the order of their messages."""
     steered: Collection[str] = ()
     """The turns that have steering which they have not read."""
+
+    @property
+    def unfinished(self) -> list[TurnRecord]:
+        return [turn for turn in self.turns if turn.state is not TurnState.FAILED]
 
     def turn(self, key: str) -> TurnRecord | None:
         return next((turn for turn in self.turns if turn.key == key), None)

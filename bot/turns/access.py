@@ -7,7 +7,7 @@ from bot.platforms.interface import Message, PermanentError, Profile, Surface
 from bot.platforms.retry import retry_for
 from bot.settings import Settings
 from bot.store.messages import author_of
-from bot.turns.decide import Rights
+from bot.turns.decisions import Rights
 
 PROFILE_SECONDS = 600
 RIGHTS_SECONDS = 2

@@ -1,9 +1,7 @@
-"""What an inbound event means, and which turn of a thread goes next. Nothing here does any I/O."""
+"""What an inbound event means. Nothing here does any I/O."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
-from agents.seam import Cause, Question
 from bot.platforms.interface import Message
 from bot.posting import buttons
 from bot.store import schedules
@@ -11,71 +9,23 @@ from bot.store.claim import ThreadState
 from bot.store.messages import Event, EventKind, key_of
 from bot.store.questions import QuestionState
 from bot.store.turns import Stop, TurnKind, TurnRecord, TurnState
+from bot.turns import replies
+from bot.turns.decisions import (
+    ApplyEdit,
+    Decision,
+    DropFromContext,
+    Ignore,
+    KeepAsContext,
+    Reply,
+    Retry,
+    Rights,
+    StartTurn,
+    Steer,
+    StopTurns,
+)
+from bot.turns.order import next_due, next_turn  # noqa: F401
 from bot.turns.words import command_of, stop_verb
 
-
-@dataclass(frozen=True)
-class Rights:
-    allowed: bool = True
-    admin: bool = False
-    names: frozenset[str] = frozenset()
-    """The ids of the person and of their groups."""
-
-
-@dataclass(frozen=True)
-class StartTurn:
-    kind: TurnKind
-    cause: Cause = "asked"
-    mutes: bool = False
-
-
-@dataclass(frozen=True)
-class Steer:
-    turn: TurnRecord
-
-
-@dataclass(frozen=True)
-class Reply:
-    turn: TurnRecord
-    option: str | None = None
-    """The option that was pressed. None for a typed reply."""
-
-
-@dataclass(frozen=True)
-class StopTurns:
-    turns: Sequence[TurnRecord]
-    how: Stop = Stop.ASKED
-
-
-@dataclass(frozen=True)
-class Retry:
-    turn: TurnRecord
-
-
-@dataclass(frozen=True)
-class KeepAsContext:
-    """The message gets no answer. The thread's next turn reads it."""
-
-
-@dataclass(frozen=True)
-class DropFromContext:
-    key: str
-
-
-@dataclass(frozen=True)
-class ApplyEdit:
-    """Later turns read the message as it now stands, and a turn that is at work on it is told."""
-
-
-@dataclass(frozen=True)
-class Ignore:
-    note: str | None = None
-    """For the author's eyes alone."""
-
-
-Decision = (
-    StartTurn | Steer | Reply | StopTurns | Retry | KeepAsContext | DropFromContext | ApplyEdit | Ignore
-)
 SETTLED = Ignore("That is already settled.")
 UNANSWERED = (QuestionState.UNSENT, QuestionState.OPEN)
 
@@ -107,7 +57,7 @@ def decide(event: Event, state: ThreadState, rights: Rights) -> Decision:
             return _decide_press(event, state, rights)
         case EventKind.TICK:
             schedule = schedules.id_of(event.message)
-            runs = [turn for turn in _unfinished(state) if turn.kind is TurnKind.SCHEDULE]
+            runs = [turn for turn in state.unfinished if turn.kind is TurnKind.SCHEDULE]
             if any(schedules.id_of(run.message) == schedule for run in runs):
                 return Ignore()
             return StartTurn(TurnKind.SCHEDULE, "schedule")
@@ -122,7 +72,7 @@ def decide(event: Event, state: ThreadState, rights: Rights) -> Decision:
             return ApplyEdit()
         case EventKind.DELETION:
             deleted = key_of(event.message)
-            if turns := [turn for turn in _unfinished(state) if turn.request == deleted]:
+            if turns := [turn for turn in state.unfinished if turn.request == deleted]:
                 return StopTurns(turns, Stop.DELETED)
             return DropFromContext(deleted)
 
@@ -132,15 +82,15 @@ def _decide_message(event: Event, state: ThreadState, rights: Rights) -> Decisio
     if message.from_bot:
         return KeepAsContext()
     word, _ = command_of(message)
-    unfinished = _unfinished(state)
+    unfinished = state.unfinished
     own = [turn for turn in state.turns if turn.author == event.author]
     aside = message.mentions_others and not addresses_bot(message)
-    if word == "stop" or (not aside and _says_stop(message, own)):
+    if word == "stop" or (not aside and replies.says_stop(message, own)):
         earlier = [turn for turn in unfinished if turn.sent_at <= message.sent_at]
         if turns := _stoppable(earlier, event.author, rights):
             return StopTurns(turns)
 
-    if word != "stop" and not message.soul and (decision := _as_reply(message, word, aside, own)):
+    if word != "stop" and not message.soul and (decision := replies.as_reply(message, word, aside, own)):
         return decision
     if word == "mute" and rights.allowed:
         return StartTurn(TurnKind.COMMAND, mutes=True)
@@ -157,7 +107,7 @@ def _decide_message(event: Event, state: ThreadState, rights: Rights) -> Decisio
         return StartTurn(TurnKind.COMMAND)
     if not message.soul and (turn := _steered_by(message, own)):
         return Steer(turn)
-    if turn := _answered_by_teammate(event, state, rights):
+    if turn := replies.answered_by_teammate(event, state, rights):
         return Reply(turn)
     return StartTurn(TurnKind.REQUEST, "asked" if addresses_bot(message) else "follow-up")
 
@@ -187,7 +137,8 @@ def _decide_press(event: Event, state: ThreadState, rights: Rights) -> Decision:
         if turn.author == event.author or not rights.allowed or rights.names.isdisjoint(approvers):
             return Ignore("Only one of the approvers, other than the person who asked, can answer this.")
     elif turn.author != event.author:
-        how = "" if asked.question.approval else " To answer for them, mention me with your reply."
+        is_open = replies.is_open_to_teammates(asked.question)
+        how = " To answer for them, mention me with your reply." if is_open else ""
         return Ignore(f"Only the person who asked can answer this.{how}")
     if asked.has_expired(event.message.sent_at):
         return Ignore("That has expired. Please ask again.")
@@ -195,10 +146,6 @@ def _decide_press(event: Event, state: ThreadState, rights: Rights) -> Decision:
         return Reply(turn, event.message.text)
     options = asked.question.options
     return Reply(turn, options[press.index]) if press.index < len(options) else SETTLED
-
-
-def _unfinished(state: ThreadState) -> list[TurnRecord]:
-    return [turn for turn in state.turns if turn.state is not TurnState.FAILED]
 
 
 def _stoppable(turns: Sequence[TurnRecord], author: str, rights: Rights) -> list[TurnRecord]:
@@ -220,60 +167,6 @@ def _can_retry(turn: TurnRecord) -> bool:
     return turn.state is TurnState.FAILED or (turn.state is TurnState.DELAYED and not turn.stop)
 
 
-def _says_stop(message: Message, own: Sequence[TurnRecord]) -> bool:
-    """To "Shall I cancel the order?", "cancel it" is the reply."""
-    if not (verb := stop_verb(message)):
-        return False
-    asked = [question for *_, question in _open_questions(message, own)]
-    return not any(
-        verb in " ".join([each.text, *each.options]).casefold() for each in asked if not each.approval
-    )
-
-
-def _open_questions(message: Message, turns: Sequence[TurnRecord]) -> list[tuple[TurnRecord, Question]]:
-    """Return the questions that a typed message can answer, in the order in which its author saw them."""
-    seen = [
-        (asked.shown_at, turn.key, turn, asked.question)
-        for turn in turns
-        if (asked := turn.question)
-        and asked.state is QuestionState.OPEN
-        and asked.shown_at is not None
-        and asked.shown_at <= message.sent_at
-        and not asked.has_expired(message.sent_at)
-        and not asked.question.approvers
-        and not turn.stop
-    ]
-    return [(turn, question) for *_, turn, question in sorted(seen)]
-
-
-def _answered_by_teammate(event: Event, state: ThreadState, rights: Rights) -> TurnRecord | None:
-    """A teammate answers the bot's last word by tagging it, unless they ask something themselves."""
-    message = event.message
-    asks = message.text.rstrip().endswith(("?", "？", "؟"))
-    if not message.mentions_bot or message.soul or asks or not rights.allowed:
-        return None
-    if not (seen := _open_questions(message, state.turns)):
-        return None
-    turn, question = seen[-1]
-    last_word = state.thread.partner in (turn.author, "")
-    return turn if last_word and not question.approval else None
-
-
-def _as_reply(message: Message, word: str, aside: bool, own: Sequence[TurnRecord]) -> Decision | None:
-    """Take a message for the reply to the open question that its author could last have seen."""
-    if not (seen := _open_questions(message, own)):
-        return None
-    turn, question = seen[-1]
-    approval = question.approval
-    # Nobody asked for a schedule's question, so it must not stand in the way of ending that schedule.
-    if (approval and aside) or (turn.kind is TurnKind.SCHEDULE and word in ("schedules", "cancel")):
-        return None
-    if approval and len(seen) > 1 and not word:
-        # A "yes" could be meant for the other question. A command with no word says so.
-        return StartTurn(TurnKind.COMMAND)
-    return Reply(turn)
-
-
 def _steered_by(message: Message, own: Sequence[TurnRecord]) -> TurnRecord | None:
     """Return the author's latest request that can still take this in. Nothing joins a request across `new`."""
     for turn in reversed(own):
@@ -287,30 +180,3 @@ def _steered_by(message: Message, own: Sequence[TurnRecord]) -> TurnRecord | Non
         if turn.state is TurnState.WAITING and asked and message.sent_at < (asked.shown_at or 0):
             return turn
     return None
-
-
-def next_turn(state: ThreadState, now: float) -> TurnRecord | None:
-    """Return the turn to work on now. A delayed turn keeps its place, and only commands pass it."""
-    turns = _unfinished(state)
-    overdue = [t for t in turns if t.state is TurnState.SENDING]
-    overdue += [t for t in turns if t.stop or (t.question and t.question.has_expired(now))]
-    overdue += [t for t in turns if t.state is TurnState.RUNNING]
-    if overdue:
-        return overdue[0]
-    ready = [turn for turn in turns if turn.active]
-    if delayed := [turn for turn in ready if turn.state is TurnState.DELAYED]:
-        if delayed[0].not_before <= now:
-            return delayed[0]
-        ready = [turn for turn in ready if turn.kind is TurnKind.COMMAND]
-    return ready[0] if ready else None
-
-
-def next_due(state: ThreadState) -> float | None:
-    """Return when a thread that has nothing to do now will have something, unless an event comes first."""
-    times = [turn.not_before for turn in state.turns if turn.state is TurnState.DELAYED][:1]
-    times += [
-        turn.question.expires_at
-        for turn in state.turns
-        if turn.state is TurnState.WAITING and turn.question and turn.question.expires_at is not None
-    ]
-    return min(times, default=None)

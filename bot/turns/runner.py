@@ -32,10 +32,10 @@ from bot.turns.access import Access
 from bot.turns.approvers import with_approvers_named
 from bot.turns.commands import Command
 from bot.turns.conversation import MessageReader, StoredConversation
-from bot.turns.decide import next_due, next_turn
 from bot.turns.exit import Result, TurnExit
 from bot.turns.limits import Slots
 from bot.turns.names import NameKeeper
+from bot.turns.order import next_due, next_turn
 from bot.turns.place import ChatPlace
 from bot.turns.team_chat import ChatAccess
 from bot.turns.triage import Triage

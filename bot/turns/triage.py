@@ -15,7 +15,8 @@ from bot.store.turns import Stop, TurnKind, TurnRecord, TurnState
 from bot.turns import revisions
 from bot.turns.access import Access
 from bot.turns.conversation import MessageReader
-from bot.turns.decide import (
+from bot.turns.decide import decide, needs_rights
+from bot.turns.decisions import (
     ApplyEdit,
     Decision,
     DropFromContext,
@@ -27,8 +28,6 @@ from bot.turns.decide import (
     StartTurn,
     Steer,
     StopTurns,
-    decide,
-    needs_rights,
 )
 
 log = logging.getLogger(__name__)
