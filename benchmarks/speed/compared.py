@@ -16,6 +16,8 @@ from tests.fakes.model import Request, call
 from tests.rig.scripts import requests_of, team
 
 MODEL_SECONDS = 2
+SETTLE_SECONDS = 4
+"""For what a bot does in the background after its start."""
 MOST_TOKENS = 1500
 
 
@@ -170,7 +172,7 @@ async def burst(bench: Bench) -> list[Line]:
     async def measure(contender: Contender) -> float:
         async with staged(contender) as stage:
             await stage.turns(WARM_UP_TURNS)
-            await asyncio.sleep(0.5)
+            await asyncio.sleep(SETTLE_SECONDS)
             stage.slow_model(MODEL_SECONDS)
             async with bench.watching(stage, "burst") as peak:
                 answered, seconds = await stage.burst(threads)

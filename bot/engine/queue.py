@@ -10,6 +10,7 @@ from contextvars import Context
 
 from agents.seam import Drained
 from bot.database.interface import Database, marks
+from bot.engine.admission import Admission
 from bot.store.claim import UNCLAIMED, ClaimLost, ThreadClaim
 from bot.turns.limits import Slots
 from bot.turns.runner import Due
@@ -28,6 +29,7 @@ class Queue:
         self._database = database
         self._worker = worker
         self._slots = slots
+        self._admission = Admission()
         self._claims: dict[str, ThreadClaim] = {}
         self.servers: dict[str, Callable[[ThreadClaim], Awaitable[Due]]] = {}
         """What serves a thread, for each platform that this worker has the tokens for."""
@@ -49,6 +51,7 @@ class Queue:
     async def _serve(self, platform: str, claim: ThreadClaim) -> None:
         pause = FIRST_PAUSE_SECONDS
         try:
+            claim.under_way = (await self._admission.enter()).cancel
             while True:
                 try:
                     if not await claim.take():
@@ -69,6 +72,7 @@ class Queue:
                     await asyncio.sleep(pause)
                     pause = min(pause * 2, LONGEST_PAUSE_SECONDS)
         finally:
+            claim.under_way()
             del self._claims[claim.key]
 
     async def poll(self) -> None:
