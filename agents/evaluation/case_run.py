@@ -12,7 +12,7 @@ from agents.evaluation.cases import Case
 from agents.models.client import Models
 from agents.models.faults import Fault, Kind
 from agents.models.request import Request
-from agents.seam import OverBudget, Usage
+from agents.seam import OverBudget, Step, Usage
 
 _MODEL_FAULTS = {Kind.EMPTY, Kind.GARBLED, Kind.FILTERED, Kind.TOO_LONG, Kind.SLOW}
 """These count against a model. The others tell of its provider or the settings."""
@@ -27,7 +27,7 @@ class FirstDecision(Exception):
 
 @dataclass
 class CaseRun:
-    """The record of one case's model calls. It is also the budget of the case's turns."""
+    """The record of one case's model calls. It is also the budget and the trace of the case's turns."""
 
     case: Case
     max_tokens: int
@@ -37,12 +37,18 @@ class CaseRun:
     outages: dict[str, str] = field(default_factory=dict)
     """For each model whose latest attempt did not get through, what the operator is told."""
     capped: bool = False
+    tasked: set[str] = field(default_factory=set)
+    """The souls that were given a task. A group among them may call no model itself."""
 
     @property
     def called(self) -> set[str]:
         """The souls that worked on the case, and the tools that they called."""
         tools = {call["name"] for reply in self.replies for call in reply.get("calls", ())}
-        return tools | {reply["soul"] for reply in self.replies}
+        return tools | self.tasked | {reply["soul"] for reply in self.replies}
+
+    async def record(self, step: Step) -> None:
+        if step.kind == "task":
+            self.tasked.add(step.soul)
 
     async def check(self) -> None:
         if sum(call.input_tokens + call.output_tokens for call in self.whole_run) >= self.max_tokens:

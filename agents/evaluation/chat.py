@@ -9,6 +9,7 @@ from agents.evaluation.own_cases import ChatMessage
 from agents.seam import ChatExcerpt, ChatPeriod, ChatPost, ChatRefused
 
 HITS = 4
+OWN_HITS = 10
 DAY = 86_400
 SHORTEST_WORD = 4
 STEM_LETTERS = 5
@@ -21,7 +22,7 @@ class FixedChat:
 
     def __init__(self, own: Sequence[ChatMessage] | None = None) -> None:
         """The messages of one of the operator's own cases take the place of the fixed ones."""
-        messages = read_data("messages")
+        messages, self._own = read_data("messages"), own is not None
         if own is not None:
             messages = {each.url: {**each.model_dump(), "in": each.channel} for each in own}
         self._posts = [
@@ -49,8 +50,11 @@ class FixedChat:
             if channel.lstrip("#") in ("", post.channel.lstrip("#"))
             if author.lstrip("@").casefold() in ("", post.author_name.casefold())
         }
-        hits = [post for post, score in scores.items() if score]
-        return ChatExcerpt(sorted(hits, key=scores.__getitem__, reverse=True)[:HITS])
+        # A real search once found a case's own messages, by rules that these are not. So any query finds them.
+        hits = [post for post, score in scores.items() if score or self._own]
+        return ChatExcerpt(
+            sorted(hits, key=scores.__getitem__, reverse=True)[: OWN_HITS if self._own else HITS]
+        )
 
     async def read(self, target: str, *, after: float | None, before: float | None, size: int) -> ChatExcerpt:
         if linked := next((post for post in self._posts if post.url == target.strip("<> ")), None):

@@ -1,6 +1,7 @@
 """Compares what the team did with a case's labels. A fault is a phrase, and empty if there is none."""
 
 import re
+import unicodedata
 from collections.abc import Collection, Sequence
 
 from langchain_core.messages import ToolCall
@@ -9,7 +10,12 @@ from agents.evaluation.cases import Case
 from agents.evaluation.own_cases import CaseFile
 from agents.evidence.text.links import bare
 from agents.evidence.urls import url_key
-from agents.seam import Answer
+from agents.seam import Answer, Files
+
+_DOCUMENT = re.compile(r"(?:out|article)/.*\.(?:md|txt|csv)")
+# Thai, Chinese and Japanese put no space around a word, and Korean none before a particle.
+_LETTER = r"[^\W_\u0e00-\u0e7f\u3000-\ud7af]"
+_MARKS = str.maketrans("‘’“”‐−", "''\"\"--", "*`")
 
 
 def decision_fault(case: Case, calls: Sequence[ToolCall], specialists: Collection[str]) -> str:
@@ -29,12 +35,19 @@ def decision_fault(case: Case, calls: Sequence[ToolCall], specialists: Collectio
     return ""
 
 
-def answer_fault(case: Case, answer: Answer) -> str:
-    if missing := [fact for fact in case.facts if not _states(answer.said, fact)]:
+async def attached_text(files: Files) -> str:
+    """Return the text of the documents that go with an answer. A report's facts are there, not in its post."""
+    paths = [path for path in await files.listing() if _DOCUMENT.fullmatch(path)]
+    return "\n".join([(await files.read(path)).decode(errors="replace") for path in paths])
+
+
+def answer_fault(case: Case, answer: Answer, attached: str = "") -> str:
+    said = f"{answer.said}\n{attached}"
+    if missing := [fact for fact in case.facts if not _states(said, fact)]:
         return f"the answer lacks {_listed(missing)}"
-    if wrong := [fact for fact in case.wrong if _states(answer.said, fact)]:
+    if wrong := [fact for fact in case.wrong if _states(said, fact)]:
         return f"the answer also gives {_listed(wrong)}"
-    if case.link and not any(url_key(case.link) in link.keys for link in bare(answer.text)):
+    if case.link and not any(url_key(case.link) in link.keys for link in bare(f"{answer.text}\n{attached}")):
         return f"the answer does not link to {case.link}"
     if case.link and "unverified" in answer.text:
         return "part of the answer is marked unverified"
@@ -43,7 +56,7 @@ def answer_fault(case: Case, answer: Answer) -> str:
 
 def own_fault(case: CaseFile, answer: Answer, called: Collection[str]) -> str:
     """Judge what only the operator's own cases ask for."""
-    if unused := [name for name in case.uses if name not in called]:
+    if unused := [name for name in case.uses if name.lower() not in map(str.lower, called)]:
         return f"did not call {_listed(unused)}"
     if case.not_again and case.not_again.casefold().split() == answer.said.casefold().split():
         return "gave the answer that was voted down"
@@ -59,10 +72,23 @@ def one_line(text: str) -> str:
 
 def _states(text: str, fact: str) -> bool:
     """As a whole word or number, in any letter case, with or without commas between thousands."""
-    text = re.sub(r"(?<=\d),(?=\d{3})", "", " ".join(text.split()))
+    text, fact = _plain(text), _plain(fact) or fact
+    before = after = ""
     if fact[0].isdigit():
-        return bool(re.search(rf"(?<!\d)(?<!\d\.){re.escape(fact)}(?!\.?\d)", text, re.IGNORECASE))
-    return bool(re.search(rf"(?<![^\W_]){re.escape(fact)}(?![^\W_])", text, re.IGNORECASE))
+        before = r"(?<!\d)(?<!\d\.)"
+    elif re.match(_LETTER, fact[0]):
+        before = rf"(?<!{_LETTER})"
+    if fact[-1].isdigit():
+        after = r"(?!\.?\d)"
+    elif re.match(_LETTER, fact[-1]) and not fact[0].isdigit():
+        after = rf"(?!{_LETTER})"
+    return bool(re.search(before + re.escape(fact) + after, text))
+
+
+def _plain(text: str) -> str:
+    """Leave out what two people would type differently, and Markdown's marks of emphasis and code."""
+    text = unicodedata.normalize("NFKC", text).casefold().translate(_MARKS)
+    return re.sub(r"(?<=\d),(?=\d{3})", "", " ".join(text.split()))
 
 
 def _listed(names: Collection[str]) -> str:

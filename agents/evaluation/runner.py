@@ -13,7 +13,7 @@ from agents.evaluation.asserts import Asserts, open_asserts
 from agents.evaluation.case_run import CaseRun, FirstDecision, RecordingModels, current_run
 from agents.evaluation.cases import Case
 from agents.evaluation.chat import FixedChat
-from agents.evaluation.grading import answer_fault, decision_fault, one_line, own_fault
+from agents.evaluation.grading import answer_fault, attached_text, decision_fault, one_line, own_fault
 from agents.evaluation.schedules import MemorySchedules, labelled_timing, schedules_fault
 from agents.evaluation.scores import CaseResult, Limits, Verdict
 from agents.evaluation.stubs import FixedWeb, disabled_tool
@@ -127,7 +127,8 @@ class _Runner:
             case Answer() if case.silent:
                 return f"answered, where it should stay silent: {one_line(outcome.text)}"
             case Answer() if case.file:
-                return answer_fault(case, outcome) or own_fault(case.file, outcome, case_run.called)
+                fault = answer_fault(case, outcome, await attached_text(turn.files))
+                return fault or own_fault(case.file, outcome, case_run.called)
             case Answer() if turn.schedules:
                 wanted = labelled_timing(case.due, turn.started_at, TIMEZONE)
                 return schedules_fault(wanted, await turn.schedules.own()) or answer_fault(case, outcome)
@@ -152,6 +153,7 @@ def _turn(case_run: CaseRun, thread: str, request: str, history: list[ChatLine])
         request=[ChatLine("request", "person", NAME, request)],
         conversation=MemoryConversation(history),
         budget=case_run,
+        trace=case_run,
         cause=case.cause,
         may_stay_silent=case.cause != "asked",
         chat=FixedChat() if case.kind in ("chat", "silence") else None,

@@ -58,8 +58,18 @@ def evaluate(
     start_logging(settings.log_level, quiet=True)
     kinds, splits = kinds or (*KINDS, OWN), splits or ((OWN,) if own_path else SPLITS)
     source = own_path or Path(OWN_FOLDER)
-    own = own_cases(source) if OWN in kinds and OWN in splits and source.exists() else []
-    if not own and (OWN,) in (kinds, splits):
+    asked_for_own = bool(own_path) or (OWN,) in (kinds, splits)
+    try:
+        own = own_cases(source) if OWN in kinds and OWN in splits and source.exists() else []
+    except SetupError as error:
+        if asked_for_own:
+            raise
+        # The folder may belong to another tool.
+        own = []
+        click.echo(
+            f"./{OWN_FOLDER} is left out, since not all of it can be read as cases:\n{error}", err=True
+        )
+    if not own and asked_for_own:
         raise SetupError(f"There is no .yaml case in {source}. `threadcrew feedback export` writes one.")
     cases, left_out = chosen_cases(settings.souls, kinds, splits, own)
     limits = Limits(seconds, max_tokens, concurrency)
