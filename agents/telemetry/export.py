@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import threading
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
@@ -23,6 +24,7 @@ ENDPOINTS = ("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT", "OTEL_EXPORTER_OTLP_ENDPOINT"
 PROTOCOLS = ("OTEL_EXPORTER_OTLP_TRACES_PROTOCOL", "OTEL_EXPORTER_OTLP_PROTOCOL")
 EXPORTER = "OTEL_TRACES_EXPORTER"
 CAPTURE = "OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT"
+LAST_BATCH_SECONDS = 2
 NEEDS_EXTRA = (
     "An OTEL_ variable asks for spans, but the `otel` extra is not installed, so none are sent. "
     "Install it with `pip install 'threadcrew[otel]'`, or set OTEL_SDK_DISABLED=true."
@@ -113,7 +115,18 @@ async def exporting(environ: Mapping[str, str]) -> AsyncIterator[None]:
         yield
     finally:
         active = None
-        await asyncio.to_thread(provider.shutdown)
+        await _shut_down(provider)
+
+
+async def _shut_down(provider: "TracerProvider") -> None:
+    """The SDK takes no deadline here, and retries a dead collector for longer than hosts wait for an exit."""
+    sending = threading.Thread(target=provider.shutdown, daemon=True)
+    sending.start()
+    await asyncio.to_thread(sending.join, LAST_BATCH_SECONDS)
+    if sending.is_alive():
+        log.warning(
+            "The collector did not take the last spans in %s s, so they are lost.", LAST_BATCH_SECONDS
+        )
 
 
 async def check_export(environ: Mapping[str, str]) -> list[Check]:
