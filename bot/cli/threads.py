@@ -1,13 +1,12 @@
 """`threadcrew threads`."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from agents.seam import SetupError
 from bot.cli.options import DAY, ROWS, json_option, period
 from bot.cli.output import Safe, iso, moment, named, print_json, table
 from bot.cli.storage import on_database
@@ -19,14 +18,14 @@ if TYPE_CHECKING:
     from bot.store.names import Names
     from bot.store.thread_search import ThreadSummary
 
-_WORD = re.compile(r'"([^"]+)"|(\S+)')
+_WORD = re.compile(r'["“]([^"”]+)["”]|(\S+)')
 
 
 @click.group(invoke_without_command=True)
-@click.option("--since", type=DAY, help="With a turn on or after this day.")
+@click.option("--since", type=DAY, help="With a turn on or after this day: 2026-03-01, yesterday, 7d.")
 @click.option("--until", type=DAY, help="With a turn on or before this day.")
 @click.option("--person", "people", multiple=True, metavar="ID|NAME", help="With a turn of this person.")
-@click.option("--channel", "channels", multiple=True, metavar="ID|NAME", help="In this channel.")
+@click.option("--channel", "channels", multiple=True, metavar="ID|NAME", help="In this channel, or `dm`.")
 @click.option("--outcome", "outcomes", multiple=True, help="With a turn that ended so, such as failed.")
 @click.option(
     "--words", "--search", multiple=True, help="With all these words in its messages, steps or answers."
@@ -49,22 +48,16 @@ def threads(
     start, end = period(since, until)
 
     async def listing(database: "Database", _settings: "Settings") -> None:
+        from bot.cli.name_search import channels_named, people_named
         from bot.store.names import Names
-        from bot.store.thread_search import (
-            ThreadFilter,
-            channels_with_threads,
-            find_threads,
-            people_with_turns,
-        )
+        from bot.store.thread_search import ThreadFilter, find_threads
 
         names = await Names.read(database)
         wanted = ThreadFilter(
             start,
             end,
-            people=_ids("person", people, await people_with_turns(database), names) if people else (),
-            channels=_ids("channel", channels, await channels_with_threads(database), names)
-            if channels
-            else (),
+            people=await people_named(database, people, names) if people else (),
+            channels=await channels_named(database, channels, names) if channels else (),
             outcomes=_outcomes(outcomes),
             words=[phrase or word for text in words for phrase, word in _WORD.findall(text)],
         )
@@ -82,23 +75,6 @@ def threads(
         on_database(listing)
 
 
-def _ids(what: str, given: Sequence[str], known: Collection[str], names: "Names") -> set[str]:
-    """Find people or channels by their whole id, the platform's id or their name. Namesakes are all taken."""
-    from bot.store.thread_search import folded
-
-    def plain(text: str) -> str:
-        return folded(text).lstrip("#@")
-
-    spellings = {id: set(map(plain, (id, id.rpartition(":")[2], names.of(id) or id))) for id in known}
-    found: set[str] = set()
-    for name in given:
-        if not (ids := [id for id in known if plain(name) in spellings[id]]):
-            hint = f"`threadcrew usage --by {what}` lists names and ids."
-            raise SetupError(f"No stored thread has the {what} {name!r}. {hint}")
-        found.update(ids)
-    return found
-
-
 def _outcomes(given: Sequence[str]) -> set[str]:
     from bot.store.turns import Ending, TurnState
 
@@ -110,15 +86,15 @@ def _outcomes(given: Sequence[str]) -> set[str]:
     return outcomes | {Ending.BROKE.value} if Ending.FAILED in outcomes else outcomes
 
 
-def channel_name(place: "Place", names: "Names") -> str:
-    return "DM" if place.direct and place.platform != "terminal" else names.of(place.channel_key)
-
-
 def place_json(place: "Place", names: "Names") -> dict[str, Any]:
+    from bot.cli.name_search import channel_name
+
     return {"place": place.key, "channel": {"id": place.channel_key, "name": channel_name(place, names)}}
 
 
 def _listing(found: Sequence["ThreadSummary"], names: "Names") -> str:
+    """Scripts read the first four columns and the last by their position."""
+    from bot.cli.name_search import channel_name
     from bot.store.reports import ID_LENGTH
 
     safe = Safe()
@@ -127,14 +103,16 @@ def _listing(found: Sequence["ThreadSummary"], names: "Names") -> str:
             summary.thread.key[:ID_LENGTH],
             moment(summary.active_at),
             str(summary.turns),
-            summary.outcome or "-",
+            safe(summary.thread.place.key),
+            safe(channel_name(summary.thread.place, names), 80) or "-",
             safe(named(names.of(summary.opened_by), summary.opened_by)) or "-",
-            safe(named(channel_name(summary.thread.place, names), summary.thread.place.key)),
+            summary.outcome or "-",
             safe(summary.opening, 50),
         ]
         for summary in found
     ]
-    return table(["ID", "Active (UTC)", ">Turns", "Outcome", "Person", "Place", "Began with"], rows)
+    head = ["ID", "Active (UTC)", ">Turns", "Place", "Channel", "Person", "Outcome", "Began with"]
+    return table(head, rows)
 
 
 def _summary_json(summary: "ThreadSummary", names: "Names") -> dict[str, Any]:
@@ -156,10 +134,14 @@ def _summary_json(summary: "ThreadSummary", names: "Names") -> dict[str, Any]:
 @json_option
 @click.pass_context
 def show(context: click.Context, name: str, as_json: bool) -> None:
-    """Print a thread turn by turn: who asked, each step, the answer, and what it cost."""
+    """Print a thread turn by turn: who asked, each step, the answer, and what it cost.
+
+    ID is a thread's or a turn's id, or a link to a message in the thread.
+    """
     as_json = as_json or bool(context.parent and context.parent.params["as_json"])
 
     async def showing(database: "Database", _settings: "Settings") -> None:
+        from bot.cli.name_search import channel_name
         from bot.cli.trace_view import trace_json, trace_text
         from bot.store.names import Names
         from bot.store.reports import ID_LENGTH, thread_named
@@ -171,7 +153,9 @@ def show(context: click.Context, name: str, as_json: bool) -> None:
             turns = list(map(trace_json, traces))
             print_json({"id": thread.key[:ID_LENGTH], **place_json(thread.place, names), "turns": turns})
             return
-        click.echo(safe(named(channel_name(thread.place, names), thread.place.key)))
+        click.echo(safe(thread.place.key))
+        if channel := channel_name(thread.place, names):
+            click.echo(safe(channel))
         for trace in traces:
             click.echo(f"\n{trace_text(trace, safe)}")
 

@@ -9,12 +9,14 @@ from bot.cli.output import Safe, counted, iso, moment, named
 from bot.store.questions import QuestionState
 from bot.store.reports import Spent
 from bot.store.traces import Exchange, RecordedStep, TurnTrace, status_of
+from bot.store.turns import TurnRecord
 
 UNANSWERED = {
     QuestionState.UNSENT: "not posted yet",
     QuestionState.OPEN: "no reply yet",
     QuestionState.CLOSED: "closed with no reply",
 }
+CAUSES = {"schedule": "started by a schedule", "channel": "a new message in a channel that answers all"}
 
 
 def trace_text(trace: TurnTrace, safe: Safe) -> str:
@@ -26,7 +28,19 @@ def trace_text(trace: TurnTrace, safe: Safe) -> str:
     return "\n  ".join([head, *_body(trace, safe)])
 
 
+def _origin(turn: TurnRecord) -> Iterator[str]:
+    """The first line names whose rights the turn had, which is not always who wrote its request."""
+    message = turn.message
+    if turn.cause == "alert":
+        yield f"an alert from {named(message.author_name, f'{message.place.platform}:{message.author}')}"
+    elif turn.cause in CAUSES:
+        yield CAUSES[turn.cause]
+    if turn.request != turn.key:
+        yield "asked again, by a retry or an edit"
+
+
 def _body(trace: TurnTrace, safe: Safe) -> Iterator[str]:
+    yield from (f"({safe(origin)})" for origin in _origin(trace.turn))
     for text in (trace.turn.message.text, *trace.added):
         yield f"> {safe(text)}"
     yield from (f"> [attached: {safe(file.name)}]" for file in trace.turn.message.attachments)
@@ -107,6 +121,8 @@ def trace_json(trace: TurnTrace) -> dict[str, Any]:
         "id": turn.key,
         "at": iso(turn.message.sent_at),
         "person": {"id": turn.author, "name": trace.name},
+        "cause": turn.cause,
+        "asked_again": turn.request != turn.key,
         "outcome": trace.outcome,
         "seconds": None if trace.seconds is None else round(trace.seconds, 3),
         "request": turn.message.text,

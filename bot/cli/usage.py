@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from bot.cli.options import DAY, DAY_SECONDS, ROWS, json_option, period
+from bot.cli.options import DAY, DAY_SECONDS, ROWS, json_option, period, today
 from bot.cli.output import Safe, iso, named, print_json, table
 from bot.cli.storage import on_database
 
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from bot.store.reports import Grouping, Spent
 
 GROUPINGS: tuple["Grouping", ...] = ("soul", "model", "person", "channel", "turn")
+NAMED = ("person", "channel")
 
 
 @dataclass(frozen=True)
@@ -41,8 +42,7 @@ def usage(
     since: datetime | None, until: datetime | None, by: tuple["Grouping", ...], limit: int, as_json: bool
 ) -> None:
     """Show tokens and cost, and the caps."""
-    today = datetime.now(UTC).replace(hour=0, minute=0, second=0, microsecond=0, tzinfo=None)
-    last = until or today
+    last = until or today()
     first = since or last.replace(day=1)
     start, end = period(first, last)
     assert start is not None and end is not None
@@ -54,7 +54,7 @@ def usage(
 
         total, names = await total_spent(database, start, end), await Names.read(database)
         rankings = {grouping: await spent_by(database, grouping, start, end) for grouping in by or GROUPINGS}
-        caps = await _caps(database, settings, today.replace(tzinfo=UTC).timestamp())
+        caps = await _caps(database, settings, today().replace(tzinfo=UTC).timestamp())
         if as_json:
             days = {"since": f"{first:%Y-%m-%d}", "until": f"{last:%Y-%m-%d}"}
             tables = {"by": _rankings_json(rankings, names, limit), "caps": _caps_json(caps, names)}
@@ -73,24 +73,23 @@ def usage(
     on_database(reporting)
 
 
-def _name(grouping: str, spent: "Spent", names: "Names") -> str:
-    return names.of(spent.name) if grouping in ("person", "channel") else ""
-
-
 def _ranking(grouping: str, found: Sequence["Spent"], names: "Names", limit: int) -> str:
+    """Names come last, since they hold spaces and scripts read the other columns by their position."""
     from bot.cli.trace_view import cost
 
-    safe = Safe()
+    safe, has_names = Safe(), grouping in NAMED
     rows = [
         [
-            safe(named(_name(grouping, spent, names), spent.name)),
+            safe(spent.name),
             *(f"{count:,}" for count in (spent.calls, spent.input_tokens, spent.output_tokens)),
             cost(spent),
+            *([safe(names.of(spent.name), 80)] if has_names else []),
         ]
         for spent in found[:limit]
     ]
     more = f"\nand {len(found) - limit:,} more" if len(found) > limit else ""
-    return table([grouping.title(), ">Calls", ">Tokens in", ">Tokens out", "Cost"], rows) + more
+    head = [grouping.title(), ">Calls", ">Tokens in", ">Tokens out", "Cost", *(["Name"] if has_names else [])]
+    return table(head, rows) + more
 
 
 def _rankings_json(rankings: Mapping["Grouping", Sequence["Spent"]], names: "Names", limit: int) -> Any:
@@ -100,7 +99,7 @@ def _rankings_json(rankings: Mapping["Grouping", Sequence["Spent"]], names: "Nam
         if grouping == "turn":
             turn, _, thread = spent.name.partition(" in thread ")
             return {"id": turn, "thread": thread or None, **spent_json(spent)}
-        name = {"name": names.of(spent.name)} if grouping in ("person", "channel") else {}
+        name = {"name": names.of(spent.name)} if grouping in NAMED else {}
         return {"id": spent.name, **name, **spent_json(spent)}
 
     return {
@@ -108,7 +107,7 @@ def _rankings_json(rankings: Mapping["Grouping", Sequence["Spent"]], names: "Nam
     }
 
 
-async def _caps(database: "Database", settings: "Settings", today: float) -> list[CapUse]:
+async def _caps(database: "Database", settings: "Settings", midnight: float) -> list[CapUse]:
     from bot.store.budget import StoredBudget
     from bot.store.reports import FORGOTTEN, spent_by
 
@@ -117,7 +116,7 @@ async def _caps(database: "Database", settings: "Settings", today: float) -> lis
             tokens = (spent.input_tokens + spent.output_tokens) / most_tokens if most_tokens else 0
             return max(tokens, spent.dollars / most_dollars if most_dollars else 0)
 
-        found = await spent_by(database, grouping, today, today + DAY_SECONDS)
+        found = await spent_by(database, grouping, midnight, midnight + DAY_SECONDS)
         spenders = [spent for spent in found if spent.name != FORGOTTEN]
         return max(spenders, key=share).name if spenders else ""
 

@@ -5,6 +5,7 @@ from typing import Literal
 
 from agents.seam import SetupError
 from bot.database.interface import Database, Row, digest
+from bot.platforms.interface import Place
 from bot.store.threads import Thread
 
 ID_LENGTH = 12
@@ -40,8 +41,13 @@ class Spent:
 
 
 async def thread_named(database: Database, name: str) -> Thread:
-    """By the id that `threads` shows, by the place, as the log gives it, or by the id of one of its turns."""
+    """By the id that `threads` shows, by the place, as the log gives it, by a turn's id, or by a link."""
     name = name.strip()
+    if "://" in name:
+        from bot.store.thread_links import thread_linked
+
+        if linked := await thread_linked(database, name):
+            return linked
     rows = await database.rows(
         f"SELECT * FROM crew_threads WHERE key IN (?, ?) OR substr(key, 1, {ID_LENGTH}) = ? "
         f"OR key IN (SELECT thread FROM crew_turns WHERE ? IN (key, substr(key, 1, {ID_LENGTH})))",
@@ -54,10 +60,17 @@ async def thread_named(database: Database, name: str) -> Thread:
 
 
 async def turn_named(database: Database, name: str) -> tuple[str, str]:
-    """Return the keys of a thread and of its turn, by the turn's id or the start of that."""
+    """Return the keys of a thread and of its turn, by the turn's id or the start of that.
+
+    A thread's id will do if the team worked on one turn there.
+    """
     wanted = name.strip().lower()
     sql = "SELECT thread, key FROM crew_turns WHERE substr(key, 1, ?) = ? LIMIT 2"
     rows = await database.rows(sql, len(wanted), wanted)
+    if not rows:
+        sql = f"SELECT thread, key FROM crew_turns WHERE substr(thread, 1, {ID_LENGTH}) = ? AND kind != 'command'"
+        if len(rows := await database.rows(sql, wanted)) > 1:
+            raise SetupError(f"That is a thread. `threadcrew threads show {wanted}` gives its turns' ids.")
     if not rows:
         raise SetupError(
             f"There is no turn {name!r}. `threadcrew feedback` gives each id after the word turn."
@@ -81,6 +94,10 @@ async def person_named(database: Database, name: str) -> str:
     if len(found) > 1:
         raise SetupError(f"{name!r} could be {' or '.join(found)}. Give one of them.")
     return str(found[0])
+
+
+async def places_with_threads(database: Database) -> list[Place]:
+    return [Thread.from_row(row).place for row in await database.rows("SELECT * FROM crew_threads")]
 
 
 async def total_spent(database: Database, start: float, end: float) -> Spent:
