@@ -7,6 +7,9 @@ from tests.fakes.duckduckgo import offline
 from tests.rig import postgres
 from tests.rig.gitea import gitea  # noqa: F401
 from tests.rig.probes import RememberedProbe
+from tests.rig.schemas import remember_schemas
+
+remember_schemas()
 
 
 @pytest.hookimpl(wrapper=True)

@@ -116,7 +116,8 @@ async def test_an_open_question_does_not_block_another_persons_question(crew, mo
     thread = (await crew.ask("Fix it")).thread
 
     assert (await crew.ask("You there?", by="bob", thread=thread, mention=True)).text == "For Bob."
-    assert (await crew.ask("The first", thread=thread)).text == "The first"
+    reply = await crew.ask("The first", thread=thread)
+    assert reply.text == "bob: You there?\n\nteam: For Bob.\n\nada: The first"
 
 
 async def test_buttons_work_after_a_restart_act_once_and_show_who_chose(crew, chat, model):

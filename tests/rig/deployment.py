@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 import signal
 import sqlite3
 import time
@@ -12,6 +13,8 @@ from textwrap import dedent
 import psycopg
 
 from tests.rig.launcher import forks, launch
+
+SERVING = re.compile(r"worker \w+ serves")
 
 
 async def eventually(predicate, timeout=60):
@@ -114,12 +117,14 @@ class Deployment:
         return await self.spawn(*arguments, **env).ended()
 
     async def start(self, **env):
-        """Start a `threadcrew run`, and wait until it listens."""
+        """Start a `threadcrew run`, and wait until it listens, has loaded its team and holds its lease."""
         before = list(self.chat.sockets)
         process = self.spawn("run", **env)
-        await self.chat.until(
-            lambda: process.code is not None or any(s not in before for s in self.chat.sockets)
-        )
+
+        def is_ready():
+            return any(socket not in before for socket in self.chat.sockets) and SERVING.search(process.err)
+
+        await eventually(lambda: process.code is not None or is_ready())
         assert process.code is None, process.err
         return process
 

@@ -3,12 +3,16 @@
 import gc
 from contextlib import suppress
 from importlib import import_module
-from pathlib import Path
 
 gc.disable()
 for name in [
+    "agents.evaluation.runner",
+    "agents.packages.service",
     "agents.patterns.report",
+    "agents.pull_requests.tools",
+    "agents.repos.tool",
     "agents.storage.sqlite",
+    "anyio._backends._asyncio",
     "bot.cli",
     "bot.cli.prompts",
     "bot.cli.session",
@@ -18,13 +22,16 @@ for name in [
     "bot.engine.worker",
     "bot.platforms.discord.adapter",
     "bot.platforms.slack.adapter",
+    "cron_descriptor",
     "ddgs",
+    "httpcore",
     "langchain_core.tracers.context",
     "langchain_core.tracers.stdout",
     "langgraph.checkpoint.postgres.aio",
     "langgraph.store.postgres.aio",
     "pytest_socket",
     "slack_bolt.listener_matcher.async_builtins",
+    "tavily",
     "tests.fakes.duckduckgo",
     "tests.rig.launcher",
     "tests.rig.probes",
@@ -34,8 +41,10 @@ for name in [
 with suppress(ImportError, RuntimeError):  # It needs Linux and libseccomp.
     import_module("pyseccomp")
 
-import_module("agents.catalogue").read_souls(Path(__file__).with_name("no souls"))
+import_module("tests.rig.schemas").remember_schemas()
+import_module("tests.rig.rehearsal").rehearse()
 import_module("agents.evidence.warm_up").warm_up()
+import_module("agents.evidence.lookup.figures").figures("three hours", "en")
 # A collection in a fork would touch, and so copy, every page of these.
 gc.freeze()
 gc.set_threshold(20_000)
