@@ -25,6 +25,7 @@ from bot.turns.names import NameKeeper
 from bot.turns.nearby import NearbyMessages
 from bot.turns.runner import TurnRunner
 from bot.turns.team_chat import ChatAccess
+from bot.turns.team_runner import TeamRunner
 from bot.turns.triage import Triage
 
 
@@ -60,21 +61,23 @@ class Core:
             )
             nearby = NearbyMessages(surface.chat_history, index, self.database, self.redact, unindexed)
         reader = MessageReader(surface, self.redact, self.settings.file_mb, nearby)
+        triage = Triage(access, reader, delivery)
+        team_runner = TeamRunner(
+            self.team, reader, triage, surface, self.redact, self.settings.retry_seconds, unattended, chat
+        )
         return TurnRunner(
             database=self.database,
             settings=self.settings,
             team=self.team,
             slots=self.slots,
             access=access,
-            reader=reader,
-            triage=Triage(access, reader, delivery),
+            team_runner=team_runner,
+            triage=triage,
             exit=TurnExit(self.team, delivery.composer, delivery),
             display=display,
             disk_notice=DiskNotice(self.database.disk_alarm, surface),
             names=NameKeeper(surface),
-            surface=surface,
             redact=self.redact,
-            unattended=unattended,
             chat=chat,
         )
 

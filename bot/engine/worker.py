@@ -20,7 +20,6 @@ from bot.index.store import ChatIndex
 from bot.posting.delivery import Delivery
 from bot.posting.status import StatusDisplay
 from bot.store.eraser import Eraser
-from bot.turns.runner import TurnRunner
 
 log = logging.getLogger(__name__)
 
@@ -37,7 +36,6 @@ class Worker:
         self._names = " and ".join(platform.name for platform in platforms)
         self._lease = Lease(database, settings.home, settings.lease_seconds)
         self._queue = Queue(database, self._lease.worker, core.slots)
-        self._runners: list[TurnRunner] = []
         self._displays: list[StatusDisplay] = []
         self._finding_work: list[Loop] = [self._lease.watch]
         """The loops that end as soon as the worker starts to hand over."""
@@ -63,8 +61,9 @@ class Worker:
         delivery = Delivery(platform, core.redact)
         display = StatusDisplay(core.database, self._lease.worker, platform, delivery.composer, delivery)
         runner = core.runner(delivery, display, unattended=True, unindexed=receiver.unindexed)
-        self._queue.servers[platform.name] = partial(runner.serve, hold_back=receiver.catch_up.wait_briefly)
-        self._runners.append(runner)
+        self._queue.servers[platform.name] = partial(
+            runner.serve, hold_back=receiver.catch_up.wait_briefly, draining=lambda: self._queue.draining
+        )
         self._displays.append(display)
         self._finding_work.append(display.sweep)
         if indexer := receiver.indexer:
@@ -91,8 +90,6 @@ class Worker:
         stopped = asyncio.create_task(stopping.wait())
         ended, _ = await asyncio.wait([*finding_work, *standing, stopped], return_when="FIRST_COMPLETED")
         self._queue.draining = True
-        for runner in self._runners:
-            runner.draining = True
         for task in finding_work:
             task.cancel()
         try:

@@ -1,6 +1,5 @@
 """Owns the turns of one thread, from the queue to their exit. Any step may be repeated after a crash."""
 
-import asyncio
 import logging
 import time
 from collections.abc import Awaitable, Callable
@@ -8,46 +7,31 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 
 from agents.redaction import Redactor
-from agents.seam import Answer, Drained, ModelUnavailable, Outcome, Person, Question, Silence, Team, Turn
+from agents.seam import Drained, Team
 from bot.database.disk import disk_fault
 from bot.database.interface import Queries
 from bot.logs import working_in
-from bot.platforms.interface import Surface
-from bot.posting.composer import question_text
 from bot.posting.disk_notice import DiskNotice
 from bot.posting.progress import Display, TurnProgress
 from bot.settings import Settings
-from bot.store import lines, turns
-from bot.store.alerts import DAY_IN_HOURS
 from bot.store.budget import StoredBudget
 from bot.store.claim import ClaimLost, ThreadClaim
-from bot.store.files import StoredFiles
-from bot.store.ledger import StoredLedger
-from bot.store.lines import PASSAGES, RECEIPTS, StoredNotes
-from bot.store.schedules import StoredSchedules, is_reminder
-from bot.store.traces import StoredTrace
-from bot.store.turns import Ending, Stop, TurnKind, TurnRecord, TurnState
-from bot.turns import limits, scheduled, silence
+from bot.store.turns import Ending, TurnKind, TurnRecord, TurnState
+from bot.turns import alerts, delays, scheduled, silence
 from bot.turns.access import Access
-from bot.turns.approvers import with_approvers_named
 from bot.turns.commands import Command
-from bot.turns.conversation import MessageReader, StoredConversation
 from bot.turns.exit import Result, TurnExit
 from bot.turns.limits import Slots
 from bot.turns.names import NameKeeper
 from bot.turns.order import next_due, next_turn
-from bot.turns.place import ChatPlace
 from bot.turns.team_chat import ChatAccess
+from bot.turns.team_runner import TeamRunner, stopped
 from bot.turns.triage import Triage
 from bot.turns.words import command_of
 
 log = logging.getLogger(__name__)
 
 SET_ASIDE = "I set this request aside: it kept crashing me. Try it in a different form, or tell an admin."
-STORM = (
-    "I am skipping this alert, and some that follow: I look at up to {} an hour here, and {} a day. "
-    "Mention me under one that you want looked at."
-)
 EXPIRED = "Nobody answered within a day, so I did not go on with this."
 
 
@@ -67,25 +51,27 @@ class TurnRunner:
     team: Team
     slots: Slots
     access: Access
-    reader: MessageReader
+    team_runner: TeamRunner
     triage: Triage
     exit: TurnExit
     display: Display
     disk_notice: DiskNotice
     names: NameKeeper
-    surface: Surface
     redact: Redactor
-    unattended: bool
-    """Nobody sits at a terminal, so turns can be scheduled and can wait out a model's outage."""
     chat: ChatAccess | None = None
-    draining: bool = False
 
-    async def serve(self, claim: ThreadClaim, hold_back: Callable[[], Awaitable[bool]] | None = None) -> Due:
+    async def serve(
+        self,
+        claim: ThreadClaim,
+        hold_back: Callable[[], Awaitable[bool]] | None = None,
+        draining: Callable[[], bool] = lambda: False,
+    ) -> Due:
         """Work until the thread has nothing that can be done now.
 
-        `hold_back` may wait before a new message is taken up, and says whether it did.
+        `hold_back` may wait before a new message is taken up, and says whether it did. Once `draining`
+        holds, no further turn is taken.
         """
-        while not self.draining:
+        while not draining():
             turn = next_turn(claim.state, time.time())
             if not turn or turn.state is not TurnState.SENDING:
                 # A turn that has begun goes on at once.
@@ -144,21 +130,21 @@ class TurnRunner:
     async def _result(self, claim: ThreadClaim, turn: TurnRecord, progress: TurnProgress) -> Result | None:
         """Return None if the turn is delayed."""
         if turn.stop:
-            return _stopped(turn.stop)
+            return stopped(turn.stop)
         if turn.state is TurnState.WAITING:
             return Result(Ending.EXPIRED, EXPIRED, EXPIRED)
         if turn.state is TurnState.RUNNING and turn.crashes:
-            return await self._recover(claim, turn)
-
+            delayed = await delays.after_crash(claim, self.team, turn)
+            return None if delayed else Result(Ending.FAILED, SET_ASIDE, SET_ASIDE)
         if turn.kind is TurnKind.COMMAND and turn.cause == "alert":
-            return Result(
-                Ending.SKIPPED,
-                STORM.format(self.settings.alerts_per_hour, DAY_IN_HOURS * self.settings.alerts_per_hour),
-            )
+            return alerts.storm(self.settings.alerts_per_hour)
 
         person, refusal = await self.access.check(turn.requester)
         budget = self._budget(claim, turn, person.timezone)
         schedule = await scheduled.schedule_of(claim, turn)
+        unasked_alert = turn.cause == "alert" and not turn.owes_post
+        if refusal and unasked_alert:
+            return await alerts.refused(claim, turn, refusal)
         if refusal:
             return scheduled.end(schedule, refusal) if schedule else Result(Ending.REFUSED, refusal)
         if self.chat and (lapsed := await self.chat.review(claim, turn, schedule)):
@@ -170,155 +156,16 @@ class TurnRunner:
             return Result(
                 Ending.COMMAND, await command.reply(*command_of(turn.message)), changes=command.changes
             )
-        if schedule and not turn.started_at and (used_up := await budget.used_up()):
-            return scheduled.skip(schedule, turn, used_up)
-        return await self._run(claim, turn, person, budget, progress)
+        if (schedule or unasked_alert) and not turn.started_at and (used_up := await budget.used_up()):
+            if schedule:
+                return scheduled.skip(schedule, turn, used_up)
+            return await alerts.over_budget(claim, turn, used_up, person.timezone)
+        return await self.team_runner.run(claim, turn, person, budget, progress)
 
     def _budget(self, claim: ThreadClaim, turn: TurnRecord, timezone: str = "") -> StoredBudget:
         return StoredBudget(
             self.database, self.settings, turn.key, turn.author, claim.thread.place.channel_key, timezone
         )
-
-    async def _recover(self, claim: ThreadClaim, turn: TurnRecord) -> Result | None:
-        """Delay a turn whose process died, or set it aside. Only the crashes at its present step count."""
-        checkpoint = await self.team.checkpoint(turn.conversation or "")
-        crashes, strikes = turn.crashes, turn.strikes
-        if checkpoint != turn.checkpoint:
-            crashes, strikes = 1, min(strikes, 2)
-        if strikes >= limits.MOST_STRIKES:
-            log.error("the turn is set aside after %d crashes", crashes)
-            return Result(Ending.FAILED, SET_ASIDE, SET_ASIDE)
-        counts = {"checkpoint": checkpoint, "crashes": crashes, "strikes": strikes}
-        not_before = time.time() + limits.crash_delay(crashes, strikes)
-        await claim.change(*turns.move(turn, TurnState.DELAYED, not_before=not_before, **counts))
-        return None
-
-    async def _run(
-        self,
-        claim: ThreadClaim,
-        turn: TurnRecord,
-        person: Person,
-        budget: StoredBudget,
-        progress: TurnProgress,
-    ) -> Result | None:
-        name = turn.conversation or claim.thread.conversation
-        started_at = turn.started_at or time.time()
-        start = {"worker": claim.worker, "conversation": name, "started_at": started_at}
-        await claim.change(*turns.move(turn, TurnState.RUNNING, **start))
-        conversation = StoredConversation(claim, self.reader, self.triage.catch_up, turn, name)
-        place, asked = claim.thread.place, turn.question
-        may_schedule = self.unattended and turn.cause not in ("schedule", "alert")
-        run = Turn(
-            thread_id=name,
-            id=turn.key,
-            person=person,
-            channel=place.channel_key,
-            corner=place.audience if place.closed else None,
-            private=place.private,
-            direct=place.direct,
-            request=[await conversation.open()],
-            soul=turn.message.soul,
-            resumed=turn.started_at is not None,
-            replies={asked.question.id: asked.reply} if asked and asked.reply is not None else {},
-            conversation=conversation,
-            ledger=StoredLedger(claim, name),
-            files=StoredFiles(claim, name),
-            notes=StoredNotes(claim, name),
-            budget=budget,
-            schedules=StoredSchedules(claim, turn.message) if may_schedule else None,
-            report=progress.report,
-            trace=StoredTrace(claim, self.redact, claim.key, turn),
-            since_question=conversation.since_question,
-            cause=turn.cause,
-            may_stay_silent=not (turn.owes_post or is_reminder(turn.message)),
-            started_at=started_at,
-            may_wait=self.unattended,
-            chat=self.chat.for_turn(claim, turn) if self.chat else None,
-            place=ChatPlace(self.surface, place) if self.unattended else None,
-        )
-        try:
-            outcome = await self._run_until_stopped(claim, run)
-        except ModelUnavailable as outage:
-            # A reminder is worth little later, and can be posted without a model.
-            if not is_reminder(turn.message) and await self._wait_out(claim, turn.key, outage, progress):
-                return None
-            return Result(Ending.FAILED, str(outage), str(outage), run=run)
-        if isinstance(outcome, Stop):
-            return _stopped(outcome)
-        if isinstance(outcome, Question) and outcome.approvers:
-            outcome = await with_approvers_named(outcome, self.surface, place)
-        result = _result_of(outcome, name)
-        if result.ending is Ending.SILENT:
-            return result
-        result.text = "\n\n".join([*conversation.unread_files(), result.text])
-        if progress.steps or run.resumed or result.ending is Ending.FAILED:
-            result.run = run
-        return result
-
-    async def _run_until_stopped(self, claim: ThreadClaim, run: Turn) -> Outcome | Stop:
-        """Run the team, and decide the events that arrive meanwhile. A stop ends all that the turn started."""
-        work = asyncio.create_task(self.team.run(run))
-        work.add_done_callback(lambda _: claim.news.set())
-        try:
-            while True:
-                if (turn := claim.state.turn(run.id)) and turn.stop:
-                    return turn.stop
-                if work.done():
-                    break
-                await claim.news.wait()
-                claim.news.clear()
-                if not work.done():
-                    async with claim.deciding:
-                        await self.triage.catch_up(claim)
-        finally:
-            if work.cancel():
-                await asyncio.gather(work, return_exceptions=True)
-        if work.cancelled():
-            raise RuntimeError("Something inside the turn was cancelled.")
-        return work.result()
-
-    async def _wait_out(
-        self, claim: ThreadClaim, key: str, outage: ModelUnavailable, progress: TurnProgress
-    ) -> bool:
-        """Delay a turn until its model may be back. False if it has waited for long enough."""
-        await claim.refresh()
-        turn, now = claim.state.turn(key), time.time()
-        if not turn:
-            return True
-        checkpoint = await self.team.checkpoint(turn.conversation or "")
-        since = turn.outage_since if turn.outage_since and checkpoint == turn.checkpoint else now
-        deadline = since + self.settings.retry_seconds
-        if now + (outage.retry_after or 0) >= deadline:
-            return False
-        log.warning("the model is away, so the turn waits")
-        progress.waiting = True
-        not_before = min(now + limits.outage_delay(now - since, outage.retry_after), deadline)
-        waiting = {"not_before": not_before, "outage_since": since, "checkpoint": checkpoint}
-        await claim.change(
-            *turns.move(turn, TurnState.DELAYED, worker=None, crashes=0, strikes=0, **waiting),
-        )
-        return True
-
-
-def _result_of(outcome: Outcome, conversation: str) -> Result:
-    if isinstance(outcome, Question):
-        text = question_text(outcome)
-        return Result(Ending.ASKED, text, text, question=outcome)
-    if isinstance(outcome, Silence):
-        return Result(Ending.SILENT)
-    if not isinstance(outcome, Answer):
-        return Result(Ending.FAILED, outcome.text, outcome.text)
-    notes = {PASSAGES: outcome.passages, RECEIPTS: outcome.receipts}
-    changes = [lines.set_note(conversation, key, text) for key, text in notes.items() if text]
-    ending = Ending.STOPPED if outcome.stopped else Ending.ANSWERED
-    said = outcome.said or "(files only)"
-    return Result(ending, outcome.text, said, changes=changes, sourced=outcome.sourced)
-
-
-def _stopped(how: Stop) -> Result:
-    # Without a line, the next turn would take the request for one that is still to be done.
-    remembered = "" if how is Stop.DELETED else "Stopped, as you asked."
-    return Result(Ending.STOPPED, "Stopped." if how is Stop.ASKED else "", remembered)
 
 
 def _apology(turn: TurnRecord, error: Exception) -> Result:
