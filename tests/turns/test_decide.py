@@ -15,7 +15,8 @@ from bot.store.messages import Event, EventKind
 from bot.store.questions import QuestionRecord, QuestionState
 from bot.store.threads import Thread
 from bot.store.turns import NEXT_STATES, Stop, TurnKind, TurnRecord, TurnState
-from bot.turns.decide import (
+from bot.turns.decide import decide
+from bot.turns.decisions import (
     DropFromContext,
     Ignore,
     KeepAsContext,
@@ -25,10 +26,8 @@ from bot.turns.decide import (
     StartTurn,
     Steer,
     StopTurns,
-    decide,
-    next_due,
-    next_turn,
 )
+from bot.turns.order import next_due, next_turn
 
 PLACE = Place("slack", "T", "C", "1")
 THREAD = Thread("thread", PLACE, partner="slack:ada", opened_at=1, mentioned_at=1)
