@@ -47,12 +47,12 @@ async def test_a_thread_is_listed_and_shown_turn_by_turn(crew, chat, model, with
     await crew.ask("help")
     await crew.idle()
 
-    _, newest, (thread, _, turns, outcome, person, place, began) = rows(await printed(crew, "threads"))
+    _, newest, (thread, _, turns, place, *about, began) = rows(await printed(crew, "threads"))
     shown = await printed(crew, "threads", "show", thread)
 
     assert (newest[-1], turns, began) == ("help", "2", "Count the files")
-    assert (outcome, person) == ("answered", f"ada (slack:{chat.user_id('ada')})")
-    assert shown == await printed(crew, "threads", "show", re.fullmatch(r"#general \((.*)\)", place)[1])
+    assert about == ["#general", f"ada (slack:{chat.user_id('ada')})", "answered"]
+    assert shown == await printed(crew, "threads", "show", place)
     _, one, two = re.sub(r"\d+\.\d s", "T", shown).split("\n\n")
     assert f"ada (slack:{chat.user_id('ada')})  answered in T" in one
     assert one.splitlines()[1:6] == [
@@ -110,11 +110,11 @@ async def test_usage_adds_up_each_way_and_says_where_no_cost_was_given(crew, cha
     whole = ["3", "3,000", "150", "$0.5000 and 1 call with no cost given"]
     assert total[0][0].endswith(f"3 model calls, 3,000 tokens in, 150 out, {whole[-1]}")
     assert (souls[1:], models[1:]) == ([["orchestrator", *whole]], [["openrouter:scripted", *whole]])
-    assert [(row[0], row[1]) for row in people[1:]] == [
-        (f"grace (slack:{chat.user_id('grace')})", "2"),
-        (f"ada (slack:{chat.user_id('ada')})", "1"),
+    assert [(row[0], row[1], row[-1]) for row in people[1:]] == [
+        (f"slack:{chat.user_id('grace')}", "2", "grace"),
+        (f"slack:{chat.user_id('ada')}", "1", "ada"),
     ]
-    assert [row[-1] for row in channels[1:]] == ["$0.5000", "no cost given"]
+    assert [row[4] for row in channels[1:]] == ["$0.5000", "no cost given"]
     assert [" in thread " in row[0] for row in turns[1:]] == [True] * 3
     assert caps[1] == ["THREADCREW_TURN_TOKENS, _DOLLARS", "none", "$5.00"]
     assert caps[2][-1] == f"2,100 tokens, $0.2500 today by grace (slack:{chat.user_id('grace')})"
