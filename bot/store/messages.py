@@ -7,7 +7,7 @@ NEW ─┬─► CONTEXT ─► READ       said in the thread, but not to the bo
      └─► HANDLED               needs nothing more, as a "stop" or a late press
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum, auto
 from functools import cached_property
 
@@ -15,6 +15,8 @@ from bot.database.interface import Row, Statement, digest, expect
 from bot.platforms.interface import Message
 from bot.store.records import MESSAGE, to_json
 from bot.store.threads import thread_key
+
+DELETED_TEXT = "[deleted]"
 
 
 class EventKind(StrEnum):
@@ -124,6 +126,14 @@ def add_edit(message: Message) -> Statement:
 
 def rewrite(message: Message) -> Statement:
     return "UPDATE crew_messages SET message = ? WHERE key = ?", to_json(message), key_of(message)
+
+
+def blank(message: Message) -> Statement:
+    """Take a deleted message's words out of its own row, and out of those of its edits and its deletion."""
+    left = to_json(replace(message, text=DELETED_TEXT, quoted="", attachments=()))
+    start = left[: left.index(',"place"') + 1]
+    sql = "UPDATE crew_messages SET message = ? WHERE thread = ? AND (key = ? OR substr(message, 1, ?) = ?)"
+    return sql, left, thread_key(message.place), key_of(message), len(start), start
 
 
 def add_history(message: Message) -> list[Statement]:

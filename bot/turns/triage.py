@@ -9,7 +9,7 @@ from bot.posting.delivery import Delivery
 from bot.render.plain import literal
 from bot.store import lines, messages, questions, threads, turns
 from bot.store.claim import ClaimLost, ThreadClaim
-from bot.store.messages import Event, MessageState, key_of
+from bot.store.messages import Event, EventKind, MessageState, key_of
 from bot.store.questions import QuestionState
 from bot.store.turns import Stop, TurnKind, TurnRecord, TurnState
 from bot.turns import revisions
@@ -62,6 +62,8 @@ class Triage:
                 # Its turn fails in the same way, or has more luck. Either way the author is answered.
                 log.exception("event %s could not be decided, so it gets a turn of its own", event.key)
                 changes = _start(event, TurnKind.REQUEST, event.key)
+            if event.kind is EventKind.DELETION:
+                changes.append(messages.blank(event.message))
             await claim.change(*changes)
 
     async def _changes(self, claim: ThreadClaim, event: Event, decision: Decision) -> list[Statement]:
