@@ -17,6 +17,7 @@ from agents.graph import last_run, silence, steering
 from agents.graph.occasion import cause_line, refreshed, time_line
 from agents.graph.prompt import Frame, compose, new_frame
 from agents.graph.send_back import SENT_BACK, send_back_notice
+from agents.graph.steps import record_decision
 from agents.graph.toolbox import Toolbox
 from agents.graph.work import Result, Work, notice, since_request
 from agents.models.client import Models
@@ -82,6 +83,7 @@ class Agent:
             return _end(_partial_result(str(error), messages))
         if silence.ends_turn(reply) and self._may_stay_silent():
             if not (late := await _late_messages([*messages, reply])):
+                await record_decision(self.soul.name, silence.NAME, reply.tool_calls[0]["args"])
                 return silence.ending(reply)
             news += [reply, *silence.results(reply.tool_calls), *late]
         elif reply.tool_calls and out_of_steps:

@@ -1,6 +1,7 @@
 """The souls as graphs, and how one of them gives work to another."""
 
 import asyncio
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from hashlib import sha256
@@ -19,7 +20,7 @@ from agents.context import Job, current_turn, report, working_on
 from agents.graph.prompt import background, compose, keep_result, new_frame
 from agents.graph.send_back import send_back_notice
 from agents.graph.steering import CalledOff, heard_count, stop_line
-from agents.graph.steps import task_step
+from agents.graph.steps import record_decision, task_step
 from agents.graph.work import Result, notice, result_of, spoken
 from agents.models.client import Models
 from agents.models.errors import ModelFailed
@@ -111,16 +112,22 @@ class SoulGraphs:
         """
         schema = convert_to_openai_tool(form)
         name, messages = schema["function"]["name"], await _first_messages(soul, question)
+        started = time.monotonic()
         for _ in range(2):
             reply = await self._ask(soul, messages, tools=[schema], tool_choice=name)
             try:
                 if reply.tool_calls:
-                    return form.model_validate(reply.tool_calls[0]["args"])
-                return form.model_validate_json(reply.text.strip("`\n ").removeprefix("json"))
+                    decision = form.model_validate(reply.tool_calls[0]["args"])
+                else:
+                    decision = form.model_validate_json(reply.text.strip("`\n ").removeprefix("json"))
             except ValidationError as error:
                 fault = f"Call {name} with valid arguments. {error}"
                 results = [ToolMessage(fault, tool_call_id=call["id"]) for call in reply.tool_calls]
                 messages += [reply, *results] if results else [reply, notice("form", fault)]
+            else:
+                filled_in = decision.model_dump(exclude_unset=True)
+                await record_decision(soul.name, name, filled_in, time.monotonic() - started)
+                return decision
         return None
 
     async def answer(self, soul: Soul, question: str) -> str:

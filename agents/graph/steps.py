@@ -7,10 +7,11 @@ none, and a step that is repeated is there once.
 import json
 import re
 import time
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
 from hashlib import sha256
+from typing import Any
 
 from langchain_core.messages import ToolCall, ToolMessage
 from langgraph.config import get_config
@@ -29,6 +30,7 @@ SUBJECTS = {
     "write_file": "file_path",
     "edit_file": "file_path",
     "calculate": "expression",
+    "install_packages": "names",
     "open_repo": "repo",
     "open_pull_request": "title",
 }
@@ -75,6 +77,11 @@ async def record_refusal(call: ToolCall, refusal: ToolMessage, *, built_in: bool
     await _record(replace(_step_of(call, built_in), finished=False, result=str(refusal.text)))
 
 
+async def record_decision(soul: str, name: str, arguments: Mapping[str, Any], seconds: float = 0) -> None:
+    """Record a call that runs no tool: a route, a plan, a verdict, or the choice to stay silent."""
+    await _record(Step(soul, name, seconds, True, id=_id(f"{soul}/{name}"), arguments=_as_json(arguments)))
+
+
 async def record_send_back(problems: Sequence[str]) -> None:
     why = "\n".join(problems)
     await _record(Step(current_job().soul, "", 0, False, "send-back", _id("send-back"), subject=why))
@@ -116,9 +123,13 @@ def _step_of(call: ToolCall, built_in: bool) -> Step:
         seconds=0,
         ok=False,
         id=_id(call["id"] or ""),
-        subject=str(subject),
-        arguments=json.dumps(arguments, ensure_ascii=False, default=str) if arguments else "",
+        subject=" ".join(map(str, subject)) if isinstance(subject, list) else str(subject),
+        arguments=_as_json(arguments),
     )
+
+
+def _as_json(arguments: Mapping[str, Any]) -> str:
+    return json.dumps(arguments, ensure_ascii=False, default=str) if arguments else ""
 
 
 def _result(message: ToolMessage) -> str:

@@ -55,12 +55,6 @@ async def find_threads(database: Queries, wanted: ThreadFilter, limit: int) -> l
     return found
 
 
-async def channels_with_threads(database: Queries) -> set[str]:
-    return {
-        Thread.from_row(row).place.channel_key for row in await database.rows("SELECT * FROM crew_threads")
-    }
-
-
 async def people_with_turns(database: Queries) -> set[str]:
     return {row["author"] for row in await database.rows("SELECT DISTINCT author FROM crew_turns")}
 

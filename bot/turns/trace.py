@@ -18,12 +18,15 @@ VERBS = {
     "web_search": "searched for",
     "read_page": "read",
     "search_chat": "searched the chat for",
+    "read_chat": "read",
     "execute": "ran",
     "read_file": "read",
     "write_file": "wrote",
     "edit_file": "edited",
     "calculate": "calculated",
+    "install_packages": "installed",
     "open_repo": "opened",
+    "open_pull_request": "proposed",
 }
 TOLD_ELSEWHERE = ("ask_user", "stay_silent")
 """The question, or the outcome, says what these calls did."""

@@ -11,6 +11,7 @@ from agents import evidence
 from agents.context import current_turn, report
 from agents.graph.interrupts import APPROVE, agrees, ask
 from agents.graph.soul_graphs import SoulGraphs
+from agents.graph.steps import record_send_back
 from agents.patterns import group
 from agents.patterns.concurrency import branch_slot
 from agents.patterns.group import Next, paragraphs, section
@@ -147,6 +148,7 @@ class Pipeline:
         if verdict and objection and revisions < self.options.max_revisions:
             group.log_route(self.soul, self.stages["writer"], "the reviewer asked for changes", objection)
             objection = paragraphs(objection, faults)
+            await record_send_back([objection])
             return Command(goto="write", update={"objection": objection, "revisions": revisions + 1})
         group.log_route(
             self.soul, "the end", "the draft did not pass" if objection else "the draft passed", objection
