@@ -39,7 +39,7 @@ def test_the_dependencies_are_what_the_source_imports():
     lines = [*PROJECT["dependencies"], *EXTRAS["meaning"], *EXTRAS["otel"]]
     listed = {canonicalize_name(Requirement(line).name) for line in lines}
     installed = packages_distributions()
-    modules = set(imported_modules()) - sys.stdlib_module_names - {"bot", "agents"}
+    modules = set(imported_modules()) - sys.stdlib_module_names - {"bot", "agents", "threadcrew"}
     sources = {module: {*map(canonicalize_name, installed.get(module, [module]))} for module in modules}
 
     assert [module for module, packages in sources.items() if packages.isdisjoint(listed)] == []
