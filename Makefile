@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint pins
+.PHONY: run test lint bytecode pins
 
 run: .venv/.runs
 	@$(BIN)/threadcrew run --or-chat
@@ -20,6 +20,15 @@ lint: .venv/.tests
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# uv compiles nothing as it installs. Each test worker would compile the same modules, and a sandbox, which cannot
+# write the cache, would do so for every command.
+# A test file that cannot be collected is left for `make test` to report.
+LATE_IMPORTS := langchain_anthropic, langchain_ollama, langchain_openai, matplotlib.pyplot, openpyxl, pandas
+bytecode: .venv/.tests
+	-PYTHONDONTWRITEBYTECODE= $(BIN)/pytest $(PLUGINS) --collect-only >/dev/null
+	PYTHONDONTWRITEBYTECODE= $(BIN)/python -c 'import tests.rig.warm_up, $(LATE_IMPORTS)'
+	$(BIN)/python -m compileall -q .venv/lib/*/site-packages/pip
 
 # Needs uv. Pins that still fit pyproject.toml stay as they are.
 PIN := uv pip compile pyproject.toml --quiet --universal --python-version 3.11 --no-header --no-annotate
