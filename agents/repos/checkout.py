@@ -80,6 +80,13 @@ async def load_closed_checkout(files: Files, repository: str) -> Checkout | None
     return await _load(files, _closed(repository))
 
 
+async def current_trees(files: Files) -> set[str]:
+    """Return the tree of each of the thread's checkouts, whether it is open or set aside."""
+    paths = [path for path in await files.listing() if path.startswith("/repos/")]
+    checkouts = [await _load(files, path) for path in paths if path.endswith("/checkout.json")]
+    return {checkout.tree for checkout in checkouts if checkout}
+
+
 async def checkout_changes(
     files: Files, checkout: Checkout, contents: Mapping[str, bytes | Path]
 ) -> dict[str, bytes | Path | None]:

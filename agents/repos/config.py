@@ -32,8 +32,11 @@ class Repository:
         return f"{self.site}/{self.name}"
 
     def is_called(self, name: str) -> bool:
-        """Say whether a name or a URL, as a person would write it, stands for this repository."""
-        return _without_ending(name).lower() in (self.name.lower(), self.url.lower())
+        """Say whether a name, or the URL of it or of one of its pages, stands for this repository."""
+        host = self.site.partition("://")[2]
+        start = rf"(?:(?:https?://|git@)?(?:www\.)?{re.escape(host)}[/:])?"
+        pattern = rf"{start}{re.escape(self.name)}(?:[/#?].*)?"
+        return bool(re.fullmatch(pattern, _without_ending(name), re.IGNORECASE))
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ import time
 from dataclasses import replace
 
 from agents.context import current_job, report
+from agents.repos.config import FOLDER
 from agents.sandbox.backends.environment import PLAIN, CommandEnvironment
 from agents.sandbox.backends.interface import KILLED, Backend
 from agents.sandbox.queue import CommandQueue
@@ -25,7 +26,7 @@ async def run_command(
     environment: CommandEnvironment = PLAIN,
 ) -> Run:
     before = workspace.versions
-    code = await in_thread(find_referenced_code, command, workspace.root, workspace.paths)
+    code = await in_thread(_code_of, command, workspace)
     async with queue.place(
         turn.person.id, on_wait=lambda: report("waiting for other commands to end")
     ) as waited:
@@ -53,10 +54,18 @@ async def run_command(
     elif workspace.dropped:
         names = ", ".join(map(ascii, workspace.dropped[:5]))
         output += f"\n[Removed, as only plain files with plain names are kept: {names}]"
+    if environment.warning:
+        output = f"{output.rstrip()}\n[{environment.warning}]".lstrip("\n")
     if changed:
         paths = workspace.paths
-        after = await in_thread(find_referenced_code, command, workspace.root, paths)
+        after = await in_thread(_code_of, command, workspace)
         code = after | {path: text for path, text in code.items() if path not in paths}
     run = Run(turn.id, current_job().id, command, result.exit_code, output, took, changed, code, tree)
     await turn.ledger.add(replace(run, output=output[-RECEIPT_CHARACTERS:]))
     return run
+
+
+def _code_of(command: str, workspace: Workspace) -> dict[str, str]:
+    changes = workspace.repo.checkout.changes if workspace.repo else {}
+    changed = [f"{FOLDER}/{path}" for path in changes]
+    return find_referenced_code(command, workspace.root, workspace.paths, changed)

@@ -29,16 +29,29 @@ IMPLICIT_FILES = {
     "pytest": ("conftest.py", "*/conftest.py"),
 }
 TESTS = ("test*.py", "*/test*.py", "*_test.py")
+RUNS_TESTS = re.compile(
+    r"(?m)(?:^|[\s;&|(/])(?:pytest|unittest|tox|nox|jest|vitest|mocha|ctest|rspec|phpunit|node --test"
+    r"|(?:npm|pnpm|yarn)(?: run)? test|(?:go|cargo|make|mvn|gradlew?|manage\.py) test)(?![\w./])"
+)
+SOURCE_FILE = re.compile(r"\.(?:py|[cm]?[jt]sx?|go|rs|java|kt|rb|php|cs|[ch](?:pp)?|cc)$")
 
 
-def find_referenced_code(command: str, root: Path, paths: Collection[str]) -> dict[str, str]:
-    """Return the text of each file, nearest to the command first. `paths` lists the plain files under `root`."""
+def find_referenced_code(
+    command: str, root: Path, paths: Collection[str], changed: Iterable[str] = ()
+) -> dict[str, str]:
+    """Return the text of each file, nearest to the command first. `paths` lists the plain files under `root`.
+
+    `changed` are a repository's changed files. Its whole suite reaches too many files to follow, so a test
+    runner counts as running those that are source code.
+    """
     words = WORD.findall(command)
     with suppress(ValueError):
         words += shlex.split(command[:4096])
     entered = [_join("", folder) for cd, folder in pairwise(words) if cd in ("cd", "-C")]
     folders = [*islice(dict.fromkeys(entered), 5), ""]
     named = [*_named_paths(command, words, folders, paths), *_implied_paths(words, folders, paths)]
+    if RUNS_TESTS.search(command):
+        named[:0] = sorted(path for path in changed if path in paths and SOURCE_FILE.search(path))
     queue, seen, room = deque(dict.fromkeys(named)), set(named), MAX_TOTAL_BYTES
     code: dict[str, str] = {}
     while queue and len(code) < MAX_FILES:

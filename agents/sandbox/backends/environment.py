@@ -14,10 +14,14 @@ class CommandEnvironment:
     """Each path in the sandbox, such as `/opt/git`, with the host's folder that is seen there."""
     variables: Mapping[str, str] = field(default_factory=dict)
     """Paths in them are the sandbox's. A backend that cannot mount translates them."""
+    warning: str = ""
+    """What it lacks. The command's result and its receipt end with this."""
 
     def __or__(self, other: "CommandEnvironment") -> "CommandEnvironment":
         return CommandEnvironment(
-            {**self.folders, **other.folders}, merge_variables(self.variables, other.variables)
+            {**self.folders, **other.folders},
+            merge_variables(self.variables, other.variables),
+            self.warning or other.warning,
         )
 
 
