@@ -15,8 +15,11 @@ LISTED_TIMES = 6
 EXAMPLE_TIME = "2031-05-17T09:30"
 
 
-def parse_timing(cron: str, at: str, timezone: str, now: datetime) -> Timing:
-    """Raise `ValueError`, with the cause and the fix, unless this comes due in the future."""
+def parse_timing(cron: str, at: str, timezone: str, now: datetime, asked_at: float | None = None) -> Timing:
+    """Raise `ValueError`, with the cause and the fix, unless this comes due in the future.
+
+    A time that has passed only since `asked_at`, through a slow model, a confirmation or a crash, is still taken.
+    """
     cron, at, timezone = " ".join(cron.split()), at.strip(), timezone.strip()
     try:
         local_now = now.astimezone(ZoneInfo(timezone))
@@ -25,7 +28,7 @@ def parse_timing(cron: str, at: str, timezone: str, now: datetime) -> Timing:
     if bool(cron) == bool(at):
         raise ValueError("Give either `at`, to fire once, or `cron`, to repeat.")
     if at:
-        return Timing(timezone, at=_parse_moment(at, local_now))
+        return Timing(timezone, at=_parse_moment(at, local_now, asked_at or now.timestamp()))
     _check_cron(cron, local_now)
     return Timing(timezone, cron)
 
@@ -42,7 +45,7 @@ def _check_cron(cron: str, now: datetime) -> None:
         raise ValueError(fault) from None
 
 
-def _parse_moment(text: str, now: datetime) -> float:
+def _parse_moment(text: str, now: datetime, earliest: float) -> float:
     """A local time that a clock change repeats is its next occurrence. One that it skips moves on with it."""
     try:
         moment = datetime.fromisoformat(text.upper())
@@ -54,7 +57,7 @@ def _parse_moment(text: str, now: datetime) -> float:
         raise ValueError(f"{text} is more than {FURTHEST_YEARS} years away. {_it_is(now)}")
     readings = [moment] if moment.tzinfo else [moment.replace(tzinfo=now.tzinfo, fold=n) for n in (0, 1)]
     for reading in readings:
-        if reading.timestamp() > now.timestamp():
+        if reading.timestamp() > earliest:
             return reading.timestamp()
     raise ValueError(f"{text} is in the past. {_it_is(now)}")
 

@@ -3,12 +3,15 @@
 It comes with leading, and not from a soul's `tools`, so that a lead written before it existed has it too.
 """
 
+import re
 from collections.abc import Collection, Sequence
 from typing import Any
 
 from langchain_core.messages import AIMessage, AnyMessage, ToolCall, ToolMessage
 
 from agents.context import current_job, current_turn
+from agents.seam import Turn
+from agents.souls.soul import Soul
 
 NAME = "stay_silent"
 SCHEMA = {
@@ -21,6 +24,19 @@ SCHEMA = {
 }
 GO_ON = "The turn goes on, because of another call or a new message. Answer, or call this again on its own."
 """A model reads this result only if the call did not end the turn."""
+THANKS = re.compile(
+    r"(?:[\s.,!]|ok(?:ay)?,? (?=th)|great|perfect|many|thanks|thank you|thx|ty|cheers|a lot|so much|very much"
+    r"|[👍🙏🙌\ufe0f\U0001f3fb-\U0001f3ff]|:(?:\+1|thumbsup|pray|raised_hands|skin-tone-\d):)+"
+)
+LONGEST_THANKS = 60
+
+
+def needs_no_lead(lead: Soul, turn: Turn) -> bool:
+    """A group cannot call `stay_silent`. Plain thanks must still not set it to work."""
+    if turn.cause != "follow-up" or not turn.may_stay_silent or not lead.pattern:
+        return False
+    text = " ".join(line.text for line in turn.request)
+    return len(text) <= LONGEST_THANKS and bool(THANKS.fullmatch(text.casefold()))
 
 
 def is_offered(own_tools: Collection[str]) -> bool:

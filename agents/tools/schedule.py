@@ -103,8 +103,9 @@ class _Planner:
 
 
 def _timing(cron: str, at: str, timezone: str) -> Timing:
+    turn = current_turn()
     try:
-        return parse_timing(cron, at, timezone or current_turn().person.timezone, datetime.now(UTC))
+        return parse_timing(cron, at, timezone or turn.person.timezone, datetime.now(UTC), turn.started_at)
     except ValueError as error:
         raise ToolException(str(error)) from None
 

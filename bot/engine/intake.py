@@ -11,6 +11,7 @@ from bot.store import alerts, messages, threads
 from bot.store.claim import read_state
 from bot.store.messages import Event, EventKind, key_of, message_key
 from bot.store.threads import thread_key
+from bot.turns import nearby
 from bot.turns.access import Access
 from bot.turns.decide import SETTLED, addresses_bot, decide, needs_rights
 from bot.turns.decisions import Ignore, Rights
@@ -79,18 +80,19 @@ class Intake:
             self.wake(thread)
 
     async def edited(self, message: Message) -> None:
-        await self._revise(key_of(message), messages.add_edit(message))
+        await self._revise(key_of(message), lambda key: messages.add_edit(key, message))
+        await nearby.follow_edit(self.database, self.access.settings, message)
 
     async def deleted(self, platform: str, channel: str, message_id: str) -> None:
-        key = message_key(platform, channel, message_id)
-        await self._revise(key, messages.add_deletion(key))
+        await self._revise(message_key(platform, channel, message_id), messages.add_deletion)
+        await nearby.follow_deletion(self.database, channel, message_id)
 
     async def reacted(self, reaction: Reaction) -> None:
         await store_reaction(self.database, self.access.surface, reaction)
 
-    async def _revise(self, key: str, add_event: Statement) -> None:
-        for row in await self.database.rows(
-            "SELECT thread FROM crew_messages WHERE key = ? AND thread != ''", key
-        ):
-            await self.database.run(threads.note_arrival(row["thread"]), add_event)
+    async def _revise(self, key: str, add_event: Callable[[str], Statement]) -> None:
+        """Tell each thread that holds the message, or a copy of it."""
+        [rows] = await self.database.run(messages.select_with_copies(key))
+        for row in rows:
+            await self.database.run(threads.note_arrival(row["thread"]), add_event(row["key"]))
             self.wake(row["thread"])

@@ -4,12 +4,28 @@ import json
 from collections.abc import Sequence
 
 from bot.database.interface import Queries, Row, Statement, digest, marks
-from bot.store.lines import PASSAGES
+from bot.store.lines import PASSAGES, forget_results, remove_line
 
 ORIGINS = "chat-origins"
 """The note that lists the channels that a conversation has drawn on."""
 NEARBY_LINE = "nearby-"
 """Starts the id of a line that was said before a mention."""
+DREW_ON_IT = "conversation IN (SELECT conversation FROM crew_notes WHERE key = ? AND text LIKE ?)"
+
+
+def _origin(channel: str) -> tuple[str, str]:
+    return ORIGINS, f"%{json.dumps(channel)}%"
+
+
+async def nearby_lines(database: Queries, channel: str, message_ids: Sequence[str]) -> list[Row]:
+    """Return the lines that mentions have made of these messages."""
+    line_ids = [NEARBY_LINE + each for each in message_ids]
+    sql = f"SELECT * FROM crew_lines WHERE {DREW_ON_IT} AND id IN ({marks(line_ids)})"
+    return await database.rows(sql, *_origin(channel), *line_ids)
+
+
+def erase_line(row: Row) -> list[Statement]:
+    return [*remove_line(row["conversation"], row["id"]), forget_results(row["conversation"])]
 
 
 async def erase_copies(database: Queries, rows: Sequence[Row]) -> None:
@@ -17,20 +33,19 @@ async def erase_copies(database: Queries, rows: Sequence[Row]) -> None:
     messages = [json.loads(row["message"]) for row in rows]
     if not messages:
         return
-    drew_on_it = "conversation IN (SELECT conversation FROM crew_notes WHERE key = ? AND text LIKE ?)"
-    origin = ORIGINS, f"%{json.dumps(messages[0]['channel'])}%"
+    channel = messages[0]["channel"]
     subjects = [digest(message["permalink"]) for message in messages]
-    line_ids = [NEARBY_LINE + message["id"] for message in messages]
     sources = await database.rows(
         "SELECT conversation, entry FROM crew_ledger "
-        f"WHERE {drew_on_it} AND kind = 'Source' AND subject IN ({marks(subjects)})",
-        *origin,
+        f"WHERE {DREW_ON_IT} AND kind = 'Source' AND subject IN ({marks(subjects)})",
+        *_origin(channel),
         *subjects,
     )
-    await database.run(
-        (f"DELETE FROM crew_lines WHERE {drew_on_it} AND id IN ({marks(line_ids)})", *origin, *line_ids),
-        *(statement for source in sources for statement in _erase_source(source)),
-    )
+    nearby = await nearby_lines(database, channel, [message["id"] for message in messages])
+    changes = [statement for line in nearby for statement in erase_line(line)]
+    changes += [statement for source in sources for statement in _erase_source(source)]
+    if changes:
+        await database.run(*changes)
 
 
 def _erase_source(row: Row) -> list[Statement]:

@@ -101,6 +101,13 @@ def _drop_summary_over(conversation: str, line_id: str) -> Statement:
     )
 
 
+def forget_results(conversation: str) -> Statement:
+    """Drop the tasks and results that specialists keep, which can quote any line. A watch keeps its last run."""
+    specialists = "key LIKE ? AND key NOT LIKE ?"
+    sql = f"DELETE FROM crew_notes WHERE conversation = ? AND {specialists}"
+    return sql, conversation, "results:%", "results:last-run:%"
+
+
 def remove_edit_notices(turn: str) -> Statement:
     """Later turns read an edited message in its own place, and need no word of the edit."""
     return "DELETE FROM crew_lines WHERE turn = ? AND id LIKE ?", turn, f"{EDIT_LINE}%"

@@ -56,6 +56,15 @@ def key_of(message: Message) -> str:
     return message_key(message.place.platform, message.place.channel, message.id)
 
 
+def copy_key(key: str, thread: str) -> str:
+    """Return the key of a message's copy in another thread. The original's key is its prefix."""
+    return key + thread
+
+
+def select_with_copies(key: str) -> Statement:
+    return "SELECT key, thread FROM crew_messages WHERE key BETWEEN ? AND ? AND thread != ''", key, f"{key}z"
+
+
 def author_of(message: Message) -> str:
     return f"{message.place.platform}:{message.author}"
 
@@ -112,20 +121,20 @@ def add_deletion(key: str) -> Statement:
     )
 
 
-def add_edit(message: Message) -> Statement:
+def add_edit(key: str, message: Message) -> Statement:
     """Store an edit of a stored message. It is decided after that message, whatever the clocks say."""
     return (
         f"{_INSERT} SELECT ?, thread, author, ?, ?, 'edit', 'new' FROM crew_messages "
         "WHERE key = ? AND state != 'erased' ON CONFLICT DO NOTHING",
-        digest(key_of(message), "edited", message.edited_at, message.text),
+        digest(key, "edited", message.edited_at, message.text),
         to_json(message),
         max(message.edited_at, message.sent_at + 0.001),
-        key_of(message),
+        key,
     )
 
 
-def rewrite(message: Message) -> Statement:
-    return "UPDATE crew_messages SET message = ? WHERE key = ?", to_json(message), key_of(message)
+def rewrite(key: str, message: Message) -> Statement:
+    return "UPDATE crew_messages SET message = ? WHERE key = ?", to_json(message), key
 
 
 def blank(message: Message) -> Statement:
@@ -141,7 +150,7 @@ def add_history(message: Message) -> list[Statement]:
     key, thread = key_of(message), thread_key(message.place)
     elsewhere = "SELECT 1 FROM crew_messages WHERE key = ? AND thread != ? AND state != 'erased'"
     original = _values(key, message, EventKind.MESSAGE, MessageState.CONTEXT)
-    copy = _values(digest(key, thread), message, EventKind.MESSAGE, MessageState.CONTEXT)
+    copy = _values(copy_key(key, thread), message, EventKind.MESSAGE, MessageState.CONTEXT)
     return [
         (f"{_INSERT} VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING", *original),
         (
@@ -168,7 +177,8 @@ def move_all(thread: str, turn: str, old: MessageState, new: MessageState) -> St
 
 def mark_read(key: str) -> Statement:
     """No turn reads this message from now on, as context or as steering."""
-    return "UPDATE crew_messages SET state = 'read' WHERE key = ? AND state IN ('context', 'steering')", key
+    states = "'context', 'steering', 'joined'"
+    return f"UPDATE crew_messages SET state = 'read' WHERE key = ? AND state IN ({states})", key
 
 
 def select(thread: str, state: MessageState, limit: int = 2**31) -> Statement:

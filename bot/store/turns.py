@@ -135,7 +135,10 @@ class TurnRecord:
 
     @property
     def owes_post(self) -> bool:
-        return self.cause == "asked" or self.replied_at is not None or self.request != self.key
+        if self.cause == "asked" or self.replied_at is not None or self.request != self.key:
+            return True
+        # An edit can add a mention after the turn was queued.
+        return self.cause in ("follow-up", "channel") and self.message.mentions_bot
 
     @property
     def active(self) -> bool:

@@ -3,14 +3,16 @@
 import asyncio
 import logging
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from agents.redaction import Redactor
 from bot.database.interface import Queries, marks
 from bot.index.store import ChatIndex
 from bot.platforms.history import ChatHistory, ChatMessage
 from bot.platforms.interface import Message, PermanentError, TransientError
-from bot.store.chat_copies import NEARBY_LINE
+from bot.settings import Settings
+from bot.store import lines
+from bot.store.chat_copies import NEARBY_LINE, erase_line, nearby_lines
 from bot.store.lines import Line
 from bot.store.messages import message_key
 
@@ -20,6 +22,7 @@ MOST_MESSAGES = 5
 OLDEST_SECONDS = 7 * 24 * 3600
 NEAREST_CHARACTERS = 1_200
 OTHER_CHARACTERS = 250
+READ_ALL = "[read_chat gives all of it"
 LOOKUP_SECONDS = 2
 """The answer waits no longer than this, and goes without them."""
 
@@ -88,19 +91,42 @@ class NearbyMessages:
         return [each for key, each in recent.items() if key not in requests]
 
     def _line(self, message: ChatMessage, characters: int) -> Line:
-        text = self.redact(message.text)
-        parts = ["[earlier in the channel, not said to you]", text[:characters]]
-        parts += [f"[file: {self.redact(each.name)}]" for each in message.attachments[:MOST_MESSAGES]]
-        if len(text) > characters or message.attachments:
-            parts.append(f"[read_chat gives all of it: {message.permalink}]")
+        text, own_text = _shown(message, self.redact, characters, f"{READ_ALL}: {message.permalink}]")
+        author = f"{message.platform}:{message.author}"
         return Line(
-            NEARBY_LINE + message.id,
-            "person",
-            " ".join(filter(None, parts)),
-            name=name_of(message),
-            author=f"{message.platform}:{message.author}",
-            own_text=text[:characters] if message.attachments else None,
+            NEARBY_LINE + message.id, "person", text, name=name_of(message), author=author, own_text=own_text
         )
+
+
+def _shown(
+    message: ChatMessage | Message, redact: Redactor, characters: int, link: str
+) -> tuple[str, str | None]:
+    """Return a line's `text` and `own_text`. `link` ends a line that does not hold the whole message."""
+    text = redact(message.text)
+    parts = ["[earlier in the channel, not said to you]", text[:characters]]
+    parts += [f"[file: {redact(each.name)}]" for each in message.attachments[:MOST_MESSAGES]]
+    if len(text) > characters or message.attachments:
+        parts.append(link)
+    return " ".join(filter(None, parts)), text[:characters] if message.attachments else None
+
+
+async def follow_edit(database: Queries, settings: Settings, message: Message) -> None:
+    """Rewrite the message in the threads that read it before their mention."""
+    if message.place.thread != message.id:
+        return
+    for row in await nearby_lines(database, message.place.channel, [message.id]):
+        _, marker, rest = row["text"].rpartition(READ_ALL)
+        text, own_text = _shown(message, settings.team.redact, NEAREST_CHARACTERS, marker and marker + rest)
+        line = replace(Line.from_row(row), text=text, own_text=own_text)
+        await database.run(
+            *lines.rewrite(row["conversation"], line), lines.forget_results(row["conversation"])
+        )
+
+
+async def follow_deletion(database: Queries, channel: str, message_id: str) -> None:
+    """The index does this too, but only for the channels that it covers."""
+    for row in await nearby_lines(database, channel, [message_id]):
+        await database.run(*erase_line(row))
 
 
 def name_of(message: ChatMessage) -> str:

@@ -5,7 +5,7 @@ import logging
 from bot.database.interface import Statement
 from bot.store import lines, messages
 from bot.store.claim import ThreadClaim
-from bot.store.messages import Event, EventKind, MessageState
+from bot.store.messages import Event, MessageState
 from bot.store.turns import Ending, TurnRecord
 from bot.turns.exit import Result
 
@@ -28,7 +28,7 @@ async def _reopen_mentions(claim: ThreadClaim, turn: str, conversation: str) -> 
     [rows] = await claim.run(messages.select(claim.key, MessageState.JOINED))
     changes: list[Statement] = []
     for event in [Event.from_row(row) for row in rows if row["turn"] == turn]:
-        if event.kind is EventKind.MESSAGE and event.message.mentions_bot:
-            changes += messages.move(event.key, MessageState.JOINED, MessageState.NEW)
+        if event.message.mentions_bot:
+            changes += messages.move(event.key, MessageState.JOINED, MessageState.NEW, turn)
             changes += lines.remove_line(conversation, event.key)
     return changes

@@ -79,7 +79,7 @@ class Triage:
                 changes, turn_at_work = await revisions.edit(claim, self.reader, event)
                 if turn_at_work:
                     return [*changes, *self._steer(event, turn_at_work)]
-                if await revisions.now_asks(claim, event):
+                if await revisions.needs_answer(claim, event):
                     return [active, *changes, *_start(event, TurnKind.REQUEST, key_of(message))]
                 return [*changes, *_file(event, MessageState.HANDLED)]
             case Reply(turn, option):
@@ -97,7 +97,13 @@ class Triage:
                 # One "Stopped." speaks for them all.
                 how_others = Stop.QUIETLY if how is Stop.ASKED else how
                 stops = [turns.request_stop(turn.key, how_others) for turn in others]
-                return [*_file(event, MessageState.HANDLED), turns.request_stop(first.key, how), *stops]
+                gone = await revisions.delete(claim, first.request) if how is Stop.DELETED else []
+                return [
+                    *_file(event, MessageState.HANDLED),
+                    turns.request_stop(first.key, how),
+                    *stops,
+                    *gone,
+                ]
             case KeepAsContext():
                 return _file(event, MessageState.CONTEXT)
             case DropFromContext(key):

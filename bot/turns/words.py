@@ -13,7 +13,11 @@ STOP_VERBS = {"stop", "cancel", "abort", "halt"}
 STOP_FILLERS = {
     *("please", "pls", "plz", "wait", "no", "nope", "oh", "oops", "ok", "okay", "hey", "sorry", "actually"),
     *("just", "now", "it", "that", "this", "thanks", "hold", "hang", "on", "can", "could", "you"),
+    *("thank", "thx", "nvm", "nevermind", "whoa", "ah", "right", "there", "working", "everything"),
+    *("the", "my", "request"),
 }
+DECORATION = re.compile(r"<a?:\w+:\d+>|:[\w+-]+:|never mind")
+"""An emoji as Discord or Slack writes it, and a phrase whose words are no fillers on their own."""
 
 
 def command_in(text: str) -> tuple[str, str] | None:
@@ -26,7 +30,7 @@ def command_in(text: str) -> tuple[str, str] | None:
 
 def command_of(message: Message) -> tuple[str, str]:
     """Return a message's command and its argument, or empty texts. A bare mention asks for help."""
-    if any(not attachment.quoted for attachment in message.attachments):
+    if _brings_files(message):
         return "", ""
     if (
         not message.text.strip()
@@ -41,7 +45,11 @@ def command_of(message: Message) -> tuple[str, str]:
 
 def stop_verb(message: Message) -> str:
     """Return the verb of a message that says no more than "wait, stop!" or "cancel that, please"."""
-    if len(message.text) > LONGEST_COMMAND or message.soul or message.attachments:
+    if len(message.text) > LONGEST_COMMAND or message.soul or _brings_files(message):
         return ""
-    words = set(re.findall(r"\w+", message.text.casefold())) - STOP_FILLERS
+    words = set(re.findall(r"\w+", DECORATION.sub(" ", message.text.casefold()))) - STOP_FILLERS
     return min(words) if words and words <= STOP_VERBS else ""
+
+
+def _brings_files(message: Message) -> bool:
+    return any(not attachment.quoted for attachment in message.attachments)

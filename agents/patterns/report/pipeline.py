@@ -10,6 +10,7 @@ from pydantic import BaseModel, Field
 from agents import evidence
 from agents.context import current_turn, report
 from agents.graph.interrupts import APPROVE, agrees, ask
+from agents.graph.prompt import reply_in_thread
 from agents.graph.soul_graphs import SoulGraphs
 from agents.graph.steps import record_send_back
 from agents.patterns import group
@@ -202,7 +203,8 @@ def _ask_approval(what: str, text: str) -> Next | None:
     """Pause for the person's word. None if they approve."""
     reply = ask(f"Here is the {what}. Approve it, or tell me what to change.\n\n{text}", (APPROVE, AMEND))
     if reply.strip().casefold() == AMEND.casefold():
-        reply = ask(f"What should change in the {what}?")
+        # A teammate may answer this one. Their name then comes with it, so their "ok" approves nothing.
+        reply = reply_in_thread(ask(f"What should change in the {what}?"))
     if agrees(reply):
         return None
     seen = f"this plan:\n\n{text}\n\n" if what == "plan" else "the draft. "
