@@ -15,7 +15,7 @@ from agents.context import Job, working_on
 from agents.evidence.warm_up import warm_up
 from agents.graph import last_run
 from agents.graph.interrupts import question_of, resume_values
-from agents.graph.silence import is_silent
+from agents.graph.silence import is_silent, needs_no_lead
 from agents.graph.soul_graphs import Graph, SoulGraphs, may_use, out_of_time
 from agents.graph.steering import CalledOff, stop_line
 from agents.graph.summary import SUMMARISER, condense
@@ -84,6 +84,8 @@ class Team:
             )
         if not may_use(soul, turn.person):
             return Failure(f"Sorry, {soul.name} is not open to you. An admin can change that.")
+        if not saved and needs_no_lead(soul, turn):
+            return Silence()
         name_lead(soul.name)
         config["metadata"] = {"lead": soul.name}
         start: Any = {"messages": [spoken(line) for line in turn.request]}
