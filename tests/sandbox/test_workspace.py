@@ -3,6 +3,7 @@
 import asyncio
 import hashlib
 import posixpath
+from glob import glob
 
 import pytest
 from hypothesis import given, settings
@@ -136,6 +137,10 @@ async def test_forgetting_removes_the_folders_of_every_process(writer, new_coder
 
 
 async def test_idle_and_abandoned_folders_go_and_a_living_workers_stay(writer, new_coder, home, monkeypatch):
+    def found(name):
+        """Path.glob would fail on a folder that is removed while it looks."""
+        return glob(f"{home}/sandbox/workers/*/*/workspace/{name}")  # noqa: PTH207
+
     await writer.write("living", "x")
     (home / "sandbox/workers/dead/thread").mkdir(parents=True)
     monkeypatch.setattr("agents.sandbox.sandbox.CLEANUP_SECONDS", 0.01)
@@ -143,9 +148,7 @@ async def test_idle_and_abandoned_folders_go_and_a_living_workers_stay(writer, n
     await second.write("idle", "kept")
     monkeypatch.setattr(pool, "IDLE_SECONDS", 0)
     async with asyncio.timeout(30):
-        while (
-            any(home.glob("sandbox/workers/*/*/workspace/idle")) or (home / "sandbox/workers/dead").exists()
-        ):
+        while found("idle") or (home / "sandbox/workers/dead").exists():
             await asyncio.sleep(0.05)
-    assert any(home.glob("sandbox/workers/*/*/workspace/living"))
+    assert found("living")
     assert "kept" in await second.call("read_file", file_path="idle")
