@@ -84,8 +84,10 @@ class ToolContext:
         self.reports.append(text)
 
     def _find(self, path: str | os.PathLike[str]) -> str:
-        if (found := _relative(path)) in self._paths():
-            return found
+        """Models often pass on an attachment's bare name."""
+        for found in (_relative(path), f"in/{_relative(path)}"):
+            if found in self._paths():
+                return found
         some = ", ".join(self.list_files()[:20]) or "no files"
         raise FileNotFoundError(f"{os.fspath(path)} is not in this thread's workspace, which has {some}.")
 
@@ -105,4 +107,10 @@ def _relative(path: str | os.PathLike[str]) -> str:
 
 
 def _as_bytes(content: bytes | str) -> bytes:
-    return content.encode() if isinstance(content, str) else bytes(memoryview(content))
+    if isinstance(content, str):
+        return content.encode()
+    try:
+        return bytes(memoryview(content))
+    except TypeError:
+        advice = "such as `path.read_bytes()` or `buffer.getvalue()`"
+        raise TypeError(f"Give text or bytes, {advice}, and not a {type(content).__name__}.") from None

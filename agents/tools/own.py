@@ -1,5 +1,6 @@
 """The public functions of the tools.py beside a soul. They run in this process, outside the sandbox."""
 
+import asyncio
 import inspect
 import traceback
 from concurrent.futures import ThreadPoolExecutor
@@ -18,7 +19,13 @@ from agents.souls.functions import FILE, public_functions
 from agents.souls.problems import Problems
 from agents.souls.soul import Soul
 from agents.tools.own_imports import SoulPackage
-from agents.tools.own_parameters import AsyncFunction, context_parameters, schema_without, with_context
+from agents.tools.own_parameters import (
+    AsyncFunction,
+    as_text,
+    context_parameters,
+    schema_without,
+    with_context,
+)
 
 MAX_THREADS = 64
 _THREADS = ThreadPoolExecutor(MAX_THREADS, "tools.py")
@@ -78,10 +85,10 @@ def _tool(package: SoulPackage, function: Any, name: str) -> BaseTool:
 def _coroutine(
     package: SoulPackage, function: Any, name: str, *, has_artifact: bool = False
 ) -> AsyncFunction:
-    run = function if inspect.iscoroutinefunction(function) else _in_thread(function)
+    run = _to_the_end(function if inspect.iscoroutinefunction(function) else _in_thread(function))
     if names := context_parameters(function):
         run = with_context(run, names, has_artifact=has_artifact)
-    run = _without_exit(name, run)
+    run = _without_exit(name, _with_lists_as_text(run, has_artifact=has_artifact))
     # The function may import a neighbour at any time, so the package has to live as long as the tool.
     vars(run)["package"] = package
     return run
@@ -96,6 +103,40 @@ def _in_thread(function: Any) -> AsyncFunction:
     return run
 
 
+def _to_the_end(function: AsyncFunction) -> AsyncFunction:
+    """A generator's body has not run when it returns, nor has an async function's under a plain decorator."""
+
+    @wraps(function)
+    async def run(*arguments: Any, **named: Any) -> Any:
+        result = await function(*arguments, **named)
+        if inspect.isawaitable(result):
+            return await result
+        if inspect.isasyncgen(result):
+            return [item async for item in result]
+        return await _in_thread(list)(result) if inspect.isgenerator(result) else result
+
+    return run
+
+
+def _with_lists_as_text(function: AsyncFunction, *, has_artifact: bool) -> AsyncFunction:
+    """LangChain takes a list for the parts of a message: names run together, and `{"type": "file"}` is lost."""
+
+    def content(result: Any) -> Any:
+        if not isinstance(result, list | tuple):
+            return result
+        is_text = [
+            isinstance(part, dict) and part.get("type") == "text" and "text" in part for part in result
+        ]
+        return result if is_text and all(is_text) else as_text(result)
+
+    @wraps(function)
+    async def run(*arguments: Any, **named: Any) -> Any:
+        result = await function(*arguments, **named)
+        return (content(result[0]), result[1]) if has_artifact else content(result)
+
+    return run
+
+
 def _without_exit(name: str, function: AsyncFunction) -> AsyncFunction:
     """A function that wraps argparse or click exits on a bad argument, which would end the whole bot."""
 
@@ -105,5 +146,10 @@ def _without_exit(name: str, function: AsyncFunction) -> AsyncFunction:
             return await function(*arguments, **named)
         except SystemExit as error:
             raise RuntimeError(f"{name} exited with {error.code}") from error
+        except asyncio.CancelledError as error:
+            # Something that the function awaited was cancelled, unless the turn itself is being stopped.
+            if (task := asyncio.current_task()) and task.cancelling():
+                raise
+            raise RuntimeError(f"{name} waited for something that was cancelled") from error
 
     return run

@@ -63,11 +63,14 @@ def _with_notes(result: Any, notes: list[str]) -> Any:
         return result
     if result is None:
         return "\n".join(notes)
+    return "\n".join([as_text(result), *notes])
+
+
+def as_text(result: Any) -> str:
     try:
-        text = result if isinstance(result, str) else json.dumps(result, ensure_ascii=False)
+        return result if isinstance(result, str) else json.dumps(result, ensure_ascii=False)
     except (TypeError, ValueError):
-        text = str(result)
-    return "\n".join([text, *notes])
+        return str(result)
 
 
 def schema_without(schema: Any, names: Collection[str]) -> Any:
