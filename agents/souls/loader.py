@@ -10,9 +10,10 @@ from agents.souls.functions import functions_in
 from agents.souls.pasted_servers import json_as_yaml
 from agents.souls.problems import Problems
 from agents.souls.roster import delegates, leading_to
-from agents.souls.skills import read_skill
+from agents.souls.skills import read_skill, without_other_keys
 from agents.souls.snapshot import SOUL_FILE, TOOLS_FILE, Kind, Scan, Snapshot
 from agents.souls.soul import SPECIALISTS, Soul
+from agents.souls.subagents import indent_examples
 from agents.souls.vocabulary import Vocabulary
 
 # Not `import souls`, which may find the user's own ./souls in the working directory.
@@ -59,7 +60,7 @@ def souls_from(files: Snapshot, vocabulary: Vocabulary, problems: Problems) -> L
         name: document
         for name, path in paths.items()
         if not files[path].fault
-        and (document := read_document(path, files[path].text, problems, tidy=json_as_yaml))
+        and (document := read_document(path, files[path].text, problems, tidy=_as_yaml))
     }
     souls = {name: _with_its_files(document, files) for name, document in documents.items()}
     for name in souls.keys() & vocabulary.replaceable_tools:
@@ -75,11 +76,15 @@ def souls_from(files: Snapshot, vocabulary: Vocabulary, problems: Problems) -> L
     return Loaded({name: _with_guards_spelled_out(soul, souls) for name, soul in souls.items()}, paths)
 
 
+def _as_yaml(front_matter: str) -> str:
+    return json_as_yaml(indent_examples(front_matter))
+
+
 def _with_its_files(document: Document, files: Snapshot) -> Soul:
     folder = document.path.parent
     skills_folder = folder / "skills"
     skill_documents = (
-        read_document(path, saved.text, document.problems)
+        read_document(path, saved.text, document.problems, tidy=without_other_keys)
         for path, saved in files.items()
         if saved.kind is Kind.SKILL and not saved.fault and path.parents[1] == skills_folder
     )

@@ -10,7 +10,13 @@ from agents.souls.document import Document, Where
 from agents.souls.server import SEPARATOR, Server
 
 _WRAPPERS = ("mcpservers", "servers")
-_OTHER_KEYS = {"serverurl": "url", "httpurl": "url", "transport": "type", "transporttype": "type"}
+_OTHER_KEYS = {
+    "serverurl": "url",
+    "httpurl": "url",
+    "transport": "type",
+    "transporttype": "type",
+    "environment": "env",
+}
 _OTHER_TYPES = {"local": "stdio", "remote": "http", "streamablehttp": "http"}
 _NOTES = (
     "name",
@@ -115,6 +121,10 @@ def _entry(document: Document, where: Where, name: str, written: dict[str, Any])
             document.warn(
                 place, "`envFile` is not read; put its variables in .env, and list them under `env`"
             )
+        elif plain == "oauth":
+            document.warn(
+                place, f"`oauth` is passed over; give it to `threadcrew connect {name} --client-id ID`"
+            )
         elif plain in own_keys or get_close_matches(plain, own_keys, cutoff=0.7):
             # A near miss goes on to the check that names the key that was meant.
             key = own_keys.get(plain, key)
@@ -124,6 +134,8 @@ def _entry(document: Document, where: Where, name: str, written: dict[str, Any])
             document.warn(place, f"`{key}` means nothing here, and is passed over")
     if isinstance(kind := entry.get("type"), str):
         entry["type"] = _OTHER_TYPES.get(_plain(kind), _plain(kind))
+    if isinstance(words := entry.get("command"), list) and words and "args" not in entry:
+        entry["command"], *entry["args"] = words
     if entry.get("command") in ("docker", "podman"):
         _move_to_env(entry)
     return entry

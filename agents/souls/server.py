@@ -3,6 +3,7 @@
 import re
 import shlex
 from collections.abc import Mapping
+from itertools import pairwise
 from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
@@ -40,6 +41,14 @@ class Server(BaseModel):
         return [self.command or "", *self.args] if self.args else shlex.split(self.command or "")
 
     @property
+    def proxy_headers(self) -> list[str]:
+        """Give the arguments in which `mcp-remote` fills in `${NAME}` itself, from the entry's `env`."""
+        if not any("mcp-remote" in word for word in self.argv):
+            return []
+        headers = [word for option, word in pairwise(self.argv) if option == "--header"]
+        return [each for each in headers if all(name in self.env for name, _ in _VARIABLE.findall(each))]
+
+    @property
     def transports(self) -> tuple[Transport, ...]:
         """Give those to try, in order. An address that ends in /sse may speak either kind of HTTP."""
         if not self.url:
@@ -71,8 +80,9 @@ class Server(BaseModel):
         def fill(text: str) -> str:
             return _VARIABLE.sub(value, text)
 
+        kept = self.proxy_headers
         filled: dict[str, Any] = {
-            "command": shlex.join(map(fill, self.argv)) or None,
+            "command": shlex.join(word if word in kept else fill(word) for word in self.argv) or None,
             "args": (),
             "cwd": fill(self.cwd),
             "url": self.url and fill(self.url),
@@ -105,7 +115,8 @@ class Server(BaseModel):
             raise ValueError("has a `url`, so it takes `headers` and not `env` or `args`")
         if self.command and self.headers:
             raise ValueError("has a `command`, so it takes `env` and not `headers`")
-        for name, _ in _VARIABLE.findall(" ".join([self.url or "", *self.argv])):
+        shown = set(self.argv).difference(self.proxy_headers)
+        for name, _ in _VARIABLE.findall(" ".join([self.url or "", *sorted(shown)])):
             if _SECRET_NAME.search(name):
                 raise ValueError(
                     f"may use a secret such as ${{{name}}} only in `env` and `headers`: "

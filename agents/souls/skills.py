@@ -1,5 +1,6 @@
 """The skills beside a soul, in the Agent Skills format: skills/<name>/SKILL.md."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -7,6 +8,9 @@ from agents.souls.document import Document
 
 TOOL = "load_skill"
 _LONGEST_DESCRIPTION = 1024
+_OTHER_KEY = re.compile(
+    r"^(?!(?:name|description) *:)\w[\w-]* *:.*(?:\n+[ \t-].*)*", re.IGNORECASE | re.MULTILINE
+)
 
 
 @dataclass(frozen=True)
@@ -17,8 +21,12 @@ class Skill:
     folder: Path
 
 
+def without_other_keys(front_matter: str) -> str:
+    """Skills for other agents carry their own keys, and `argument-hint: [file] [format]` is not even YAML."""
+    return _OTHER_KEY.sub(lambda key: "\n" * key[0].count("\n"), front_matter)
+
+
 def read_skill(document: Document) -> Skill:
-    """Other keys are ignored, since skills written for other agents carry their own."""
     folder = document.path.parent
     description = document.values.get("description")
     if document.values.get("name", folder.name) != folder.name:

@@ -42,6 +42,18 @@ _PASSED_OVER = {
     "isolation": "each thread has a workspace of its own",
     "initialprompt": "move it into the body",
 }
+_EXAMPLES = re.compile(
+    r"""^description:[ ]*+(?!["'>|]).*?(?:\n(?![\w-]+:).*?|\nExamples?:.*?)*?"""
+    r"<example>(?s:.*?)</example>(?:[\s-]*+<example>(?s:.*?)</example>)*",
+    re.MULTILINE,
+)
+
+
+def indent_examples(front_matter: str) -> str:
+    """Subagents' descriptions often go on at the margin with `<example>` dialogues, whose lines are no keys."""
+    if "</example>" not in front_matter:
+        return front_matter
+    return _EXAMPLES.sub(lambda description: re.sub(r"\n(?=.)", "\n ", description[0]), front_matter)
 
 
 def adopt_subagent(document: Document, functions: Collection[str]) -> None:
