@@ -27,7 +27,7 @@ CAPTURE = "OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT"
 LAST_BATCH_SECONDS = 2
 NEEDS_EXTRA = (
     "An OTEL_ variable asks for spans, but the `otel` extra is not installed, so none are sent. "
-    "Install it with `pip install 'threadcrew[otel]'`, or set OTEL_SDK_DISABLED=true."
+    "Install `threadcrew[otel]` as docs/deployment.md#extras says, or set OTEL_SDK_DISABLED=true."
 )
 NEEDS_GRPC = (
     "OTEL_EXPORTER_OTLP_PROTOCOL is grpc, which the `otel` extra does not bring, so no spans are sent. "
