@@ -21,6 +21,12 @@ from agents.sandbox.threads import in_thread
 TEST_GROUPS = ("test", "tests", "testing", "dev", "development")
 NAME_AND_EXTRAS = re.compile(r"\s*([\w.-]+)\s*(?:\[([^\]]*)\])?")
 UNKNOWN_VERSION = "0+unknown"
+VERSION_FILES = (
+    ("setuptools_scm", "version_file"),
+    ("setuptools_scm", "write_to"),
+    ("hatch", "build", "hooks", "vcs", "version-file"),
+)
+"""Where `[tool]` names a module that the build writes."""
 
 
 @dataclass
@@ -36,6 +42,7 @@ class Metadata:
     entry_points: dict[str, dict[str, str]] = field(default_factory=dict)
     files: list[str] = field(default_factory=list)
     """Requirements files that it names."""
+    version_files: list[str] = field(default_factory=list)
     elsewhere: set[str] = field(default_factory=set)
     """Packages that it takes from git, a path or a URL. The index's package of that name may be a stranger's."""
 
@@ -108,6 +115,7 @@ def _read_pyproject(text: str, metadata: Metadata) -> None:
     metadata.sources += _texts(_at(tool, "setuptools", "package-dir", "") or [])
     metadata.sources += _texts(_at(tool, "setuptools", "packages", "find", "where") or [])
     metadata.sources += _texts(_at(tool, "maturin", "python-source") or [])
+    metadata.version_files += [path for keys in VERSION_FILES for path in _texts(_at(tool, *keys) or [])]
     packages = _texts(_at(tool, "hatch", "build", "targets", "wheel", "packages") or [])
     metadata.sources += [posixpath.dirname(package.rstrip("/")) for package in packages]
 
@@ -193,6 +201,8 @@ def _read_setup_py(text: str, metadata: Metadata) -> None:
     metadata.test_needs += _texts(given.get("tests_require", []))
     metadata.extras |= {name: _texts(one) for name, one in given.get("extras_require", {}).items()}
     metadata.sources += _texts(_at(given, "package_dir", "") or [])
+    for key in ("version_file", "write_to"):
+        metadata.version_files += _texts(_at(given, "use_scm_version", key) or [])
     _add_scripts(_texts(_at(given, "entry_points", "console_scripts") or []), metadata)
 
 
@@ -228,7 +238,14 @@ def _project(metadata: Metadata, manifests: Manifests) -> Project:
         if _is_plain(group) and points
     }
     name = canonicalize_name(metadata.name) if re.fullmatch(r"\w[\w.-]{0,79}", metadata.name) else ""
-    return Project(sources, name, version, entry_points)
+    modules = [_module_at(path, sources) for path in metadata.version_files if path.endswith(".py")]
+    return Project(sources, name, version, entry_points, [*filter(_is_plain, modules)])
+
+
+def _module_at(path: str, sources: list[str]) -> str:
+    path = posixpath.normpath(path)
+    source = next((f"{folder}/" for folder in sources if path.startswith(f"{folder}/")), "")
+    return path.removeprefix(source).removesuffix(".py").replace("/", ".")
 
 
 def _is_plain(value: object) -> bool:

@@ -4,6 +4,8 @@ import posixpath
 import re
 from collections.abc import Collection
 
+from packaging.utils import canonicalize_name
+
 from agents.packages.declarations import Declarations, Manifests
 
 USUAL = re.compile(
@@ -43,7 +45,7 @@ async def read_requirements(files: list[str], manifests: Manifests, found: Decla
                 elif not constrains:
                     found.add(line)
                 elif pin := PIN.fullmatch(line):
-                    found.locked[re.sub(r"[-_.]+", "-", pin[1]).lower()] = pin[2]
+                    found.locked[canonicalize_name(pin[1])] = pin[2]
     return extras
 
 

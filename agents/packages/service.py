@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Callable, Collection, Sequence
+from collections.abc import AsyncIterator, Collection, Sequence
 from contextlib import ExitStack, asynccontextmanager
 from dataclasses import replace
 from hashlib import sha256
@@ -12,6 +12,7 @@ from agents.context import report
 from agents.packages.declarations import Declarations, Manifests, Read
 from agents.packages.errors import PackageError
 from agents.packages.installer import Installer
+from agents.packages.local_modules import NODE_MODULES
 from agents.packages.names import NPM, Request, is_allowed, names_of, parse_request
 from agents.packages.npm_manifests import read_npm_manifests
 from agents.packages.pytest_plugins import bot_plugins
@@ -20,6 +21,7 @@ from agents.packages.resolution import combine, leave_out, resolve_modules, reso
 from agents.packages.thread_list import ThreadPackages, load_packages, save_packages
 from agents.packages.unknown_names import UnknownNames
 from agents.packages.virtualenv import SOURCES, OperatorFolder
+from agents.repos.config import FOLDER
 from agents.sandbox.backends.bubblewrap import PACKAGES
 from agents.sandbox.backends.environment import PLAIN, CommandEnvironment
 from agents.sandbox.backends.interface import Backend
@@ -31,10 +33,11 @@ from agents.seam import Turn
 log = logging.getLogger(__name__)
 
 VIRTUALENV = "/opt/venv"
-NODE_MODULES = "/node_modules"
-REPOSITORY = "/workspace/repo"
+REPOSITORY = f"/workspace/{FOLDER}"
 MAX_NAMES = 30
 SHOWN = 12
+OFFLINE = {"PIP_NO_INDEX": "1", "UV_OFFLINE": "1", "npm_config_offline": "true"}
+"""Without these, a package manager in the sandbox tries the network for minutes before it fails."""
 
 
 class Packages:
@@ -42,6 +45,7 @@ class Packages:
 
     def __init__(self, config: SandboxConfig, backend: Backend, has_node: bool) -> None:
         self._config, self._has_node = config, has_node
+        self._plain = PLAIN if backend.has_network else CommandEnvironment(variables=OFFLINE)
         self._operator_folder: Path | None = getattr(backend, "packages", None)
         operator = None
         if folder := self._operator_folder:
@@ -106,9 +110,7 @@ class Packages:
         return "\n".join(lines)
 
     @asynccontextmanager
-    async def environment(
-        self, turn: Turn, notify: Callable[[str], None] = lambda _notice: None
-    ) -> AsyncIterator[CommandEnvironment]:
+    async def environment(self, turn: Turn) -> AsyncIterator[CommandEnvironment]:
         """Hold the thread's packages for a command. On a new worker they are fetched first."""
         packages = await self._load(turn)
         with ExitStack() as stack:
@@ -116,8 +118,8 @@ class Packages:
                 async with self._time_limit():
                     environment = await self._hold(packages, stack)
             except PackageError as error:
-                notify(f"The command ran without this thread's packages. {error}")
-                environment = await self._hold(ThreadPackages(), stack)
+                warning = f"The command ran without this thread's packages. {error}"
+                environment = replace(await self._hold(ThreadPackages(), stack), warning=warning)
             yield environment
 
     async def _add_declared(
@@ -180,7 +182,7 @@ class Packages:
         if self._bot_plugins is None:
             listed = [requirement.name for requirement in requirements(self._config)]
             self._bot_plugins = await in_thread(bot_plugins, self._operator_folder, listed)
-        environment, unwanted = PLAIN, self._bot_plugins
+        environment, unwanted = self._plain, self._bot_plugins
         if packages.wheels or packages.project:
             python = await self._installer.virtualenv(packages.wheels, packages.project, stack)
             variables = {"PATH": f"{VIRTUALENV}/bin", "VIRTUAL_ENV": VIRTUALENV}
@@ -194,6 +196,9 @@ class Packages:
             node = await self._installer.node_modules(packages.modules, stack)
             folder = node.files / "node_modules"
             environment |= CommandEnvironment({NODE_MODULES: folder}, {"PATH": f"{NODE_MODULES}/.bin"})
+        if not packages.project:
+            # A project's tests may need pytest's cache, and git ignores it. Elsewhere it would be stored.
+            unwanted = unwanted | {"cacheprovider"}
         options = " ".join(f"-p no:{plugin}" for plugin in sorted(unwanted))
         return environment | CommandEnvironment(variables={"PYTEST_ADDOPTS": options})
 

@@ -1,5 +1,6 @@
 """The `install_packages` tool. The rest of this package is imported when a command first needs it."""
 
+import re
 import shutil
 from collections.abc import AsyncIterator, Collection
 from contextlib import asynccontextmanager
@@ -12,11 +13,14 @@ from pydantic import BaseModel
 
 from agents.context import current_turn, report
 from agents.packages.errors import PackageError
+from agents.packages.local_modules import NODE_MODULES, link_modules
+from agents.repos.config import FOLDER
 from agents.sandbox.backends.environment import PLAIN, CommandEnvironment
 from agents.sandbox.backends.interface import Backend
 from agents.sandbox.config import SandboxConfig
 from agents.sandbox.ordering import position_in_step
 from agents.sandbox.pool import WorkspacePool
+from agents.sandbox.threads import in_thread
 from agents.sandbox.workspace import Workspace
 from agents.seam import Turn
 
@@ -26,6 +30,9 @@ if TYPE_CHECKING:
 
 DESCRIPTION = "Install Python packages from wheels for this thread's commands, such as `scipy` or `rich>=13`."
 NPM_DESCRIPTION = " For an npm package write `npm:lodash@4`."
+INSTALLS = re.compile(
+    r"(?m)(?:^|[;&|(]|-m)\s{0,9}(?:pip3?|uv(?: pip)?|poetry|pdm|npm|pnpm|yarn) (?:install|i|ci|add|sync)\b"
+)
 
 
 class InstallPackages(BaseModel):
@@ -78,5 +85,17 @@ class SandboxPackages:
         if not self._backend:
             yield PLAIN
             return
-        async with self._packages.environment(turn, workspace.notices.append) as environment:
+        async with self._packages.environment(turn) as environment:
+            if workspace.repo and (installed := environment.folders.get(NODE_MODULES)):
+                seen_at = self._backend.path_of(NODE_MODULES, installed)
+                await in_thread(link_modules, workspace.root / FOLDER, installed, seen_at)
             yield environment
+
+    def advice(self, command: str) -> str:
+        """Say what to do instead, if a command tries to install packages."""
+        if not self._backend or self._backend.has_network or not INSTALLS.search(command):
+            return ""
+        tool = "" if self._config.install == () else " For more, use install_packages if you have it."
+        return (
+            f"A command cannot install. Run programs such as pytest directly, with what is installed.{tool}"
+        )

@@ -11,6 +11,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from packaging.version import Version
+
 from agents.packages.cache import Entry
 from agents.packages.trees import link_tree, make_folder
 from agents.packages.unpack import SITE_PACKAGES, console_script
@@ -27,6 +29,27 @@ for folder in {fallbacks!r}:
         sys.path.remove(folder)
     site.addsitedir(folder)
 """
+VERSION_MODULES = """\
+import sys
+from importlib.machinery import ModuleSpec
+
+
+class VersionModules:
+    def find_spec(self, name, path, target=None):
+        return ModuleSpec(name, self) if name in {names!r} else None
+
+    def create_module(self, spec):
+        return None
+
+    def exec_module(self, module):
+        module.version = module.__version__ = {version!r}
+        module.version_tuple = module.__version_tuple__ = {release!r}
+        module.commit_id = module.__commit_id__ = None
+
+
+sys.meta_path.append(VersionModules())
+"""
+"""It comes last among Python's finders, so a real file wins. The names are those that setuptools-scm writes."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +60,8 @@ class Project:
     name: str = ""
     version: str = ""
     entry_points: dict[str, dict[str, str]] = field(default_factory=dict)
+    version_modules: list[str] = field(default_factory=list)
+    """Modules such as `shop._version`, which its build would write."""
 
 
 @dataclass(frozen=True)
@@ -76,6 +101,11 @@ def _record_project(root: Path, project: Project) -> None:
     for group, points in project.entry_points.items():
         lines += [f"[{group}]", *(f"{name} = {target}" for name, target in points.items())]
     _write(info / "entry_points.txt", "\n".join(lines))
+    if project.version_modules:
+        release = (*Version(project.version).release, 0, 0)[:3]
+        text = VERSION_MODULES.format(names=project.version_modules, version=project.version, release=release)
+        _write(root / SITE_PACKAGES / "_sandbox_version.py", text)
+        _write(root / SITE_PACKAGES / "_sandbox_version.pth", "import _sandbox_version\n")
     for name, target in project.entry_points.get("console_scripts", {}).items():
         if text := console_script(name, target):
             _write(root / "bin" / name, text, 0o755)
