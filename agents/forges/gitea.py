@@ -31,12 +31,15 @@ class Gitea:
         return f"{self._url}/src/commit/{commit}/{file}"
 
     async def repository(self) -> RepoInfo:
+        return await self._api.with_real_privacy(await self._described())
+
+    async def _described(self) -> RepoInfo:
         data = await self._api.call("GET")
         hidden_owner = data["owner"].get("visibility", "public") != "public"
         return shapes.repo_info(data, private=data["private"] or data["internal"] or hidden_owner)
 
     async def check_push(self) -> None:
-        await self._api.check_push(await self.repository(), self.git_authorization)
+        await self._api.check_push(await self._described(), self.git_authorization)
 
     async def find_pull_request(self, branch: str, base: str) -> PullRequest | None:
         try:

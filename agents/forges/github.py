@@ -50,15 +50,18 @@ class GitHub:
         return f"{self._url}/blob/{commit}/{shapes.file_address(path, first_line, last_line, 'plain=1')}"
 
     async def repository(self) -> RepoInfo:
+        return await self._api.with_real_privacy(await self._described())
+
+    async def _described(self) -> RepoInfo:
         data = await self._api.call("GET")
         return shapes.repo_info(data, private=data["private"] or data.get("visibility", "public") != "public")
 
     async def check_push(self) -> None:
-        await self._api.check_push(await self.repository(), self.git_authorization)
+        await self._api.check_push(await self._described(), self.git_authorization)
 
     async def find_pull_request(self, branch: str, base: str) -> PullRequest | None:
         # The filter takes the owner's present name.
-        name = (await self.repository()).name
+        name = (await self._described()).name
         head = f"{name.partition('/')[0]}:{branch}"
         found = await self._api.call("GET", "/pulls", head=head, base=base, state="all")
         own = [

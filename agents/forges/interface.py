@@ -24,7 +24,7 @@ class RepoInfo:
     name: str
     """`owner/name` as it is now, which differs from the address after a renaming."""
     private: bool
-    """Not everyone may read it."""
+    """It cannot be read without signing in."""
     default_branch: str
     can_push: bool
     """The token's account may push, and the repository is not archived. The token itself may allow less."""

@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import httpx
@@ -81,11 +81,21 @@ class RestApi:
                 end = (end + piece)[-size:]
         return end.decode(errors="replace")
 
+    async def with_real_privacy(self, repository: RepoInfo) -> RepoInfo:
+        """A company's forge often calls a repository public that only those who sign in can read."""
+        if repository.private:
+            return repository
+        async with (
+            self._client(signed_in=False) as client,
+            client.stream("GET", self._git_url(repository, "git-upload-pack")) as reply,
+        ):
+            return replace(repository, private=not reply.is_success)
+
     async def check_push(self, repository: RepoInfo, git_authorization: str) -> None:
         """The API tells what the account may do. Only the first request of a push tells what the token may."""
         if not git_authorization:
             raise ForgeError("A pull request needs THREADCREW_FORGE_TOKEN, which is not set.", 401)
-        url = f"{self.address.site}/{repository.name}.git/info/refs?service=git-receive-pack"
+        url = self._git_url(repository, "git-receive-pack")
         headers = {"Authorization": git_authorization, "Accept": "*/*"}
         async with self._client() as client, client.stream("GET", url, headers=headers) as reply:
             if not repository.can_push or reply.status_code in (401, 403, 404):
@@ -96,8 +106,8 @@ class RestApi:
                 )
 
     @asynccontextmanager
-    async def _client(self) -> AsyncIterator[httpx.AsyncClient]:
-        headers = {"User-Agent": "threadcrew", **self.headers}
+    async def _client(self, *, signed_in: bool = True) -> AsyncIterator[httpx.AsyncClient]:
+        headers = {"User-Agent": "threadcrew", **(self.headers if signed_in else {})}
         try:
             async with httpx.AsyncClient(
                 headers=headers, timeout=TIMEOUT, verify=system_certificates()
@@ -109,6 +119,9 @@ class RestApi:
 
     def _url(self, path: str) -> str:
         return f"{self.root}/repos/{self.address.name}{path}"
+
+    def _git_url(self, repository: RepoInfo, service: str) -> str:
+        return f"{self.address.site}/{repository.name}.git/info/refs?service={service}"
 
     async def _send(
         self, client: httpx.AsyncClient, method: str, path: str, fields: dict[str, Any]
