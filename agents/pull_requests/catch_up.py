@@ -3,12 +3,13 @@
 from dataclasses import dataclass, replace
 
 from agents.evidence.text import literal
-from agents.forges.interface import PullRequest
+from agents.forges.interface import ForgeError, PullRequest
 from agents.pull_requests import commits
 from agents.pull_requests.records import Branch, load_branch
-from agents.pull_requests.remote import Remote
+from agents.pull_requests.remote import Remote, open_remote
 from agents.repos.checkout import Checkout
 from agents.repos.config import RepositoryError
+from agents.repos.registry import Repositories
 from agents.repos.trees import build_tree, move_base
 from agents.seam import Turn
 
@@ -35,6 +36,18 @@ class Standing:
             return ""
         how = {"merged": "was merged", "closed": "was closed unmerged", "open": "has lost its branch"}
         return f"Pull request #{self.pull_request.number} {how[self.pull_request.state]}"
+
+    @property
+    def news(self) -> str:
+        """Tell the coder what catching up did to its files."""
+        news = []
+        if self.ending:
+            news.append(f"{self.ending}, so open_pull_request would open a new one.")
+        if self.conflicts:
+            news.append(self.conflict_report)
+        elif self.merged_in:
+            news.append("People's commits were merged into /workspace/repo. `git log` shows them.")
+        return " ".join(news)
 
     @property
     def conflict_report(self) -> str:
@@ -64,6 +77,21 @@ async def catch_up(remote: Remote, turn: Turn, checkout: Checkout) -> Standing:
         merged = await commits.merge(remote.git, base=checkout.base, ours=checkout.tree, theirs=head)
         return await _move(remote, turn, standing, head, merged)
     return await _onto_target(remote, turn, standing)
+
+
+async def follow_pull_request(repos: Repositories, turn: Turn, checkout: Checkout) -> str:
+    """Catch up as the repository is opened again, and say where the pull request stands."""
+    try:
+        async with open_remote(repos, turn, checkout.repository) as remote:
+            standing = await catch_up(remote, turn, checkout)
+    except (RepositoryError, ForgeError) as error:
+        return f"This thread's pull request could not be read, so these files may be out of date. {error}"
+    if not standing.head or not standing.pull_request:
+        return standing.news
+    return (
+        f"These are the files of this thread's open pull request #{standing.pull_request.number}. "
+        f"read_pull_request gives its reviews and checks. {standing.news}"
+    ).strip()
 
 
 async def _onto_target(remote: Remote, turn: Turn, standing: Standing) -> Standing:

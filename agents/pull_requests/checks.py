@@ -2,6 +2,7 @@
 
 import asyncio
 import tempfile
+from collections.abc import Collection
 from pathlib import Path
 
 from agents.forges.interface import Forge, ForgeError
@@ -11,6 +12,9 @@ from agents.repos.config import ReposConfig, Repository, RepositoryError
 from agents.repos.git import Git
 from agents.repos.registry import Repositories
 from agents.seam import Check
+from agents.souls.soul import Soul
+
+TOOLS = ("open_repo", "open_pull_request", "read_pull_request")
 
 
 async def check_repositories(config: ReposConfig) -> list[Check]:
@@ -19,6 +23,15 @@ async def check_repositories(config: ReposConfig) -> list[Check]:
         repos = Repositories(config, Path(scratch), Path(scratch))
         each = (_check_repository(repos, repository, config) for repository in config.repositories)
         return [*await _check_git(Git(Path(scratch) / "trial.git")), *await asyncio.gather(*each)]
+
+
+async def check_souls(souls: Collection[Soul]) -> list[Check]:
+    """An operator's own copy of the coder replaces the built-in one, and may be older than these tools."""
+    missing = [name for name in TOOLS if not any(name in soul.tools for soul in souls)]
+    if not missing or not souls:
+        return []
+    detail = f"No soul has {', '.join(missing)}. Add that to `tools` in your coder's SOUL.md."
+    return [Check("repository tools", True, detail, warning=True)]
 
 
 async def _check_git(git: Git) -> list[Check]:

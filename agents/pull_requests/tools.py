@@ -13,7 +13,7 @@ from agents.context import current_job, current_turn
 from agents.forges.interface import ForgeError
 from agents.graph.interrupts import APPROVE, DENY, agrees, ask
 from agents.pull_requests.approval import DIFF_FILE
-from agents.pull_requests.catch_up import Standing, catch_up, report_on_target
+from agents.pull_requests.catch_up import catch_up, report_on_target
 from agents.pull_requests.description import NO_RUN, check_lengths
 from agents.pull_requests.feedback import read_feedback, source
 from agents.pull_requests.propose import propose
@@ -108,7 +108,7 @@ class PullRequests:
                 checkout = await _open_checkout(turn)
                 async with open_remote(self.repos, turn, checkout.repository) as remote:
                     standing = await catch_up(remote, turn, checkout)
-                    parts = [_workspace_news(standing), await report_on_target(remote, standing)]
+                    parts = [standing.news, await report_on_target(remote, standing)]
         if pull_request := standing.pull_request:
             text, sources = await read_feedback(
                 remote.forge, pull_request, standing.head or pull_request.head, max(skip_comments, 0)
@@ -139,17 +139,6 @@ async def _open_checkout(turn: Turn) -> Checkout:
     if not (checkout := await load_checkout(turn.files)):
         raise RepositoryError("No repository is open in this thread. Call open_repo first.")
     return checkout
-
-
-def _workspace_news(standing: Standing) -> str:
-    news = []
-    if standing.ending:
-        news.append(f"{standing.ending}, so open_pull_request would open a new one.")
-    if standing.conflicts:
-        news.append(standing.conflict_report)
-    elif standing.merged_in:
-        news.append("People's commits were merged into /workspace/repo. `git log` shows them.")
-    return " ".join(news)
 
 
 async def _record(turn: Turn, proposal: Proposal, published: Published) -> str:
