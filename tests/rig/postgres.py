@@ -31,7 +31,9 @@ class Cluster:
     def __init__(self, *, durable=False):
         self.port = free_port()
         self.uri = f"postgresql://postgres@127.0.0.1:{self.port}/postgres"
-        self._options = f"-p {self.port} -h 127.0.0.1 -k ''" + ("" if durable else " -c fsync=off")
+        self._options = f"-p {self.port} -h 127.0.0.1 -k ''"
+        if not durable:
+            self._options += " -c fsync=off -c autovacuum=off"
         # Postgres refuses to run as root.
         self._user = "nobody" if os.geteuid() == 0 else None
 
