@@ -101,7 +101,7 @@ def test_the_files_of_the_tutorial_and_the_recipes_load(tmp_path, monkeypatch):
 def test_the_messages_that_troubleshooting_quotes_are_the_programs():
     source = "\n".join(path.read_text() for top in ("bot", "agents") for path in (ROOT / top).rglob("*.py"))
     quoted = re.findall(r'"([^"]+)"', (ROOT / "docs/troubleshooting.md").read_text())
-    pieces = [piece.strip() for message in quoted for piece in message.split("…")]
+    pieces = [" ".join(piece.split()) for message in quoted for piece in message.split("…")]
 
     assert len(pieces) > 15
     assert [piece for piece in pieces if piece not in source] == []
