@@ -2,14 +2,23 @@ import gc
 import os
 
 import pytest
+from hypothesis import HealthCheck, settings
+from hypothesis.internal.conjecture import providers
 
 from tests.fakes.duckduckgo import offline
 from tests.rig import postgres
+from tests.rig.caches import install_caches
 from tests.rig.gitea import gitea  # noqa: F401
 from tests.rig.probes import RememberedProbe
-from tests.rig.schemas import remember_schemas
 
-remember_schemas()
+install_caches()
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=[HealthCheck.too_slow]
+)
+settings.load_profile("seeded")
+# Hypothesis also draws the constants of the modules that happen to be loaded, so a seed would not fix the examples.
+providers.is_local_module_file = lambda _path: False
 
 
 @pytest.hookimpl(wrapper=True)

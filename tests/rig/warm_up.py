@@ -41,7 +41,7 @@ for name in [
 with suppress(ImportError, RuntimeError):  # It needs Linux and libseccomp.
     import_module("pyseccomp")
 
-import_module("tests.rig.schemas").remember_schemas()
+import_module("tests.rig.caches").install_caches()
 import_module("tests.rig.rehearsal").rehearse()
 import_module("agents.evidence.warm_up").warm_up()
 import_module("agents.evidence.lookup.figures").figures("three hours", "en")

@@ -1,12 +1,21 @@
-"""The schemas of tools, built once for many teams. Building them is a fifth of the cost of a start."""
+"""What the libraries work out from the source for every team, kept for the next. It is a quarter of a start."""
 
+import dis
 import inspect
-from functools import partial
+from functools import cache, partial
+from types import SimpleNamespace
 
 from langchain_core.tools import base, structured
+from langgraph.pregel import _utils
 
 
-def remember_schemas():
+def install_caches():
+    _remember_schemas()
+    # LangGraph looks for subgraphs in the bytecode of each node.
+    _utils.dis = SimpleNamespace(get_instructions=cache(lambda code: list(dis.get_instructions(code))))
+
+
+def _remember_schemas():
     """Have LangChain keep the classes that it makes from the signature of a built-in tool."""
     from_function, subset, classes = structured.create_schema_from_function, base._create_subset_model, {}
 
