@@ -27,6 +27,7 @@ from agents.seam import Files, Turn
 from agents.tools.untrusted import mark_private
 
 InstallDeclared = Callable[[Turn, Collection[str], Callable[[str], Awaitable[bytes]]], Awaitable[str]]
+FollowPullRequest = Callable[[Turn, Checkout], Awaitable[str]]
 
 
 class OpenRepo(BaseModel):
@@ -37,7 +38,9 @@ class OpenRepo(BaseModel):
     branch: str | None = None
 
 
-def open_repo_tool(pool: WorkspacePool, sync: CheckoutSync, install: InstallDeclared | None) -> BaseTool:
+def open_repo_tool(
+    pool: WorkspacePool, sync: CheckoutSync, install: InstallDeclared, follow: FollowPullRequest
+) -> BaseTool:
     async def open_repo(runtime: ToolRuntime, repo: str, branch: str | None = None) -> str:
         turn = current_turn()
         async with pool.hold(turn.thread_id, *position_in_step(runtime)) as workspace:
@@ -46,18 +49,18 @@ def open_repo_tool(pool: WorkspacePool, sync: CheckoutSync, install: InstallDecl
                 report(f"opening {repository.name}")
                 if await sync.repositories.may_be_private(repository):
                     await mark_private(turn)
-                await _store_checkout(sync.repositories.mirror(repository), turn.files, branch or None)
+                mirror = sync.repositories.mirror(repository)
+                checkout = await _store_checkout(mirror, turn.files, branch or None)
             except RepositoryError as error:
                 raise ToolException(f"Error: {error}") from error
+            news = await follow(turn, checkout) if checkout.pinned else ""
             await pool.refresh(workspace, turn)
             if not workspace.repo:
                 raise ToolException(f"Error: {workspace.repo_refusal}")
-            parts = [await in_thread(describe, workspace, workspace.repo)]
-            if install:
-                paths = sorted(path.removeprefix(f"{FOLDER}/") for path in workspace.repo.files())
-                parts.append(
-                    await install(turn, paths, lambda path: in_thread(read_plain_file, workspace, path))
-                )
+            overview = await in_thread(describe, workspace, workspace.repo)
+            paths = sorted(path.removeprefix(f"{FOLDER}/") for path in workspace.repo.files())
+            installed = await install(turn, paths, lambda path: in_thread(read_plain_file, workspace, path))
+            parts = [news, overview, installed]
             return workspace.with_notices("\n\n".join(filter(None, parts)))
 
     return StructuredTool(
@@ -69,7 +72,7 @@ def open_repo_tool(pool: WorkspacePool, sync: CheckoutSync, install: InstallDecl
     )
 
 
-async def _store_checkout(mirror: Mirror, files: Files, branch: str | None) -> None:
+async def _store_checkout(mirror: Mirror, files: Files, branch: str | None) -> Checkout:
     """A checkout with work in it stays as it is, and any other moves to its branch's head."""
     name, current = mirror.repository.name, await load_checkout(files)
     if not current and any(path.partition("/")[0] == FOLDER for path in await files.listing()):
@@ -85,6 +88,7 @@ async def _store_checkout(mirror: Mirror, files: Files, branch: str | None) -> N
         checkout = await _at_head(mirror, checkout, branch)
     closing = closing_changes(current) if current and not is_open else {}
     await files.save(await checkout_changes(files, checkout, {}) | closing)
+    return checkout
 
 
 async def _at_head(mirror: Mirror, earlier: Checkout | None, branch: str | None) -> Checkout:

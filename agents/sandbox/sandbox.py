@@ -69,14 +69,16 @@ class Sandbox:
         self._cleanup = asyncio.create_task(self._clean_up_periodically())
 
     def _add_repositories(self, config: ReposConfig) -> None:
+        from agents.pull_requests.catch_up import follow_pull_request
         from agents.repos.registry import Repositories
         from agents.repos.sync import CheckoutSync
         from agents.repos.tool import open_repo_tool
 
         self.repos = Repositories(config, self._config.home, self._folder.path)
         self._pool.checkouts = CheckoutSync(self.repos, self._backend)
+        follow = partial(follow_pull_request, self.repos)
         self.tools["open_repo"] = open_repo_tool(
-            self._pool, self._pool.checkouts, self._packages.install_declared
+            self._pool, self._pool.checkouts, self._packages.install_declared, follow
         )
 
     def workspace(self, runtime: ToolRuntime) -> AbstractAsyncContextManager[Workspace]:

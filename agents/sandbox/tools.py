@@ -50,6 +50,8 @@ def build_tools(
                     run = await run_command(command, backend, queue, workspace, turn, seconds, environment)
             except BackendUnavailable as error:
                 raise ToolException(f"Error: the sandbox failed: {error}") from error
+            if advice := packages.advice(command):
+                workspace.notices.append(advice)
             if workspace.repo_refusal:
                 workspace.notices.append(f"The repository is not here. {workspace.repo_refusal}")
             return workspace.with_notices(f"{trim(run.output).rstrip()}\n[exit {run.exit_code}]".lstrip("\n"))

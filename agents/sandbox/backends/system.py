@@ -65,7 +65,6 @@ def environment(tmp: str, packages: str) -> dict[str, str]:
         "OPENSSL_CONF": os.devnull,  # Node does not start if the host's file exists and cannot be read.
         "PYTHONUNBUFFERED": "1",
         "PYTHONDONTWRITEBYTECODE": "1",
-        "PYTEST_ADDOPTS": "-p no:cacheprovider",
         **({"PYTHONPATH": packages} if packages else {}),
         **loader_environment(),
     }
