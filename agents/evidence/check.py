@@ -7,9 +7,10 @@ from dataclasses import dataclass, field
 
 from agents.evidence import code, notes, receipts, runs
 from agents.evidence.actions import check_action
-from agents.evidence.citations import Evidence, Fault, claim_faults
+from agents.evidence.citations import claim_faults
 from agents.evidence.claims import RUN_KINDS, Claim, find_claims
 from agents.evidence.documents import link_documents
+from agents.evidence.ledger import Evidence, Fault
 from agents.evidence.notes import Author
 from agents.evidence.sources import Sources
 from agents.evidence.text import literal
@@ -32,7 +33,6 @@ _TEXT_UPLOAD = re.compile(r"in/.*\.(?:md|markdown|rst|txt|html?|[ct]sv|json|ya?m
 class Checked:
     document: Document
     sources: Sources
-    unread_at: float | None
     faults: list[Fault]
     claimed: list[Run]
     """The runs that the text speaks of."""
@@ -66,19 +66,16 @@ async def check(
     said = sentences(document, cited)
     claims = find_claims(document, said)
     links = [link for link in cited.cited + cited.listed if link.url and not link.is_document]
-    note = await notes.load(turn)
-    checkable = links or pages or claims or document.listings or re.search(r"\d", text)
-    evidence = (
-        await _gather(turn, links, bool(re.search(r"\d", text)), in_file)
-        if checkable
-        else Evidence({}, (), ())
-    )
+    has_figure = notes.has_figure(text)
+    checkable = links or pages or claims or document.listings or has_figure
+    evidence = await _gather(turn, links, has_figure, in_file) if checkable else Evidence({}, (), ())
     evidence.sources |= pages
     sources = Sources(document.text, cited, evidence)
-    checked = Checked(document, sources, note.unread_at, [*faults, *sources.faults()], relayed)
+    checked = Checked(document, sources, [*faults, *sources.faults()], relayed)
     if not checkable:
         return checked
 
+    note = await notes.load(turn)
     stale = await code.stale_files(evidence.runs, turn.files) if claims or document.listings else {}
     own, can_run = runs_of(evidence.runs, turn, job), author.programs if author else ()
     noted = {name for each, names in note.programs.items() if job in (None, each) for name in names}
@@ -100,8 +97,7 @@ async def check(
     # Indexing long pages takes long enough to hold up other threads' turns.
     checked.faults += await asyncio.to_thread(claim_faults, said, evidence, note.failed, shown)
     if document.listings:
-        request = turn.request[-1].text if turn.request else ""
-        code_check = code.CodeCheck(evidence, stale, () if in_file else programs, request, not can_run)
+        code_check = code.CodeCheck(evidence, stale, () if in_file else programs, not can_run)
         faults, checked.illustrations = await asyncio.to_thread(code_check.review, document)
         checked.faults += faults
     return checked
@@ -136,7 +132,9 @@ async def _gather(turn: Turn, links: Sequence[Link], all_pages: bool, in_file: b
     linked = {key for link in on_pages for key in link.keys}
     paths = filter(_TEXT_UPLOAD.fullmatch, await turn.files.listing() if unread or in_file else ())
     uploads = [(await turn.files.read(path))[:MOST_BYTES].decode(errors="replace") for path in paths]
-    return Evidence(by_key, [*await ledger.given(), *uploads], await ledger.runs(), linked=linked)
+    request = turn.request[-1].text if turn.request else ""
+    done = [action.text for action in await ledger.actions() if action.turn == turn.id]
+    return Evidence(by_key, [*await ledger.given(), *uploads], await ledger.runs(), request, done, linked)
 
 
 async def _without_receipts(text: str, turn: Turn) -> tuple[Document, list[Run], list[Fault]]:

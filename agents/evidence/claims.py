@@ -1,7 +1,7 @@
 """Finds the sentences that say that something ran or was done: in English, German, French, Japanese and Chinese."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from agents.evidence.text.markdown import CODE, Document, filled
@@ -15,15 +15,19 @@ _JAI = r"\b(?:j['’]|je (?:l['’]|les |vous ))ai (?:\w+ )?"
 _IS = r"(?:(?:have|has|been|are|is|were|was|now|all|still|both|also|successfully) ){0,3}"
 _CHART = r"(?:chart|graph|plot|diagram)"
 _FILE = rf"(?:{_CHART}|image|file|script|report|briefing|spreadsheet|csv|pdf|\w\.[a-z]{{2,4}}`?)s?"
+_TIMER = r"(?:reminder|schedule|digest|briefing)s?\b(?! (?:column|table|field|function|class|code|logic))"
+_WHEN = r"(?:\w+day|tomorrow|\d+(?::\d\d| ?[ap]m))\b"
+_PULL = r"\[?(?:(?:draft )?(?:pull|merge)[ -]request|PR)\b"
 _PHRASES = {
     "tests": (
         r"\b(?:tests?|test (?:cases?|suite|run)|specs|pytest|all \d+)(?: (?:in|for) \S+| \([^()]{1,30}\))?"
         rf":? {_IS}(?:r[au]n and (?:all )?)?(?:pass(?:e[sd]|ing)?|succeed(?:ed|s)?|green)\b"
         r"(?! (?:an?|the|in an?|it|them|through)\b)|\b\d+ passed(?= in \d|\s*[.,!)]|$)"
-        r"|\bpass(?:e[sd]) (?:all|every|the|its|both) (?:\w+ ){0,3}tests?\b|\btests?\b[^.]{0,40}\b(?:they|all) pass"
+        r"|\bpass(?:e[sd]) (?:all|every|the|its|both) (?:\w+ ){0,3}tests?\b"
+        r"|\btests?\b[^.]{0,40}\b(?:they|all|also) pass"
         rf"|tests? {_GAP}(?:bestanden|bestehen(?! aus)|grün|erfolgreich|durchgelaufen|laufen (?:\w+ )?durch"
         r"|passent(?! par)|réussi|au vert|sont passés)"
-        r"|(?:テスト|测试)[^，、。]{0,20}?(?:通[っり]|通[過过](?!率)|成功|パスし|合格)"
+        r"|(?:テスト|测试)[^，。]{0,25}?(?:通[っり]|通[過过](?!率)|成功|パスし|合格)"
     ),
     "success": (
         r"(?<!returns )\b(?:exit(?:ed)?|return code)(?: with| exit| code| status| was| is)*:? 0\b(?!`| mean)"
@@ -45,10 +49,32 @@ _PHRASES = {
     "scheduled": (
         rf"{_I_DID}(?:scheduled(?! [a-z]+s\b)|(?:set|set up|added|created) (?:\S+ ){{1,3}}reminder|set up the schedule)"
         rf"|\bI(?:['’]ll| will) remind you|reminder {_IS}(?:scheduled|set)\b|^(?:that|it)['’]s {_IS}scheduled"
-        rf"|{_ICH}(?:eingeplant|erinnerung)|\berinnerung {_GAP}(?:eingerichtet|gesetzt)|\bich erinnere (?:dich|euch)"
-        rf"|(?:{_JAI}|(?:c['’]|rappel )est )(?:programmé|planifié|\w+ un rappel)|\bje (?:te|vous) (?:le )?rappellerai"
+        rf"|{_ICH}(?:eingeplant|erinnerung(?!.*(?:verschoben|gelöscht|abgesagt|storniert)))"
+        rf"|\berinnerung {_GAP}(?:eingerichtet|gesetzt)|\bich erinnere (?:dich|euch)"
+        rf"|(?:{_JAI}|(?:c['’]|rappel )est )(?:programmé|planifié|(?:créé|ajouté|mis) un rappel)"
+        r"|\bje (?:te|vous) (?:le )?rappellerai"
         r"|(?:リマイン[ドダ]|通知|お知らせ|スケジュール)[^。]{0,20}(?:設定|登録|予約)し(?:ておき)?ました|リマインド(?:いた)?します"
         r"|已[^，。]{0,20}(?:设置|设好|创建|安排|添加)[^，。]{0,20}(?:提醒|定时)|我[^，。]{0,20}提醒[你您]"
+    ),
+    "rescheduled": (
+        rf"{_I_DID}(?:rescheduled|(?:moved|changed|pushed|postponed) (?:{_GAP}{_TIMER}|(?:it|that) to {_GAP}{_WHEN}))"
+        rf"|{_TIMER} {_IS}(?:moved|rescheduled)|{_ICH}(?:erinnerung|termin) {_GAP}verschoben"
+        rf"|{_JAI}(?:déplacé|reporté|décalé) {_GAP}rappel"
+        r"|(?:リマイン[ドダ]|通知)[^。]{0,25}変更しました|已[^，。]{0,20}提醒[^，。]{0,10}改"
+    ),
+    "cancelled": (
+        rf"{_I_DID}(?:cancell?ed (?:it|that|them|both)\b|(?:cancell?ed|stopped|deleted|removed) {_GAP}{_TIMER})"
+        rf"|{_TIMER} {_IS}cancell?ed|{_ICH}erinnerung {_GAP}(?:gelöscht|abgesagt|storniert)"
+        rf"|{_JAI}(?:annulé|supprimé) {_GAP}rappel"
+        r"|(?:リマイン[ドダ]|通知)[^。]{0,20}(?:キャンセル|削除|解除|取り消)しました|已[^，。]{0,10}(?:取消|删除)[^，。]{0,20}提醒"
+    ),
+    "proposed": (
+        rf"{_I_DID}(?:opened|created|raised|submitted|updated|put up) (?:\w+ ){{0,3}}{_PULL}"
+        rf"|{_I}(?:{_GAP}and opened|pushed \w+ \w+ to) (?:\w+ ){{0,3}}{_PULL}"
+        rf"|{_ICH}{_PULL} {_GAP}(?:erstellt|eröffnet|geöffnet)"
+        rf"|{_JAI}(?:ouvert|créé) (?:\w+ )?{_PULL}"
+        r"|(?:プルリク(?:エスト)?|PR) ?を(?:作成|オープン|出)しました"
+        r"|已[^，。]{0,10}(?:创建|提交)[^，。]{0,10}(?:PR|拉取请求|合并请求)"
     ),
     "remembered": (
         rf"(?:{_I_DID}|\bit['’]s )(?:saved|stored|added|noted|made a note) {_GAP}"
@@ -107,15 +133,14 @@ def find_claims(document: Document, sentences: Sequence[Sentence]) -> list[Claim
         text = document.text[sentence.start : sentence.end]
         text = filled(text, [match.span() for match in QUOTATION.finditer(sentence.text)], CODE)
         text = " ".join(re.sub(r"\*|\(unverified[^()]*\)", "", text).split())
-        clauses = {kind: clause for kind in _PATTERNS if (clause := _asserting_clause(kind, text))}
-        weaker = [kind for kind in RUN_KINDS if kind in clauses][1:]
-        for kind, clause in clauses.items():
-            if kind not in weaker:
-                found.append(Claim(kind, sentence, text, clause, "ran" in clauses))
+        clauses = {kind: [*_asserting_clauses(kind, text)] for kind in _PATTERNS}
+        weaker = [kind for kind in RUN_KINDS if clauses[kind]][1:]
+        for kind in (kind for kind in clauses if kind not in weaker):
+            found += [Claim(kind, sentence, text, clause, bool(clauses["ran"])) for clause in clauses[kind]]
     return found
 
 
-def _asserting_clause(kind: str, text: str) -> str:
+def _asserting_clauses(kind: str, text: str) -> Iterator[str]:
     for match in _PATTERNS[kind].finditer(text):
         before, after = (
             text[max(0, match.start() - 200) : match.start()],
@@ -127,5 +152,4 @@ def _asserting_clause(kind: str, text: str) -> str:
         )
         denied = _DENIED.search(opening) and not re.match(_I, match[0])
         if not (conditional or denied or _DENIED_AROUND.search(opening + match[0] + closing[:4])):
-            return opening + match[0] + closing
-    return ""
+            yield opening + match[0] + closing

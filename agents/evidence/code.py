@@ -5,11 +5,12 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from textwrap import dedent
 
-from agents.evidence.citations import Evidence, Fault
+from agents.evidence.ledger import Evidence, Fault
 from agents.evidence.runs import is_inert
 from agents.evidence.text import literal
 from agents.evidence.text.markdown import Document, Edit, Listing
 from agents.evidence.text.sentences import MARK
+from agents.repos.checkout import read_changed_files
 from agents.seam import Files, Run
 
 _LABEL = re.compile(r"(?:\n[ >]*)*\*\(not run\)\*")
@@ -51,8 +52,10 @@ async def stale_files(runs: Sequence[Run], files: Files) -> dict[str, str]:
     """Give the present text of each source file that changed after its last run."""
     latest = {path: text for run in runs if not is_inert(run) for path, text in run.code.items()}
     listing = await files.listing() if latest else {}
-    paths = [path for path in latest if path in listing and not _DATA_FILE.search(path)]
-    now = {path: (await files.read(path)).decode(errors="replace") for path in paths}
+    paths = [path for path in latest if not _DATA_FILE.search(path)]
+    contents = {path: await files.read(path) for path in paths if path in listing}
+    contents |= await read_changed_files(files, paths)
+    now = {path: content.decode(errors="replace") for path, content in contents.items()}
     return {path: text for path, text in now.items() if _lines(text) != _lines(latest[path])}
 
 
@@ -62,7 +65,6 @@ class CodeCheck:
     stale: dict[str, str]
     programs: Collection[str]
     """What the author could have run."""
-    request: str
     relayed: bool
     """The text may hold a specialist's result, with the labels that the runtime gave it."""
 
@@ -75,7 +77,7 @@ class CodeCheck:
         pages = [source.text for found in self.evidence.sources.values() for source in found]
         quotable = _squashed("\0".join([*self.evidence.given, *pages, *(run.command for run in runs)]))
         shows_solution = any(_within(listing.code, ran) for listing in document.listings)
-        explains = bool(_EXPLAINS.search(self.request))
+        explains = bool(_EXPLAINS.search(self.evidence.request))
         for listing in document.listings:
             code, language = listing.code, listing.language
             before = (
@@ -95,13 +97,14 @@ class CodeCheck:
                 reason = _unprinted(code, self.evidence.runs)
             elif not (is_code or session):
                 # What an illustration would print is part of the illustration.
-                if (introduced or (data and data["output"])) and (not illustrations or "I " in lead_in):
+                is_output = introduced or (data and data["output"]) or _resembles_output(code, runs)
+                if is_output and (not illustrations or "I " in lead_in):
                     reason = _unprinted(code, self.evidence.runs)
             elif not introduced or _unprinted(code, runs):
                 labelled = self.relayed and _LABEL.match(document.text, listing.end)
                 hints = " ".join([lead_in, *re.findall(r"(?m)(?:#|//) ?(\w+)[:! ]*$", code)])
                 if not (session or labelled or _COUNTEREXAMPLE.search(hints)):
-                    example = shows_solution or bool(_EXAMPLE.search(f"{lead_in} {self.request}"))
+                    example = shows_solution or bool(_EXAMPLE.search(f"{lead_in} {self.evidence.request}"))
                     reason = self._unrun(listing, runs, explains or bool(_EXPLAINS.search(before)), example)
                 if not reason:
                     illustrations.append(listing)
@@ -158,6 +161,12 @@ def _unprinted(output: str, runs: Sequence[Run]) -> str | None:
         return None
     reindented = output.lstrip().startswith(("{", "[")) and _squashed(output) in _squashed(printed)
     return None if reindented else "no run printed this output"
+
+
+def _resembles_output(text: str, runs: Sequence[Run]) -> bool:
+    """Return whether a text is what a run printed, but perhaps for its digits."""
+    shape = re.sub(r"\d+", "0", _squashed(text))
+    return shape.count("0") > 1 and any(shape == re.sub(r"\d+", "0", _squashed(run.output)) for run in runs)
 
 
 def _within(code: str, texts: Collection[str]) -> bool:

@@ -11,7 +11,7 @@ from weakref import WeakValueDictionary
 
 from agents.seam import Turn
 
-NOT_READING = {"ask_user", "calculate", "remember", "forget", "schedule", "load_skill"}
+NOT_READING = {"ask_user", "calculate", "remember", "forget", "schedule", "load_skill", "stay_silent"}
 NOT_READING |= {"write_file", "edit_file", "ls", "glob"}
 """The built-in tools whose result is no source."""
 _SEARCHES = {"web_search", "search_chat"}
@@ -45,6 +45,15 @@ class TurnNote:
     """When a soul that researches answered without having read anything."""
 
 
+def has_figure(text: str) -> bool:
+    """Digits at the end of a word, as in "user12", are no figure."""
+    return bool(re.search(r"(?<![A-Za-z\d])v?\d", text))
+
+
+def may_need_a_source(text: str) -> bool:
+    return has_figure(text) or len(text) > 80
+
+
 async def load(turn: Turn) -> TurnNote:
     stored = json.loads(await turn.notes.get(_KEY) or "{}")
     return TurnNote(**stored) if stored.get("turn") == turn.id else TurnNote(turn.id)
@@ -52,7 +61,7 @@ async def load(turn: Turn) -> TurnNote:
 
 async def record(text: str, turn: Turn, job: str | None, author: Author, failed: Sequence[str]) -> None:
     # Small talk and questions need no source, whatever tools their author has.
-    is_finding = re.search(r"\d", text) or len(text) > 80 or (job and "read_page" in author.tools)
+    is_finding = may_need_a_source(text) or (job and "read_page" in author.tools)
     researches = (
         is_finding and not text.rstrip().endswith("?") and {"web_search", "read_page"} & {*author.tools}
     )

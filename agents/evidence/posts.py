@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Sequence
 
-from agents.evidence import code
+from agents.evidence import code, notes
 from agents.evidence.check import Checked, check, runs_of
 from agents.evidence.receipts import footer, in_full
 from agents.evidence.text.markdown import Edit, Listing, edited, parse, without_gaps
@@ -35,7 +35,7 @@ async def render_checked(text: str, turn: Turn, *, receipts: bool = True) -> Ans
         run_lines, labelled = "*The code above was not run.*", []
     # A chart that the text places is attached to the post.
     images = [match.span() for match in _OWN_IMAGE.finditer(checked.document.prose)]
-    lines = filter(None, [await _source_line(checked, turn), run_lines])
+    lines = filter(None, [await _source_line(checked, turn, has_worked=receipts), run_lines])
     posted = _joined(_body(checked, labelled, images), "  \n".join(lines))
     said, sources = marked(checked) or posted, checked.sources
     return Answer(posted, said, sources.passages(), in_full(ran), sourced=bool(sources.numbers))
@@ -61,10 +61,12 @@ def _body(checked: Checked, labelled: Collection[Listing] = (), cuts: Sequence[t
     return _joined(without_gaps(edited(document.text, edits)), sources.only_listed(allowed=False))
 
 
-async def _source_line(checked: Checked, turn: Turn) -> str:
-    if checked.sources.numbers or checked.unread_at is None:
+async def _source_line(checked: Checked, turn: Turn, *, has_worked: bool) -> str:
+    if checked.sources.numbers or not (has_worked or notes.may_need_a_source(checked.document.text)):
         return checked.sources.footer()
-    read_since = any(source.retrieved_at > checked.unread_at for source in await turn.ledger.latest_sources())
+    if (unread_at := (await notes.load(turn)).unread_at) is None:
+        return ""
+    read_since = any(source.retrieved_at > unread_at for source in await turn.ledger.latest_sources())
     return "" if read_since else "*No source was read for this answer.*"
 
 

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Collection, Sequence
 
-from agents.evidence.citations import Fault
 from agents.evidence.claims import SUPPOSED, Claim
+from agents.evidence.ledger import Fault
+from agents.evidence.lookup.passages import COMMON
 from agents.evidence.text import literal
 from agents.seam import Run
 
@@ -13,12 +14,17 @@ _FAILURE = re.compile(
     r"|exit\w* (?:with )?(?:code |status )?[1-9]|fehlgeschlagen|échou)|失[敗败]",
     re.IGNORECASE,
 )
+_PENDING = re.compile(r"[?？]$|n['’]t (?:pass|done|run)|\bnot (?:yet|done|run)")
 _PASSED = re.compile(
     r"pass|succe|green|\b(?:ok|fine|works|done)\b|bestand|grün|erfolg|durch|réussi|vert|通|成功|パス|✅", re.I
 )
 _TEST = re.compile(r"test|spec|check|\btox\b|\d passed|\bCI\b|テスト|测试", re.IGNORECASE)
+_LINTER = re.compile(
+    r"\b(?:ruff|mypy|flake8|pylint|black|eslint|prettier|biome|cargo (?:check|clippy))\b[^;&|]*"
+)
 _BUILD = re.compile(r"\b(?:g?cc|[gc]\+\+|clang|rustc|javac|tsc|make|buil[dt]s?|\w*compil\w+)(?!\w)", re.I)
-_SUITES = [re.compile(name, re.I) for name in ("int[eé]gration|結合|集成", "e2e|end.to.end|端到端")]
+_SUITES = {"integration": "int[eé]gration|結合|集成", "e2e": "e2e|end.to.end|端到端"}
+_NAMED_SUITE = re.compile(r"\b([a-z]{4,})[ -]tests?\b", re.IGNORECASE)
 _COUNT = re.compile(r"(\d+) ?(?:(?:[\w-]+[ -])?tests?\b|pass|[件个项])|passed\W+(\d+)", re.IGNORECASE)
 _DOUBT = re.compile(r"n['’]t\b|\b(?:not|no|nicht|pas|skip\w*)\b|ません|[没未]", re.IGNORECASE)
 _INERT = re.compile(
@@ -35,7 +41,7 @@ def is_inert(run: Run) -> bool:
 
 
 def is_test(run: Run) -> bool:
-    return bool(_TEST.search(run.command))
+    return bool(_TEST.search(_LINTER.sub("", run.command)))
 
 
 def has_failed(run: Run) -> bool:
@@ -51,11 +57,16 @@ def is_reported(claim: Claim, texts: Sequence[str]) -> bool:
     if not _says_success(claim):
         return bool(parts)
     good = [part for part in parts if _PASSED.search(part) and not _FAILURE.search(part)]
-    good = [part for part in good if not SUPPOSED.search(part) and not re.search(r"[?？]$|n['’]t pass", part)]
+    good = [part for part in good if not SUPPOSED.search(part) and not _PENDING.search(part)]
     lines = [part for part in dict.fromkeys(good) if "\n" not in part]
     known = {int(number) for part in good for number in re.findall(r"\d{1,9}", _ungrouped(part))}
     known.add(sum(count for line in lines for count in _counts(line)[:1]))
-    return bool(good) and known >= {*_counts(claim.clause)[:1]} and _suites(claim.clause) <= _suites(*lines)
+    if not (good and known >= {*_counts(claim.clause)[:1]} and _suites(claim.clause) <= _suites(*lines)):
+        return False
+    # A suite that the report names must be one that it calls passed.
+    names = [name.lower() for name in _NAMED_SUITE.findall(claim.clause) if name.lower() not in COMMON]
+    named = re.findall(r"(\w+)(?:[ -]tests?\b|: )", "\n".join(texts).lower())
+    return all(any(name in line.lower() for line in lines) for name in names if name in named)
 
 
 def check_run(
@@ -73,7 +84,7 @@ def check_run(
     kind = _TEST if claim.kind == "tests" else _BUILD if only_builds else None
     pool = (
         [run for run in runs if f"`{run.command.strip()}`" in claim.text]
-        or [run for run in real if kind and kind.search(run.command)]
+        or [run for run in real if (is_test(run) if kind is _TEST else kind and kind.search(run.command))]
         or real
         or [
             run
@@ -122,7 +133,7 @@ def _is_admitted(failed: Run, pool: Sequence[Run], answer: str) -> bool:
 
 
 def _suites(*texts: str) -> set[str]:
-    return {suite.pattern for suite in _SUITES if any(map(suite.search, texts))}
+    return {suite for suite, names in _SUITES.items() if re.search(names, "\n".join(texts), re.IGNORECASE)}
 
 
 def _counts(text: str) -> list[int]:

@@ -6,8 +6,9 @@ from dataclasses import replace
 from itertools import groupby
 
 from agents.documents.pages import SCHEME
-from agents.evidence.citations import Evidence, Fault
+from agents.evidence.code_lines import listed_url
 from agents.evidence.documents import joined_by_document
+from agents.evidence.ledger import Evidence, Fault
 from agents.evidence.text import literal
 from agents.evidence.text.links import WORKSPACE_URLS, Link
 from agents.evidence.text.markdown import Edit
@@ -144,7 +145,7 @@ class Sources:
         if self.evidence.sources[key][-1].author:
             limit = max(limit, 120)  # A chat message's title ends in its date.
         title = self._title(Link(0, 0, key, "", "named"), limit)
-        return literal.link(title, self.evidence.sources[key][-1].url)
+        return literal.link(title, listed_url(self.evidence.sources[key][-1]))
 
 
 def _document_name(key: str) -> str:

@@ -6,7 +6,7 @@ from agents.seam import Action, ToolOutput
 CLAIMS = {
     "scheduled": [
         "I've scheduled that.",
-        "Done, scheduled for Mondays at 9.",
+        "Done, scheduled for Mondays.",
         "Your reminder is set.",
         "I've gone ahead and scheduled that for you.",
         "I'll remind you on Friday.",
@@ -24,6 +24,17 @@ CLAIMS = {
         "覚えておきます。",
         "好的，已记住。",
     ],
+    "rescheduled": ["I've moved that to Friday.", "Your reminder has been moved.", "J'ai déplacé le rappel."],
+    "cancelled": [
+        "I've cancelled that.",
+        "I deleted the daily reminder.",
+        "リマインドをキャンセルしました。",
+    ],
+    "proposed": [
+        "I opened a pull request.",
+        "I fixed it and opened a draft PR.",
+        "Ich habe einen Pull Request erstellt.",
+    ],
     "forgotten": ["I've removed that from my memory.", "I have forgotten it."],
 }
 ATTACHED = [
@@ -39,9 +50,11 @@ ATTACHED = [
 
 @pytest.mark.parametrize(("kind", "claim"), [(kind, claim) for kind in CLAIMS for claim in CLAIMS[kind]])
 async def test_an_action_needs_its_call_in_this_turn(thread, kind, claim):
-    others = [Action("thread", other, "x") for other in CLAIMS if other != kind]
+    alike = {"scheduled", "rescheduled"} if "scheduled" in kind else {kind}
+    others = [Action("thread", other, "x") for other in CLAIMS if other not in alike]
     await thread.turn.ledger.add(Action("earlier", kind, "x"), ToolOutput("weather", "Rain."), *others)
-    assert f"nothing was {kind}" in (await thread.fails(claim))[1].text
+    mark = "no pull request was opened" if kind == "proposed" else f"nothing was {kind}"
+    assert mark in (await thread.fails(claim))[1].text
     assert not evidence.claims_nothing(claim)
     await thread.turn.ledger.add(Action("thread", kind, "x"))
     await thread.passes(claim)
@@ -88,6 +101,9 @@ async def test_a_file_that_is_named_must_be_the_one_attached(thread):
         "The volume is attached to the instance.",
         "The attached file has no header.",
         "No chart is attached.",
+        "I moved it to utils.py, and I removed the schedule column.",
+        "Shall I open a pull request?",
+        "Ana reviewed the diff and opened a pull request.",
         "Ich habe keine Erinnerung eingerichtet.",
         "リマインドを設定しますか？",
         "我还没有设置提醒。",
@@ -95,3 +111,25 @@ async def test_a_file_that_is_named_must_be_the_one_attached(thread):
 )
 async def test_an_offer_a_denial_or_a_fact_is_no_claim(thread, text):
     await thread.passes(text)
+
+
+async def test_a_listed_reminder_may_be_called_set(thread):
+    await thread.turn.ledger.add(Action("thread", "listed", "2 schedules"))
+    await thread.passes("Your reminder is set for Friday.")
+
+
+@pytest.mark.parametrize(
+    ("claim", "right", "wrong"),
+    [
+        ("I'll remind you on {} at 6:30 pm.", "Saturday", "Sunday"),
+        ("I'll remind you on Saturday at {}.", "18:30", "16:30"),
+        ("I've scheduled it for {}.", "14 March", "15 March"),
+        ("Ich habe die Erinnerung für {} eingerichtet.", "Samstag", "Dienstag"),
+        ("{}のリマインドを設定しました。", "土曜日", "金曜日"),
+    ],
+)
+async def test_a_reminder_is_for_the_time_on_record(thread, claim, right, wrong):
+    text = "Call Bob (once, on Saturday 14 March 2043 at 18:30, Asia/Tokyo time)"
+    await thread.turn.ledger.add(Action("thread", "scheduled", text))
+    await thread.passes(claim.format(right))
+    await thread.fails(claim.format(wrong))

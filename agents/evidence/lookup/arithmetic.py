@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import permutations
 
 from simpleeval import simple_eval  # type: ignore[import-untyped]
 
@@ -20,8 +19,8 @@ _MORE = re.compile(
     r"\b(?:faster|slower|more|higher|larger|dearer|up\b|rose|grew|increase|teurer|mehr|plus cher|caro)|[贵高増增涨]",
     re.I,
 )
-_AGAINST = re.compile(
-    r"\b(?:against|vs|versus|than|compared|to|from|instead|gegenüber|statt|contre|frente)\b|[→対对比]"
+_DIFFERENCE = re.compile(
+    r"differen|extra|over\b|left|remain|rest\b|unterschied|spar|écart|de plus|[差残剩]", re.I
 )
 
 
@@ -60,24 +59,6 @@ def equations(stated: Sequence[Claim]) -> Iterator[tuple[Claim, float, bool]]:
             expression, start = "unknown" if cut_short else opening + value, index
 
 
-def comparison(stated: Sequence[Claim]) -> tuple[Claim, float] | None:
-    """Return the share and its true value if a sentence such as "18% cheaper: $529 against $630" has it wrong."""
-    shares = [claim for claim in stated if claim.figure.unit == "%"]
-    amounts = [claim for claim in stated if claim.figure.is_money or claim.figure.measure]
-    if len(shares) != 1 or len(amounts) != 2:
-        return None
-    share, (first, second) = shares[0], (claim.figure for claim in amounts)
-    if (first.unit, first.measure) != (second.unit, second.measure) or not any(direction(share)):
-        return None
-    true = list(changes(share, first.values[0], second.values[0]))
-    compared = _AGAINST.search(share.sentence.text, first.end, second.start)
-    is_difference = any(
-        abs(100 * a / b - share.figure.values[0]) < 1
-        for a, b in permutations((first.values[0] or 1, second.values[0] or 1))
-    )
-    return (share, true[0]) if compared and true and not is_difference and not _among(share, true) else None
-
-
 def changes(claim: Claim, one: float, other: float) -> Iterator[float]:
     """Yield the difference as a share of the base that the words ask for: "cheaper" is a share of the dearer."""
     less, more = direction(claim)
@@ -91,6 +72,10 @@ def direction(claim: Claim) -> tuple[bool, bool]:
     """Return whether the words beside a figure speak of less, and whether they speak of more."""
     around = f"{claim.before[-16:]} {claim.after[:16]}"
     return bool(_LESS.search(around)), bool(_MORE.search(around))
+
+
+def is_difference(claim: Claim) -> bool:
+    return any(direction(claim)) or bool(_DIFFERENCE.search(f"{claim.before[-30:]} {claim.after[:20]}"))
 
 
 def _among(claim: Claim, values: Iterable[float]) -> bool:

@@ -6,8 +6,10 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
 
+from agents.evidence.code_lines import is_line_number
 from agents.evidence.lookup.dates import Date
 from agents.evidence.lookup.figures import Figure, figures
+from agents.evidence.lookup.labels import Labels, column_heading, labels
 from agents.evidence.lookup.passages import words
 from agents.evidence.text.markdown import filled
 from agents.evidence.text.sentences import LINK, QUOTATION, Sentence
@@ -22,7 +24,7 @@ _OR_MORE = re.compile(r"\+|[多余]|.?(?:以上|超)")
 _ESTIMATE = re.compile(r"estim|guess|ballpark|schätz|оцен|推定|推計|概算|見積|估|추정", re.I)
 _CLAUSE_END = re.compile(r"[,;] (?!\W*(?:\w+ ){0,3}(?:estimate|guess)\W*$)|[，；、|]| (?:but|so|and) ")
 _LABEL = re.compile(
-    r"(?:\b(?:step|option|point|item|source|table|figure|page|p\.|note|according to) "
+    r"(?:\b(?:step|option|point|item|source|table|figure|page|p\.|note|according to|exit|exit code|with code) "
     r"|\b(?:unlike|than|vs\.?) (?-i:[A-Z])\w+ )$",
     re.I,
 )
@@ -47,6 +49,8 @@ class Claim:
     figure: Figure
     sentence: Sentence
     language: str
+    header: str
+    """The first row of its table."""
 
     @cached_property
     def before(self) -> str:
@@ -69,21 +73,41 @@ class Claim:
             else -1
         )
 
+    @cached_property
+    def heading(self) -> str:
+        return column_heading(self.header, self.sentence.text[: self.figure.start])
+
+    @cached_property
+    def labels(self) -> Labels:
+        return labels(self.before, self.after, self.heading)
+
     @property
     def is_estimate(self) -> bool:
-        return is_estimate(_CLAUSE_END.split(self.before)[-1] + _CLAUSE_END.split(self.after)[0])
+        clause = _CLAUSE_END.split(self.before)[-1] + _CLAUSE_END.split(self.after)[0]
+        return bool(_ESTIMATE.search(clause + self.heading))
 
     @cached_property
     def hedge(self) -> re.Match[str] | None:
         return _HEDGE.search(self.before[-24:])
+
+    @property
+    def is_version(self) -> bool:
+        is_plain = self.text == self.figure.digits and "." in self.text
+        return is_plain and bool(_VERSIONED.search(self.before[-24:]))
+
+    @property
+    def is_rounded(self) -> bool:
+        """Nobody writes a bare "$3" for $2.70, but anyone writes "3%" for 2.7%."""
+        figure = self.figure
+        has_places = "." in figure.digits or len(figure.digits.strip("0,. ")) > 2
+        return bool(self.hedge or has_places or figure.unit == "%" or figure.scale > 1)
 
     def ranges(self, *, round_zeros: bool = True) -> list[tuple[float, float]]:
         """Return the values that round to it. With no "about", 1,200 may stand for 1,234, but 20 not for 24."""
         figure, hedge = self.figure, self.hedge
         if figure.kind == "decade":
             return [(value, value + 9) for value in figure.values]
-        plain = self.text == figure.digits and "." in figure.digits
-        exact = figure.kind in ("year", "name") or (plain and _VERSIONED.search(self.before[-24:]))
+        exact = figure.kind in ("year", "name") or self.is_version
         above = (hedge and hedge["above"]) or _OR_MORE.match(self.after)
         ranges = []
         for value in figure.values:
@@ -106,18 +130,15 @@ class Claim:
         return ranges
 
 
-def is_estimate(text: str) -> bool:
-    return bool(_ESTIMATE.search(text))
-
-
-def claims(sentence: Sentence, language: str) -> Iterator[Claim]:
+def claims(sentence: Sentence, language: str, header: str) -> Iterator[Claim]:
     """Yield the sentence's figures, but for list numbers, labels such as "step 2", and today's date."""
     for figure in figures(sentence.text, language):
-        claim = Claim(figure, sentence, language)
+        claim = Claim(figure, sentence, language, header)
         before, small = claim.before[-30:], claim.text.isdigit() and len(claim.text) < 3
         numbers_a_list = re.match(r"[.)](?:\W|$).|[*_ ]*\|", claim.after) and _LIST_NUMBER.search(before)
         is_idiom = "24/7" in before[-3:] + claim.text + claim.after[:2]
-        if not (small and (numbers_a_list or is_idiom or _LABEL.search(before))) and not _is_today(claim):
+        is_label = small and (numbers_a_list or is_idiom or _LABEL.search(before))
+        if not (is_label or is_line_number(before, claim.after) or _is_today(claim)):
             yield claim
 
 
@@ -158,7 +179,7 @@ def _is_title(quoted: str) -> bool:
 def _is_today(claim: Claim) -> bool:
     figure = claim.figure
     days = [Date(int(figure.values[0]), 0, 0)] if figure.kind == "year" else figure.days
-    todays = (datetime.now(UTC) + timedelta(hours=hours) for hours in (-12, 14) if days)
+    todays = (datetime.now(UTC) + timedelta(hours=hours) for hours in (-12, 0, 14) if days)
     return any(
         Date(today.year, today.month, today.day).covers(day) and (day.day or _NOW.search(claim.before[-30:]))
         for today in todays

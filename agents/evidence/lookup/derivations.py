@@ -1,109 +1,143 @@
 """A bounded search for the arithmetic that leads to a figure, where an answer shows no working.
 
-With enough steps any figure follows from some others. So each input and each step has a cost, the cheapest results
-are tried first, and a match counts only if the figure's neighbours would seldom have matched as well.
+With enough steps any figure follows from some others. So each input and each step has a cost, and a figure counts as
+worked out only if it follows more easily than the figures that a slip of one digit would turn it into.
 """
 
-from bisect import bisect_left
+import re
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from itertools import combinations, product
-from math import floor, log10
+from dataclasses import dataclass
+from enum import Enum
+from itertools import combinations, count, islice, product
+from math import inf
+from statistics import fmean
 from typing import NamedTuple
 
-from agents.evidence.lookup.arithmetic import changes
+from agents.evidence.lookup.arithmetic import changes, is_difference
 from agents.evidence.lookup.claims import Claim
 from agents.evidence.lookup.figures import Figure
+from agents.evidence.lookup.labels import PERIOD
 
-_MOST_COST, _MOST_RESULTS, _MOST_INPUTS = 10, 2000, 12
-_PLAIN = 4
-"""An amount that costs no more than this is believed with no look at its neighbours."""
-_CHANCE, _CHANCE_OF_A_COUNT = 0.5, 0.2
-"""The share of a figure's neighbours that may follow as easily as it does."""
-_NEIGHBOURS = 20
-_CALENDAR = {12: 2, 1 / 12: 2, 30: 4, 24: 4, 730: 4, 365: 4, 52: 4}
+_MOST_RESULTS, _MOST_INPUTS = 5000, 24
+_ODDS = 1.6
+"""How much less likely a derivation is for each point that it costs."""
+_ROUNDING_COST = 3
+"""What it costs to round where nothing says that the figure is rounded."""
+_PERIODS = {12: 2, 30: 3, 24: 3, 52: 3, 365: 3, 730: 3, 60: 3, 7: 4}
+"""What turns one period into another, each with its cost."""
+_CLOCK = re.compile(r"\b([01]?\d|2[0-3]):([0-5]\d)\b")
+_HOUR, _DAY = 3600, 86400
+
+
+class Doubt(Enum):
+    """How much a figure looks like a bad copy: the most that it may cost, and how likely its slips may be."""
+
+    NONE = (14, 1.0)
+    SOME = (7, 0.8)
+    STRONG = (4, 0.2)
 
 
 class Term(NamedTuple):
     value: float
     cost: int
     """How far-fetched it is."""
-    inputs: Sequence[float] = ()
+    used: frozenset[float] = frozenset()
+    """The inputs that went into it."""
+
+
+Operands = defaultdict[str, list[tuple[Figure, Term]]]
+"""By dimension, each input with its value in seconds, metres and so on."""
 
 
 @dataclass
 class Inputs:
-    """The backed figures from which another may follow."""
-
-    own: Sequence[Figure]
-    """Those of its own sentence or row."""
-    answer: Sequence[Figure]
-    results: Sequence[Figure]
-    """The last figure of each sentence, or the cells of its column, which a total adds up."""
-    request: Sequence[Figure]
-    pages: Sequence[Figure]
-
-    def costs(self, unit: str, *, request: int = 2, pages: int) -> dict[float, int]:
-        """Return the values in this unit, each at the cost of the nearest place that has it."""
-        places = [(self.own, 1), (self.answer, 2), (self.request, request), (self.pages, pages)]
-        return _cheapest((value, cost) for figures, cost in places for value in _values(figures, unit))
+    costs: Sequence[tuple[Figure, int]]
+    """The figures from which another may follow, each with its cost."""
+    lists: Sequence[Sequence[Figure]]
+    """Figures that stand in a row, which a total adds up."""
+    stated: Sequence[Figure]
+    """The answer's other figures."""
+    given: Sequence[Figure]
+    text: str
+    """What people and tools wrote last."""
 
 
-def follows(claim: Claim, inputs: Inputs) -> bool:
-    """Return whether arithmetic gives the figure, and would not have given just any figure like it."""
-    figure, results = claim.figure, list[float]()
-    if figure.kind not in ("number", "word", "year"):
+def follows(claim: Claim, inputs: Inputs, doubt: Doubt = Doubt.NONE) -> bool:
+    """Return whether arithmetic gives the figure, and would not as easily have given any figure like it."""
+    figure, (most_cost, most_chance) = claim.figure, doubt.value
+    if figure.kind not in ("number", "word", "year") or figure.dimension == "year":
         return False
-    ranges = claim.ranges(round_zeros=False)
-    is_rounded = (
-        claim.hedge or figure.unit == "%" or figure.scale > 1 or figure.measure or "." in figure.digits
-    )
-    if not is_rounded and _digits(figure.values[0]) < 3:  # Nobody writes a bare "$3" for $2.70.
-        ranges = [(value - 1e-6, value + 1e-6) for value in figure.values]
-    for cost, level in enumerate(_levels(claim, inputs), 1):
-        results = sorted([*results, *level])
-        for value, (low, high) in zip(figure.values, ranges, strict=True):
-            if _has(results, low, high):
-                most = _CHANCE if figure.unit else _CHANCE_OF_A_COUNT
-                most = min(most, 2 ** (7 - cost) / 5)  # Each further step halves what is allowed.
-                return cost <= (_PLAIN if figure.unit else 3) or _chance(results, value, low, high) <= most
+    # Amounts of money take the longest sums, and the more digits a figure has, the less it follows by chance.
+    digits = min(4, len(_digits(figure.values[0])))
+    most_cost = min(most_cost, 6 + 2 * digits if figure.is_money else 4 + digits + 2 * bool(figure.unit))
+    results = _Results(0 if claim.is_rounded else _ROUNDING_COST)
+    stated = {value for other in inputs.stated for value in other.values}
+    for cost, values in enumerate(islice(_search(claim, inputs), most_cost), 1):
+        results.add(values, cost)
+        for value, (low, high) in zip(figure.values, claim.ranges(round_zeros=False), strict=True):
+            if results.cost(value, low, high) <= cost:
+                others = slips(value) - stated
+                costs = [results.cost(slip, low + slip - value, high + slip - value) for slip in others]
+                chance = fmean([_ODDS ** (cost - other) for other in costs] or [0])
+                return chance <= (most_chance if round(value, 9) in results.costs else most_chance / 2)
     return False
 
 
-def _chance(results: Sequence[float], value: float, low: float, high: float) -> float:
-    """Return the share of equally round figures near this one that are among the results too."""
-    step = max(high - low, 10.0 ** (floor(log10(value or 1)) + 1 - _digits(value)))
-    shifts = [step * count for count in range(-_NEIGHBOURS, _NEIGHBOURS + 1) if count]
-    shifts = [shift for shift in shifts if -value / 2 <= shift <= max(value, 4 * step)]
-    return sum(_has(results, low + shift, high + shift) for shift in shifts) / len(shifts)
+def slips(value: float) -> set[float]:
+    """Return the figures that differ in one significant digit, in the order of two, or by a factor of ten."""
+    digits, exponent = _digits(value), f"{value:e}".partition("e")[2]
+    changed = [digits[:at] + new + digits[at + 1 :] for at in range(len(digits)) for new in "0123456789"]
+    changed += [digits[:at] + digits[at + 1] + digits[at] + digits[at + 2 :] for at in range(len(digits) - 1)]
+    found = {float(f"{each[0]}.{each[1:]}e{exponent}") for each in changed if each[0] != "0"}
+    return (found | {value * 10, value / 10}) - {value}
 
 
-def _levels(claim: Claim, inputs: Inputs) -> Iterator[Iterable[float]]:
-    """Yield the results of each cost in turn: products, sums and differences of what costs less."""
-    # Beside a citation, and with no count of the person's own, a number is most likely quoted.
-    has_counts = bool(_values(inputs.request, ""))
-    is_quoted = bool(claim.sentence.links or claim.sentence.nearby) and not (claim.figure.unit or has_counts)
-    terms = [*_conversions(claim.figure, inputs), *_totals(claim.figure, inputs, is_quoted)]
-    terms += () if is_quoted else _terms(claim, inputs)
-    factors = {} if claim.figure.unit == "%" or is_quoted else _cheapest(_factors(inputs))
-    # By cost, each result with the inputs that it used. Only a factor may be used in two terms of a sum.
-    levels = defaultdict[int, dict[float, set[float]]](dict)
-    seen, shared = set[float](), set(factors if claim.figure.unit else ())
+class _Results:
+    """The values that the search has reached, each at its lowest cost."""
 
-    def results(cost: int) -> Iterator[tuple[float, set[float]]]:
-        yield from ((term.value, {term.value, *term.inputs}) for term in terms if term.cost == cost)
-        for factor, price in factors.items():
-            for value, used in levels[cost - price].items():
-                if factor not in used and 1 / factor not in used:
-                    yield value * factor, used | {factor}
-        for sign, left in product((1, -1), range(1, cost) if factors else ()):
-            right = cost - left - (2 if sign < 0 else 0)
-            for (one, used), (other, more) in product(levels[left].items(), levels[right].items()):
-                if left <= right and used & more <= shared:
-                    yield abs(one + sign * other), used | more
+    def __init__(self, rounding_cost: int) -> None:
+        self.rounding_cost = rounding_cost
+        self.costs: dict[float, int] = {}
+        self.values: list[float] = []
 
-    for cost in range(1, (_MOST_COST if has_counts else 7) + 1):
+    def add(self, values: Iterable[float], cost: int) -> None:
+        self.costs |= dict.fromkeys(values, cost)
+        self.values = sorted(self.costs)
+
+    def cost(self, value: float, low: float, high: float) -> float:
+        within = self.values[bisect_left(self.values, low) : bisect_right(self.values, high)]
+        rounded = min((self.costs[each] for each in within), default=inf) + self.rounding_cost
+        return min(rounded, self.costs.get(round(value, 9), inf))
+
+
+def _search(claim: Claim, inputs: Inputs) -> Iterator[Iterable[float]]:
+    """Yield the new results of each cost in turn: products, sums and differences of what costs less."""
+    figure, operands = claim.figure, _operands(inputs)
+    terms = [*_quantities(claim, operands, inputs), *_ratios(claim, operands), *_totals(figure, inputs)]
+    terms += _durations(figure, inputs)
+    factors = (
+        [] if figure.unit == "%" else [*_factors(figure, operands), *_constants(claim, operands, inputs)]
+    )
+    # Both terms of a price may be for the same 12 months.
+    shared = {value for factor in factors for value in factor.used if figure.is_money}
+    signs = {1: 1, -1: 0 if is_difference(claim) else 2}
+    levels, seen = defaultdict[int, dict[float, frozenset[float]]](dict), set[float]()
+
+    def results(cost: int) -> Iterator[tuple[float, frozenset[float]]]:
+        yield from ((term.value, term.used) for term in terms if term.cost == cost)
+        for factor in factors:
+            for value, used in levels[cost - factor.cost].items():
+                if used.isdisjoint(factor.used):
+                    yield value * factor.value, used | factor.used
+        for (sign, price), left in product(signs.items(), range(1, cost)):
+            if left <= (right := cost - left - price):
+                for (one, used), (other, more) in product(levels[left].items(), levels[right].items()):
+                    if one != other and used & more <= shared:
+                        yield abs(one + sign * other), used | more
+
+    for cost in count(1):
         for value, used in results(cost):
             if (value := round(value, 9)) not in seen:
                 seen.add(value)
@@ -113,99 +147,109 @@ def _levels(claim: Claim, inputs: Inputs) -> Iterator[Iterable[float]]:
         yield levels[cost]
 
 
-def _conversions(figure: Figure, inputs: Inputs) -> Iterator[Term]:
-    if figure.measure:
-        dimension, size = figure.measure
-        for other in [*inputs.pages, *inputs.request, *inputs.answer]:
-            if other.measure and other.measure[0] == dimension and other.measure[1] != size:
-                yield Term(other.values[0] * other.measure[1] / size, 1)
-        bare = _values([one for one in inputs.request if not one.noun], "")  # A tool gives seconds or bytes.
-        yield from (Term(value / size, 3) for value in bare)
-    if figure.unit == "%":
-        yield from (Term(abs(100 - value), 2) for value in _values(inputs.own, "%"))
-        yield from (Term(100 * value, 2) for value in _values(inputs.request, "") if value < 1)
-    elif not figure.unit:  # "600 a minute, or 10 a second".
-        yield from (Term(value * each, 3) for value in _values(inputs.own, "") for each in (60, 1 / 60))
+def _operands(inputs: Inputs) -> Operands:
+    found: Operands = defaultdict(list)
+    for figure, cost in sorted(inputs.costs, key=lambda pair: pair[1]):
+        if _is_amount(figure) and len(known := found[figure.dimension]) < _MOST_INPUTS:
+            value = figure.values[0] * figure.size
+            if all(term.value != value for _, term in known):
+                known.append((figure, Term(value, cost, frozenset(figure.values[:1]))))
+    return found
 
 
-def _totals(figure: Figure, inputs: Inputs, is_quoted: bool) -> Iterator[Term]:
-    """Yield the sum of each run of figures, and the difference of each pair."""
-    places = [(inputs.results, 2), (inputs.own, 3), (inputs.answer, 3), (inputs.request, 3)]
-    for (figures, cost), unit in product(places, [figure.unit] if figure.unit or is_quoted else ["", "%"]):
-        values = _values([other for other in figures if not is_quoted or other.noun == figure.noun], unit)
+def _quantities(claim: Claim, operands: Operands, inputs: Inputs) -> Iterator[Term]:
+    """Yield the inputs that are of the figure's own dimension, or may be, in its own unit."""
+    figure, given = claim.figure, {one.values for one in inputs.given}
+    for _, (value, cost, used) in operands[figure.dimension]:
+        yield Term(value / figure.size, cost, used)
+        if figure.unit == "%":
+            yield Term(abs(100 - value), cost + 2, used)
+        elif "°" in claim.after[:2]:
+            yield from (Term(value * 1.8 + 32, cost, used), Term((value - 32) / 1.8, cost, used))
+    for other, (value, cost, used) in operands[""] if figure.dimension else ():
+        if figure.measure and other.noun:  # "30 days and 60 more".
+            yield Term(value, cost + 2, used)
+        elif not other.noun and (
+            other.values in given or other.scale < 1
+        ):  # A tool gives a fraction, bytes, seconds or milliseconds, and names no unit.
+            sizes = {1, figure.size, figure.size * 1000} if figure.measure else {1}
+            sizes = {0.01} if figure.unit == "%" else sizes
+            yield from (Term(value / size, cost + (other.scale >= 1), used) for size in sizes)
+    if figure.dimension in ("", "duration"):
+        measured = [pair for key, pairs in operands.items() if key != figure.dimension for pair in pairs]
+        yield from (Term(one.values[0], term.cost + 2, term.used) for one, term in measured if one.measure)
+
+
+def _ratios(claim: Claim, operands: Operands) -> Iterator[Term]:
+    """Yield what two inputs of one dimension give: a share, a change, a multiple, or the years or points between."""
+    wanted = claim.figure.dimension
+    for dimension, pairs in operands.items() if wanted in ("", "%", "duration") else ():
+        for low, high in combinations(sorted((term for _, term in pairs), key=lambda term: term.value), 2):
+            cost, used = low.cost + high.cost, low.used | high.used
+            if dimension in ("year", "%") and wanted != "%":
+                yield Term(high.value - low.value, cost, used)
+            elif wanted != "%":
+                yield Term(high.value / low.value, cost + 1, used)
+            elif dimension != "year":
+                yield from (Term(change, cost, used) for change in changes(claim, low.value, high.value))
+                yield Term(100 * low.value / high.value, cost + 1, used)
+                yield Term(100 * low.value / (low.value + high.value), cost + 3, used)
+
+
+def _totals(figure: Figure, inputs: Inputs) -> Iterator[Term]:
+    """Yield the sum and the mean of each run of figures."""
+    for row in inputs.lists:
+        alike = [one for one in row if _is_amount(one) and one.dimension == figure.dimension]
+        values = [one.values[0] * one.size / figure.size for one in alike[-_MOST_INPUTS:]]
         for start, end in combinations(range(len(values)), 2):
             run = values[start : end + 1]
-            yield Term(sum(run), cost, run)
-            yield Term(abs(run[0] - run[-1]), 3, [run[0], run[-1]])
+            cost = 2 if len(run) == len(values) else 3
+            yield from (Term(sum(run), cost, frozenset(run)), Term(fmean(run), cost + 3, frozenset(run)))
 
 
-def _terms(claim: Claim, inputs: Inputs) -> Iterator[Term]:
-    """Yield the inputs that have the figure's own unit, and for a share or a count the ratios of any."""
-    figure, everything = claim.figure, [*inputs.pages, *inputs.request, *inputs.answer]
-    if figure.is_money:
-        # An answer that names its prices works from those.
-        named = set(_values(inputs.answer, figure.unit)).intersection(_values(inputs.pages, figure.unit))
-        for price, cost in inputs.costs(figure.unit, pages=3 if named else 2).items():
-            yield Term(price, cost)
-            if price < 0.1:  # A price per GB is given per TB.
-                yield Term(price * 1000, 3, [price])
-        return
-    if not figure.unit:
-        tiers = [value for value in _values(inputs.pages, "") if value >= 1000]
-        yield from (Term(abs(one - other), 4, [one, other]) for one, other in combinations(tiers, 2))
-        yield from (Term(value, cost + 2) for value, cost in inputs.costs("", request=1, pages=2).items())
-    for unit in sorted({other.unit for other in everything}):
-        near = inputs
-        if not unit:  # Among many counts, some pair gives any share that is put down to a page.
-            near = replace(
-                inputs, pages=inputs.pages[-3:], request=() if claim.sentence.links else inputs.request
-            )
-        known = near.costs(unit, pages=3)
-        for (low, cost), (high, more) in combinations(sorted(known.items()), 2):
-            if not figure.unit:
-                yield Term(high / low, cost + more + 1, [low, high])
-                continue
-            yield from (Term(change, cost + more) for change in changes(claim, low, high))
-            yield from (
-                Term(100 * low / high, cost + more + 1),
-                Term(100 * low / (low + high), cost + more + 3),
-            )
+def _durations(figure: Figure, inputs: Inputs) -> Iterator[Term]:
+    """Yield the spans between times of day, and the periods to which a price or an uptime in the sentence refers."""
+    if figure.dimension == "duration":
+        times = [_HOUR * int(hours) + 60 * int(minutes) for hours, minutes in _CLOCK.findall(inputs.text)]
+        yield from (
+            Term((end - start) % _DAY / figure.size, 3) for start, end in combinations(times[-12:], 2)
+        )
+        if any(one.unit for one, cost in inputs.costs if cost == 1):
+            yield from (Term(days * _DAY / figure.size, 4) for days in (1, 30, 365))
 
 
-def _factors(inputs: Inputs) -> Iterator[tuple[float, int]]:
-    """Yield what a term may be multiplied by, and at what cost: counts, rates and the calendar's constants."""
-    counts = inputs.costs("", request=1, pages=6)
-    for count, cost in counts.items():
-        yield from ((count, cost), (1 / count, cost + 2))
-        yield from ((count / size, cost + 1) for size in (1e3, 1e6) if count > max(999, size / 10))
-    for wanted, included in product(_values(inputs.request, ""), counts):
-        yield from (((wanted - included) / size, 4) for size in (1, 1e3, 1e6) if wanted > max(size, included))
-    for rate, cost in inputs.costs("%", pages=3).items():
-        yield from ((factor / 100, cost) for factor in (rate, 100 - rate, 100 + rate) if factor > 0)
-    yield from _CALENDAR.items()
+def _factors(figure: Figure, operands: Operands) -> Iterator[Term]:
+    """Yield what a term may be multiplied by: a rate, a quantity, or its excess over another."""
+    for _, (rate, cost, used) in operands["%"]:
+        yield from (Term(abs(each) / 100, cost, used) for each in (rate, 100 - rate, 100 + rate))
+    extra = 0 if figure.is_money else 1
+    for dimension, pairs in operands.items():
+        quantities = [(one, term) for one, term in pairs if not one.unit and dimension != "year"]
+        for (one, (value, cost, used)), size in product(quantities, {one.size for one, _ in quantities}):
+            cost += extra + (size != one.size)
+            yield from (Term(value / size, cost, used), Term(size / value, cost + 1, used))
+        for (one, first), (other, second) in combinations(quantities[:8], 2):
+            excess = abs(first.value - second.value) / min(one.size, other.size)
+            yield Term(excess, first.cost + second.cost + extra + 1, first.used | second.used)
 
 
-def _digits(value: float) -> int:
-    """Count the significant digits."""
-    return len(f"{value:.9e}".partition("e")[0].rstrip("0")) - 1
+def _constants(claim: Claim, operands: Operands, inputs: Inputs) -> Iterator[Term]:
+    """Yield the factors that go without saying, where the words or the inputs call for them."""
+    extra = 0 if claim.figure.is_money else 1
+    has_period = PERIOD.search(f"{claim.heading} {claim.before} {claim.after} {inputs.text[-200:]}")
+    for constant, cost in ({2: 4} | (_PERIODS if has_period else {})).items():
+        yield from (Term(value, cost + extra, frozenset([constant])) for value in (constant, 1 / constant))
+    # A price is often per thousand or per million, and one per GB is given per TB.
+    largest = max((term.value for _, term in operands[""]), default=0)
+    yield from (Term(1 / size, 2 + extra, frozenset([size])) for size in (1e3, 1e6) if largest >= size)
+    if operands["digital"] and claim.figure.is_money:
+        yield Term(1e3, 3, frozenset([1e3]))
 
 
-def _cheapest(pairs: Iterable[tuple[float, int]]) -> dict[float, int]:
-    return dict(sorted(pairs, key=lambda pair: -pair[1]))
+def _digits(value: float) -> str:
+    """Return the significant digits."""
+    return f"{value:.9e}".partition("e")[0].replace(".", "").rstrip("0")
 
 
-def _values(figures: Sequence[Figure], unit: str) -> list[float]:
-    in_cents = unit not in ("", "%")
-    usable = [one for one in figures if (in_cents if one.scale < 1 else one.unit == unit)]
-    usable = [one for one in usable if one.kind in ("number", "word") or _is_no_year(one)]
-    values = (one.values[0] for one in usable if one.values[0] > (0 if one.digits else 1))
-    return list(dict.fromkeys(values))[-_MOST_INPUTS:]
-
-
-def _is_no_year(figure: Figure) -> bool:
-    return figure.kind == "year" and figure.values[0] < 1900  # As in "1200 passed".
-
-
-def _has(results: Sequence[float], low: float, high: float) -> bool:
-    at = bisect_left(results, low)
-    return at < len(results) and results[at] <= high
+def _is_amount(figure: Figure) -> bool:
+    return figure.kind in ("number", "word", "year") and figure.values[0] > (0 if figure.digits else 1)

@@ -8,13 +8,15 @@ import regex
 
 from agents.evidence.lookup import locales
 from agents.evidence.lookup.dates import Date, dates, near_digits
+from agents.evidence.lookup.passages import COMMON
 from agents.evidence.text.markdown import filled
 
 _PLAIN = str.maketrans("％＄．٫٬\u00a0\u202f\u2009’０１２３４５６７８９", "%$..,   '0123456789")
 _FIGURE = r"""
     (?:(?P<unit>\L<signs>)\ ?|(?P<letters>(?<!\p{Latin})\p{Latin}{1,20}+))?
     (?P<digits>
-        [^\D0]\d{0,2}(?:,\d\d){0,3}(?P<group>[,.\ '])\d{3}(?:(?P=group)\d{3}){0,5}(?!\d)(?:(?!(?P=group))[.,]\d{1,20})?
+        [^\D0]\d{0,2}(?:,\d\d){0,3}(?P<group>[,.']|(?<!\p{Latin}\d+)\ )\d{3}
+        (?:(?P=group)\d{3}){0,5}(?!\d)(?:(?!(?P=group))[.,]\d{1,20})?
       | \d{1,30}(?:(?:\.\d{1,20}){1,5}|(?<!\d,\d{1,30}|\d{4}(?=,\d{4})),\d{1,20}(?!,?\d))?
       | (?<![\w.)\]])\.\d{1,20})
     (?:(?P<decade>(?<=0)'?s\b|(?<=0)er\w*|(?<=0)年代)
@@ -24,7 +26,7 @@ _SPELT = r"""(?<!\p{Latin}|\p{Cyrillic}|\p{Greek})(?P<word>\L<words>|a(?=\ \L<sc
     (?:\ ?(?P<scale>\L<scales>))?(?:\ ?(?P<unit>\L<units>))?(?!\p{Latin}|\p{Cyrillic}|\p{Greek})"""
 _RANGE = regex.compile(r" ?[–—~〜-] ?| (?:to|and|or|bis|und|a|y|à|et) |[至到]|から")
 _NOUN = regex.compile(
-    r"[ -]?([\p{Han}\p{Katakana}\p{Hangul}])|[ -](?!each|\w+ly\b)([\p{L}\p{M}]{4}|\p{Lu}{2})"
+    r"[ -]?([\p{Han}\p{Katakana}\p{Hangul}])|[ -](?!each|\w+ly\b|\w+=)([\p{L}\p{M}]{4}|\p{Lu}{2})"
 )
 
 
@@ -53,6 +55,18 @@ class Figure:
     @property
     def is_money(self) -> bool:
         return self.unit not in ("", "%")
+
+    @property
+    def dimension(self) -> str:
+        """What it can be added to or compared with: a currency, "%", "length" and so on, or "" for a count."""
+        if self.kind == "year" and self.values[0] >= 1900:  # "1200 passed" holds no year.
+            return "year"
+        return self.unit or (self.measure[0] if self.measure else "")
+
+    @property
+    def size(self) -> float:
+        """The size of its unit of measure."""
+        return self.measure[1] if self.measure else 1
 
 
 def figures(text: str, language: str | None = None) -> list[Figure]:
@@ -120,13 +134,14 @@ def _word(match: regex.Match[str], language: str) -> Figure:
 def _with_noun(figure: Figure, text: str) -> Figure:
     if figure.kind == "number" and regex.match(r"(?i)(?::\d\d)? ?p\.?m\b", text[figure.end : figure.end + 8]):
         return replace(figure, values=(*figure.values, figure.values[0] + 12), precision=0)
-    if measure := _measures_pattern().match(text, figure.end):
+    measure = _measures_pattern().match(text, figure.end)
+    if measure and measure[1] not in COMMON:  # "To" is a terabyte in French.
         return replace(
             figure, noun=measure[1].lower()[:4], measure=locales.measures().get(measure[1].lower())
         )
     noun = _NOUN.match(text, figure.end)
-    stem = (noun[1] or noun[2]).lower() if noun else ""
-    return figure if stem in locales.currency_stems() else replace(figure, noun=stem)
+    letters = (noun[1] or noun[2]).lower() if noun else ""
+    return figure if letters in locales.currency_stems() else replace(figure, noun=letters)
 
 
 def _joined(first: Figure, second: Figure, text: str) -> list[Figure]:

@@ -95,7 +95,10 @@ def measures() -> dict[str, tuple[str, float]]:
         for unit, size in sizes.items():
             name = format_unit(count, f"{dimension}-{unit}", "long" if in_full else "short", locale=locale)
             found.setdefault(regex.sub(r"[\d.]", "", name).strip().lower(), (dimension, size))
-    return {name: measure for name, measure in found.items() if name}
+    # One language's initial, such as "W" for a week, is another's watt.
+    return {
+        name: measure for name, measure in found.items() if not regex.fullmatch("[^ghms\\P{Latin}]?", name)
+    }
 
 
 @cache
@@ -116,6 +119,16 @@ def months(width: str) -> dict[str, int]:
         for context in ("format", "stand-alone")
         for number, name in locale.months[context][width].items()
     }
+
+
+@cache
+def weekdays() -> dict[str, int]:
+    """Map the names of the days of the week to their numbers."""
+    names = {
+        name.lower(): number for one in _locales() for number, name in one.days["format"]["wide"].items()
+    }
+    short = {name: number for number, name in Locale("zh").days["format"]["abbreviated"].items()}
+    return names | short | {name[:2]: number for name, number in names.items() if "曜" in name}
 
 
 @cache

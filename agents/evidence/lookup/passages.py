@@ -8,12 +8,12 @@ from collections import defaultdict
 from functools import cached_property
 from itertools import accumulate, pairwise
 
-_BREAK = re.compile(r"\n+|(?<=[a-z\d%)\"”][.!?])\s+(?=[A-Z\"“]|\d+\.\d)|(?<=[。！？])")
+_BREAK = re.compile(r"\n+|(?<=[^\sA-Z.][.!?])\s+(?=[A-ZÀ-ÞА-Я\"“]|\d+\.\d)|(?<=[。！？])")
 _WORD = re.compile(r"[\u3040-\u9fff]|[^\W_\u3040-\u9fff]+")
 """A Chinese or Japanese character counts as a word."""
 _SILENT = re.compile("[\u0300-\u036f'’\u00ad]")
 _OMISSION = re.compile(r"\[[^\[\]]{0,60}\]|\.\.\.|\. \. \.|…|\ue000+")
-_COMMON = frozenset(
+COMMON = frozenset(
     _WORD.findall(
         "a an the of in on at to for from by with and or as is are was were be been has have had it its "
         "he she his her they their this that which who also but not than after about into"
@@ -31,8 +31,13 @@ def words(text: str) -> list[str]:
     return _WORD.findall(_SILENT.sub("", unicodedata.normalize("NFKD", text.casefold())))
 
 
+def stem(word: str) -> str:
+    """Return how a word begins, or "" for one that tells nothing."""
+    return "" if word in COMMON else word.removesuffix("s")[:5]
+
+
 def stems(text: str) -> set[str]:
-    return {word.removesuffix("s")[:5] for word in words(text) if word not in _COMMON}
+    return set(map(stem, words(text))) - {""}
 
 
 class Passages:
@@ -44,9 +49,13 @@ class Passages:
     def index(self, position: int) -> int:
         return bisect_right(self._starts, position) - 1
 
-    def passage(self, index: int, position: int = 0) -> str:
-        """A long one is shown from a little before `position`."""
-        return self.text[max(self._starts[index], position - 200) : self._starts[index + 1]]
+    def span(self, index: int) -> tuple[int, int]:
+        return self._starts[index], self._starts[index + 1]
+
+    def passage(self, position: int) -> str:
+        """Return the passage that holds `position`. A long one is shown from a little before it."""
+        start, end = self.span(self.index(position))
+        return self.text[max(start, position - 200) : end]
 
     def scores(self, sentence: str) -> defaultdict[int, float]:
         """For each passage, the share of the sentence's words that it holds. Rare words weigh more."""
@@ -63,7 +72,7 @@ class Passages:
 
     def closest(self, sentence: str) -> str:
         scores = self.scores(sentence)
-        return self.passage(max(scores, key=scores.__getitem__)) if scores else ""
+        return self.passage(self._starts[max(scores, key=scores.__getitem__)]) if scores else ""
 
     def quotation(self, quoted: str) -> str | None:
         """The passage with these words in this order. An ellipsis or [brackets] may stand for a gap."""

@@ -29,9 +29,8 @@ _ABBREVIATION = re.compile(
     r"|Jan|Feb|Mar|Apr|Jun|Jul|Aug|Sept?|Oct|Nov|Dec)|^\W*\d{1,2})$"
 )
 _ADVICE = re.compile(
-    r"[\W\d]{0,8}(?:Ask|Check|Consider|Plan|Run|Start|Test|Try|I(?:'d| would)? (?:recommend|suggest)) (?![A-Z])"
+    r"[\W\d]{0,8}(?:Ask|Check|Consider|Plan|Run|Set|Start|Test|Try|I(?:'d| would)? (?:recommend|suggest)) (?![A-Z])"
 )
-"""The author's own advice rests on no source unless it cites one itself."""
 _CELL_END = re.compile(r"(?<!\\)\|")
 _POINTER = re.compile(
     r"(?i)^\W*\w{1,12}[ *]*[:：]|\b(?:sources?|see|also|via|from|and|per|ref|link|more|details|read|at)\b|[\W_]"
@@ -54,6 +53,11 @@ class Sentence:
     @property
     def marked(self) -> bool:
         return bool(MARK.search(self.text))
+
+    @property
+    def is_advice(self) -> bool:
+        """The author's own advice rests on no source unless it cites one itself."""
+        return bool(_ADVICE.match(self.text))
 
     def marking(self, reason: str, position: int | None = None) -> Edit:
         """Put a mark at the end of the sentence, or of the table cell that holds `position` of its text."""
@@ -106,7 +110,7 @@ def sentences(document: Document, references: References) -> list[Sentence]:
 
 def _cover(covered: list[Sentence], links: list[Link]) -> None:
     for sentence in covered:
-        if not sentence.links and not sentence.nearby and not _ADVICE.match(sentence.text):
+        if not sentence.links and not sentence.nearby and not sentence.is_advice:
             sentence.nearby = links
 
 
