@@ -24,7 +24,8 @@ lint: .venv/.tests
 # uv compiles nothing as it installs. Each test worker would compile the same modules, and a sandbox, which cannot
 # write the cache, would do so for every command.
 # A test file that cannot be collected is left for `make test` to report.
-LATE_IMPORTS := langchain_anthropic, langchain_ollama, langchain_openai, matplotlib.pyplot, openpyxl, pandas
+LATE_IMPORTS := langchain_anthropic, langchain_ollama, langchain_openai, langchain_openrouter, \
+	matplotlib.pyplot, openpyxl, pandas
 bytecode: .venv/.tests
 	-PYTHONDONTWRITEBYTECODE= $(BIN)/pytest $(PLUGINS) --collect-only >/dev/null
 	PYTHONDONTWRITEBYTECODE= $(BIN)/python -c 'import tests.rig.warm_up, $(LATE_IMPORTS)'

@@ -5,6 +5,8 @@ from tests.platforms.driver import screenshot
 from tests.rig.scripts import Held, requests_of, team
 
 PLOT = "import pandas; pandas.read_csv('in/sales.csv').plot(kind='{}').figure.savefig('out/chart.png')"
+COPY = "open('out/chart.png', 'wb').write(b'\\x89PNG\\r\\n\\x1a\\n{}' + open('in/sales.csv', 'rb').read())"
+"""What draws the chart is the same on every platform, so only one pays the seconds that pandas takes."""
 PNG = b"\x89PNG\r\n\x1a\n"
 
 
@@ -17,9 +19,10 @@ def files_in(crew, thread):
     return [file for post in crew.answers(thread) for file in post.files.items()]
 
 
-async def test_a_csv_becomes_a_chart_and_then_a_bar_chart(crew, model):
+async def test_a_csv_becomes_a_chart_and_then_a_bar_chart(crew, model, platform):
     def plot(request):
-        return call("execute", command=f'mkdir -p out && python -c "{PLOT.format(request.asked)}"')
+        program = (PLOT if platform == "slack" else COPY).format(request.asked)
+        return call("execute", command=f'mkdir -p out && python -c "{program}"')
 
     model.script = team(
         orchestrator=lambda r: call("coder", task="bar" if "bar" in r.asked else "line", handoff=True),

@@ -1,12 +1,7 @@
 from dataclasses import replace
 
-import numpy as np
-import onnx
 import pytest
-from onnx import TensorProto, helper, numpy_helper
-from tokenizers import Tokenizer, models, pre_tokenizers
 
-from bot.index.embedder import MODEL_FILE
 from bot.index.scope import IndexScope
 from bot.index.store import ChatIndex
 from tests.index.chat import found, said
@@ -16,7 +11,14 @@ TOPICS = {"?": [0, 0], "dog": [1, 0], "puppy": [1, 0], "invoice": [0, 1], "bill"
 
 @pytest.fixture
 def tiny_model(tmp_path):
-    """A model that knows two pairs of synonyms."""
+    """A model that knows two pairs of synonyms. The imports are here, or every test worker would pay for them."""
+    import numpy as np
+    import onnx
+    from onnx import TensorProto, helper, numpy_helper
+    from tokenizers import Tokenizer, models, pre_tokenizers
+
+    from bot.index.embedder import MODEL_FILE
+
     tokenizer = Tokenizer(models.WordLevel({word: id for id, word in enumerate(TOPICS)}, unk_token="?"))
     tokenizer.pre_tokenizer = pre_tokenizers.Whitespace()
     tokenizer.save(str(tmp_path / "tokenizer.json"))

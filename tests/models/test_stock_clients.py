@@ -7,8 +7,6 @@ import pytest
 from langchain.chat_models import init_chat_model
 from langchain_core.messages import HumanMessage, SystemMessage
 from langchain_core.messages.ai import add_ai_message_chunks
-from langchain_openai import ChatOpenAI
-from langchain_openrouter import ChatOpenRouter
 
 from agents.models.config import OTHER_PROVIDERS
 from agents.models.errors import ModelFailed
@@ -30,6 +28,10 @@ def random_reply(seed):
 
 
 def stock_client(soul):
+    """The imports are here, or every test worker would pay for them."""
+    from langchain_openai import ChatOpenAI
+    from langchain_openrouter import ChatOpenRouter
+
     if soul.provider == "openai":
         return ChatOpenAI(model="main", base_url=soul.model.url, api_key=soul.key, stream_usage=True)
     return ChatOpenRouter(model="main", base_url=soul.model.url, api_key=soul.key, timeout=60_000)
