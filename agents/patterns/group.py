@@ -15,6 +15,7 @@ from langgraph.types import Command
 from agents import evidence
 from agents.context import current_job, current_turn
 from agents.graph import interrupts
+from agents.graph.occasion import cause_line
 from agents.graph.prompt import clipped, reply_in_thread
 from agents.graph.soul_graphs import SoulGraphs, may_use
 from agents.graph.work import Result, Work, task_of
@@ -67,8 +68,9 @@ def request_of(state: GroupState) -> str:
 
 
 def full_task(state: GroupState) -> str:
-    """The task, with what the person has answered since."""
-    return paragraphs(request_of(state), *state["replies"])
+    """The task, with what the person has answered since. An alert is marked as the data that it is."""
+    occasion = cause_line(can_be_silent=False) if current_job().lead else ""
+    return paragraphs(occasion, request_of(state), *state["replies"])
 
 
 def paragraphs(*parts: str) -> str:

@@ -151,7 +151,10 @@ class TurnRecord:
 
 
 def select(condition: str, *values: object) -> Statement:
-    later = "l.thread = t.thread AND l.author = t.author AND l.kind != 'command' AND l.sent_at > t.sent_at"
+    later = (
+        "l.thread = t.thread AND l.author = t.author AND l.sent_at > t.sent_at "
+        "AND l.kind != 'command' AND coalesce(l.ending, '') != 'silent'"
+    )
     return (
         "SELECT t.*, (SELECT message FROM crew_messages WHERE key = t.request) AS stored, "
         f"CASE WHEN state = 'failed' THEN EXISTS (SELECT 1 FROM crew_turns l WHERE {later}) END AS superseded "

@@ -23,7 +23,6 @@ from bot.turns.decisions import (
     Steer,
     StopTurns,
 )
-from bot.turns.order import next_due, next_turn  # noqa: F401
 from bot.turns.words import command_of, stop_verb
 
 SETTLED = Ignore("That is already settled.")

@@ -178,7 +178,7 @@ def _whom_to_notify(turn: TurnRecord, result: Result) -> str:
     """Return the requester's id on the platform, if they may not be looking."""
     if result.ending not in (Ending.ANSWERED, Ending.ASKED, *RETRYABLE):
         return ""
-    if turn.awaited:
+    if turn.awaited or turn.cause == "channel":
         since = turn.replied_at or turn.sent_at
         away = time.time() - since >= NOTIFY_AFTER_SECONDS
     else:

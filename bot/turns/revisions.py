@@ -1,5 +1,7 @@
 """Keeps a conversation in step with the edits and deletions of its messages."""
 
+from dataclasses import replace
+
 from bot.database.interface import Row, Statement
 from bot.store import lines, messages, turns
 from bot.store.claim import ThreadClaim
@@ -16,9 +18,9 @@ async def edit(
     """Return the changes that an edit makes, and the turn that is at work on the earlier version."""
     message = event.message
     stored = await _stored(claim, key_of(message))
-    if not stored or Event.from_row(stored).message.edited_at > message.edited_at:
+    if not stored or (earlier := Event.from_row(stored).message).edited_at > message.edited_at:
         return [], None
-    changes = [messages.rewrite(stored["key"], message)]
+    changes = [messages.rewrite(stored["key"], replace(message, place=earlier.place))]
     rows = await _lines_of(claim, stored["key"])
     for row in rows:
         line = await reader.read(claim, row["conversation"], row["id"], message)

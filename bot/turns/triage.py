@@ -56,14 +56,13 @@ class Triage:
                     await self.access.rights(event.message) if needs_rights(event, claim.state) else Rights()
                 )
                 changes = await self._changes(claim, event, decide(event, claim.state, rights))
+                if event.kind is EventKind.DELETION:
+                    changes.append(messages.blank(event.message))
             except ClaimLost:
                 raise
             except Exception:
-                # Its turn fails in the same way, or has more luck. Either way the author is answered.
-                log.exception("event %s could not be decided, so it gets a turn of its own", event.key)
-                changes = _start(event, TurnKind.REQUEST, event.key)
-            if event.kind is EventKind.DELETION:
-                changes.append(messages.blank(event.message))
+                log.exception("event %s could not be decided", event.key)
+                changes = _after_failure(event)
             await claim.change(*changes)
 
     async def _changes(self, claim: ThreadClaim, event: Event, decision: Decision) -> list[Statement]:
@@ -148,3 +147,10 @@ def _file(event: Event, state: MessageState, turn: str | None = None) -> list[St
 
 def _start(event: Event, kind: TurnKind, request: str, cause: Cause = "asked") -> list[Statement]:
     return [*_file(event, MessageState.REQUEST, event.key), turns.add(event.key, kind, request, cause)]
+
+
+def _after_failure(event: Event) -> list[Statement]:
+    """A turn of its own fails in the same way, or has more luck, so the author is answered. A revision asks nothing."""
+    if event.kind in (EventKind.EDIT, EventKind.DELETION):
+        return _file(event, MessageState.HANDLED)
+    return _start(event, TurnKind.REQUEST, event.key)
