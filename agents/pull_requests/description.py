@@ -72,7 +72,7 @@ def receipts_on(tree: str, runs: Sequence[Run], changed: Collection[str]) -> str
         return NO_RUN
     parts = [receipts.in_full([replace(run, files=()) for run in kept])]
     if more := len(latest) - len(kept):
-        parts.append(f"{more} more commands ran on these files.")
+        parts.append(f"{more} more {'command' if more == 1 else 'commands'} ran on these files.")
     for run in kept:
         if any(path.removeprefix(f"{FOLDER}/") in changed for path in run.files):
             parts.append(f"{literal.span(run.command, 160)} itself changed these files as it ran.")
@@ -81,16 +81,16 @@ def receipts_on(tree: str, runs: Sequence[Run], changed: Collection[str]) -> str
 
 async def asked_by(turn: Turn) -> str:
     """The channel is not named, since the repository may have readers who do not know of it."""
-    name = literal.plain(turn.person.name, 80) or "someone"
     if not turn.place:
-        return f"Asked for by {name} at the terminal."
+        return "Asked for at the operator's terminal."
+    name = literal.plain(turn.person.name, 80) or "someone"
     link = (await turn.place.describe()).link
     return f"Asked for by {name} in {literal.link('this thread', link) if link else 'a chat'}."
 
 
 def commit_message(title: str, turn: Turn, repository: str) -> str:
-    name = text.without_closing(literal.shortened(turn.person.name, 80), repository)
-    return text.without_mentions(f"{title}\n\nRequested-by: {name}\n")
+    name = literal.shortened(turn.person.name, 80) if turn.place else "the operator"
+    return text.without_mentions(f"{title}\n\nRequested-by: {text.without_closing(name, repository)}\n")
 
 
 def section_mark(proposal: Proposal) -> str:
