@@ -27,7 +27,7 @@ def describe(workspace: Workspace, tree: WorkingTree) -> str:
     paths = [path.removeprefix(f"{FOLDER}/") for path in tree.files() | tree.links()]
     lines = [
         f"{checkout.repository} is at /workspace/{FOLDER}: branch {checkout.branch}, "
-        f"commit {checkout.base[:12]}, {len(paths):,} files.",
+        f"commit {checkout.base[:12]}, {len(paths):,} {'file' if len(paths) == 1 else 'files'}.",
         HOW_TO_WORK,
         f"At its top: {_some({''.join(path.partition('/')[:2]) for path in paths}) or 'nothing'}",
     ]

@@ -1,5 +1,6 @@
 """Runs one command for a turn, saves what it changed and writes its receipt."""
 
+import re
 import time
 from dataclasses import replace
 
@@ -14,6 +15,8 @@ from agents.sandbox.workspace import Workspace, WorkspaceFull
 from agents.seam import Run, Turn
 
 RECEIPT_CHARACTERS = 16_000
+COLOURS = re.compile(r"\x1b\[[\d;:]*[mK]")
+"""Projects force them on. They cost tokens, and hide a test runner's summary from the evidence check."""
 
 
 async def run_command(
@@ -47,7 +50,7 @@ async def run_command(
             result = replace(result, exit_code=KILLED, stopped=str(full))
     tree = repo.checkout.tree if repo else ""
     # Postgres stores no NUL in text.
-    output = result.output.replace("\0", "\ufffd")
+    output = COLOURS.sub("", result.output).replace("\0", "\ufffd")
     if result.stopped:
         await in_thread(workspace.clear)
         output += f"\n[Stopped: the command used {result.stopped}. Its changes to files were undone.]"

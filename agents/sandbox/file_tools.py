@@ -8,6 +8,7 @@ import io
 import os
 import posixpath
 from abc import abstractmethod
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
@@ -58,8 +59,14 @@ class WritingTool(FileTool):
 
     def remark_on_saving(self, workspace: Workspace) -> str:
         path = _locate(workspace, self.file_path)
-        if workspace.repo and is_in_repo(path) and path not in workspace.repo.files():
+        if not workspace.repo:
+            return ""
+        if is_in_repo(path) and path not in workspace.repo.files():
             return "\n[Git ignores this path, so the file is no part of your changes, and may not last.]"
+        if not is_in_repo(path) and not path.startswith("out/"):
+            return (
+                f"\n[This is outside the repository, so no part of your changes. Its paths begin {FOLDER}/.]"
+            )
         return ""
 
 
@@ -132,10 +139,12 @@ class WriteFile(WritingTool):
 
     def run(self, workspace: Workspace) -> str:
         path = _locate(workspace, self.file_path)
-        target = workspace.root / path
+        target, content = workspace.root / path, _encode(self.content)
+        if workspace.repo and is_in_repo(path) and target.is_file() and not _is_too_large(target):
+            content = _in_the_form_of(target.read_bytes(), content)
         try:
             target.parent.mkdir(parents=True, exist_ok=True)
-            target.write_bytes(_encode(self.content))
+            target.write_bytes(content)
         except IsADirectoryError:
             raise ToolException(f"Error: {self.file_path} is a folder. Name a file in it.") from None
         except (FileExistsError, NotADirectoryError):
@@ -313,6 +322,15 @@ def _lines(content: bytes) -> Iterator[str]:
 
 def _with_crlf(text: bytes) -> bytes:
     return text.replace(b"\r\n", b"\n").replace(b"\n", b"\r\n")
+
+
+def _in_the_form_of(earlier: bytes, text: bytes) -> bytes:
+    """Keep a file's line endings and byte order mark. `read_file` hides them, and a diff would show each line."""
+    if 2 * earlier.count(b"\r\n") > earlier.count(b"\n"):
+        text = _with_crlf(text)
+    if earlier.startswith(BOM_UTF8) and not text.startswith(BOM_UTF8):
+        text = BOM_UTF8 + text
+    return text
 
 
 def _shortened(line: str, characters: int) -> str:
