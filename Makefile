@@ -3,7 +3,7 @@ BIN := .venv/bin
 
 .PHONY: run test lint bytecode pins
 
-run: .venv/.runs
+run: .venv/.compiled
 	@$(BIN)/threadcrew run --or-chat
 
 # pytest compiles anew every installed package that offers a plugin, so only those in use are loaded.
@@ -21,15 +21,12 @@ lint: .venv/.tests
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# uv compiles nothing as it installs. Each test worker would compile the same modules, and a sandbox, which cannot
-# write the cache, would do so for every command.
+# uv compiles nothing as it installs, so each test worker would compile the same modules.
 # A test file that cannot be collected is left for `make test` to report.
-LATE_IMPORTS := langchain_anthropic, langchain_ollama, langchain_openai, langchain_openrouter, \
-	matplotlib.pyplot, openpyxl, pandas
-bytecode: .venv/.tests
+LATE_IMPORTS := langchain_anthropic, langchain_ollama, langchain_openai, langchain_openrouter
+bytecode: .venv/.tests .venv/.compiled
 	-PYTHONDONTWRITEBYTECODE= $(BIN)/pytest $(PLUGINS) --collect-only >/dev/null
 	PYTHONDONTWRITEBYTECODE= $(BIN)/python -c 'import tests.rig.warm_up, $(LATE_IMPORTS)'
-	$(BIN)/python -m compileall -q .venv/lib/*/site-packages/pip
 
 # Needs uv. Pins that still fit pyproject.toml stay as they are.
 PIN := uv pip compile pyproject.toml --quiet --universal --python-version 3.11 --no-header --no-annotate
@@ -53,4 +50,10 @@ INSTALL ?= $(if $(shell command -v uv),uv pip install --python $(BIN)/python,$(B
 
 .venv/.tests: requirements-dev.txt .venv/.runs
 	$(INSTALL) --quiet -r requirements-dev.txt
+	@touch $@
+
+# A sandbox cannot write bytecode, so without this every command would compile what it imports.
+SANDBOX_IMPORTS := PIL dateutil matplotlib mpl_toolkits numpy openpyxl pandas pip pyparsing pypdf
+.venv/.compiled: .venv/.runs
+	@$(BIN)/python -m compileall -q -j0 -x /tests/ $(addprefix .venv/lib/*/site-packages/,$(SANDBOX_IMPORTS))
 	@touch $@
