@@ -176,7 +176,7 @@ class Pipeline:
 
     def _request(self, state: ReportState) -> str:
         subject, now = state.get("subject", ""), group.full_task(state)
-        return now if now.startswith(subject) else f"{subject}\n\nThe person now asks: {now}"
+        return now if subject in now else f"{subject}\n\nThe person now asks: {now}"
 
     def _task(self, state: ReportState, *parts: str) -> str:
         return paragraphs(section("Request", self._request(state)), self.soul.prompt, *parts)
