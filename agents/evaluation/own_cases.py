@@ -34,6 +34,7 @@ def _as_list(value: object) -> object:
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 Texts = Annotated[tuple[Text, ...], BeforeValidator(_as_list)]
+_ANY_CASE = BeforeValidator(lambda word: str(word).lower())
 
 
 class _Record(BaseModel):
@@ -41,7 +42,7 @@ class _Record(BaseModel):
 
 
 class Said(_Record):
-    role: Literal["person", "team", "summary"]
+    role: Annotated[Literal["person", "team", "summary"], _ANY_CASE]
     name: str = ""
     text: str
 
@@ -72,7 +73,7 @@ class CaseFile(_Record):
     """The id of the channel whose lead and instructions apply."""
     soul: str = ""
     """The soul that was asked directly, as with `/code`."""
-    cause: Cause = "asked"
+    cause: Annotated[Cause, _ANY_CASE] = "asked"
     history: Annotated[tuple[Said, ...], BeforeValidator(_as_list)] = ()
     pages: Annotated[tuple[Page, ...], BeforeValidator(_as_list)] = ()
     messages: Annotated[tuple[ChatMessage, ...], BeforeValidator(_as_list)] = ()
@@ -127,9 +128,8 @@ def _read(file: Path) -> CaseFile:
         raise SetupError(f"{file} cannot be read: {error.strerror}.") from None
     except yaml.MarkedYAMLError as error:
         line = f":{error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise SetupError(
-            f"{file}{line}: this is not YAML ({error.problem}). Put the value in quotes."
-        ) from None
+        advice = "Indent with spaces" if "'\\t'" in str(error.problem) else "Put the value in quotes"
+        raise SetupError(f"{file}{line}: this is not YAML ({error.problem}). {advice}.") from None
     except (yaml.YAMLError, RecursionError):
         raise SetupError(f"{file} is not YAML in UTF-8. Save it as that.") from None
     if not isinstance(fields, dict):

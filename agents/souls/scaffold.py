@@ -1,5 +1,6 @@
 """The files of a new soul. A folder in `templates/` holds its SOUL.md, and one file for each of its members."""
 
+import shutil
 from pathlib import Path
 from string import Template
 
@@ -20,7 +21,8 @@ def write_soul(folder: Path, name: str, pattern: str | None, vocabulary: Vocabul
         raise SetupError(fault)
     copying = not pattern and (BUILT_IN / name / FILE).exists()
     files = _copy_of(name) if copying else _from_template(name, pattern)
-    for soul in sorted({path.parts[0] for path in files}):
+    souls = sorted({path.parts[0] for path in files})
+    for soul in souls:
         if name_fault(soul, vocabulary):
             raise SetupError(f"The member `{soul}` would have too long a name. Choose a shorter one.")
         if (folder / soul).exists():
@@ -32,6 +34,9 @@ def write_soul(folder: Path, name: str, pattern: str | None, vocabulary: Vocabul
             (folder / path).parent.mkdir(parents=True, exist_ok=True)
             (folder / path).write_bytes(content)
     except OSError as error:
+        # None of these folders was there before, and half a soul would stop the next start.
+        for soul in souls:
+            shutil.rmtree(folder / soul, ignore_errors=True)
         raise SetupError(
             f"{folder} cannot be written to: {error.strerror}. Set THREADCREW_SOULS to a folder that can."
         ) from error

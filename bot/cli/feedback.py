@@ -9,7 +9,7 @@ import click
 
 from agents.evaluation import OWN_FOLDER
 from agents.seam import SetupError
-from bot.cli.options import DAY, ROWS, json_option, period
+from bot.cli.options import ROWS, day, json_option, period
 from bot.cli.output import Safe, counted, iso, moment, named, print_json, table
 from bot.cli.storage import on_database
 
@@ -24,8 +24,8 @@ EVER = 0, float("inf")
 
 
 @click.group(invoke_without_command=True)
-@click.option("--since", type=DAY, help="Votes on or after this day.")
-@click.option("--until", type=DAY, help="Votes on or before this day.")
+@click.option("--since", type=day, help="Votes on or after this day.")
+@click.option("--until", type=day, help="Votes on or before this day.")
 @click.option("--bad", is_flag=True, help="List only the answers with a 👎.")
 @click.option("--good", is_flag=True, help="List only the answers with a 👍.")
 @click.option("--soul", help="List only the answers that this soul worked on.")
@@ -164,7 +164,11 @@ def _write_new(path: Path, text: str) -> None:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.touch(0o600, exist_ok=False)
-        path.write_text(text, encoding="utf-8")
+        try:
+            path.write_text(text, encoding="utf-8")
+        except OSError:
+            path.unlink()
+            raise
     except FileExistsError:
         raise SetupError(
             f"{path} exists, and may have been edited. Delete it to export the turn again."

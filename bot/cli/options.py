@@ -3,7 +3,6 @@
 import re
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
-from typing import Any
 
 import click
 
@@ -11,26 +10,21 @@ _AGO = re.compile(r"(\d{1,4}) ?(d|days?|w|weeks?)(?: ago)?")
 _WORDS = {"today": "0d", "yesterday": "1d"}
 
 
-class Day(click.ParamType):
+def day(text: str) -> datetime:
     """A date has its year first, since 03/04 is another day in another country."""
-
-    name = "day"
-
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> datetime:
-        typed = str(value).strip().lower()
-        if ago := _AGO.fullmatch(_WORDS.get(typed, typed)):
-            return today() - timedelta(days=int(ago[1]) * (7 if ago[2].startswith("w") else 1))
-        with suppress(ValueError):
-            return datetime.strptime(re.sub("[/.]", "-", typed), "%Y-%m-%d")
-        forms = f"{today():%Y-%m-%d}, today, yesterday, or 7d for a week ago"
-        raise click.BadParameter(f"{value!r} is not a day. Write it as {forms}.", ctx, param)
+    typed = text.strip().lower()
+    if ago := _AGO.fullmatch(_WORDS.get(typed, typed)):
+        return today() - timedelta(days=int(ago[1]) * (7 if ago[2].startswith("w") else 1))
+    with suppress(ValueError):
+        return datetime.strptime(re.sub("[/.]", "-", typed), "%Y-%m-%d")
+    forms = f"{today():%Y-%m-%d}, today, yesterday, or 7d for a week ago"
+    raise click.BadParameter(f"{text!r} is not a day. Write it as {forms}.")
 
 
 def today() -> datetime:
     return datetime.now(UTC).replace(hour=0, minute=0, second=0, microsecond=0, tzinfo=None)
 
 
-DAY = Day()
 ROWS = click.IntRange(1, 1_000_000)
 DAY_SECONDS = 24 * 3600
 

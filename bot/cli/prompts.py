@@ -15,6 +15,8 @@ from bot.platforms.slack.manifest import manifest_link
 from bot.settings import AppToken, BotToken, Key
 
 SHORTEST_KEY = 6
+SHORTEST_OWN_KEY = 3
+NOT_WHOLE = "That is not a whole key. Copy all of it, and nothing else."
 OPENAI_URL = "https://api.openai.com/v1"
 KEY_PREFIXES = {"OpenRouter": "sk-or-", "Anthropic": "sk-ant-", "OpenAI": "sk-", "Tavily": "tvly-"}
 """Of two that fit a key, the first counts."""
@@ -39,8 +41,20 @@ def _ask(
             return value
 
 
-def _secret(label: str, kind: Any = Key, *, optional: bool = False) -> str:
-    return _ask(label, TypeAdapter(kind).validate_python, secret=True, default="" if optional else None)
+def _slack_token(label: str, kind: Any) -> str:
+    def check(token: str) -> None:
+        TypeAdapter(kind).validate_python(token)
+        if not re.fullmatch(r"[\w.]+-\w[\w-]*", token):
+            raise ValueError(NOT_WHOLE)
+
+    return _ask(label, check, secret=True)
+
+
+def _check_own_key(key: str) -> None:
+    """The key of the operator's own server can have any form, but a character or two is a slip."""
+    TypeAdapter(Key).validate_python(key)
+    if len(key) < SHORTEST_OWN_KEY:
+        raise ValueError("That is too short for a key. Press Enter if the server needs none.")
 
 
 def _api_key(label: str, service: str, *, proxied: bool, optional: bool = False) -> str:
@@ -58,7 +72,7 @@ def _api_key(label: str, service: str, *, proxied: bool, optional: bool = False)
         if owner != service:
             raise ValueError(f"That looks like a key for {owner}. {service}'s start with {prefix}.{skip}")
         if not re.fullmatch(r"[\w-]{3,}", key.removeprefix(prefix)):
-            raise ValueError("That is not a whole key. Copy all of it, and nothing else.")
+            raise ValueError(NOT_WHOLE)
 
     return _ask(label, check, secret=True, default="" if optional else None)
 
@@ -97,7 +111,7 @@ def ask_for_model(already_set: Collection[str] = ()) -> dict[str, str]:
     if address.rstrip("/") == OPENAI_URL:
         key = _api_key("Its API key", "OpenAI", proxied=False)
     else:
-        key = _secret("Its API key, if it needs one", optional=True)
+        key = _ask("Its API key, if it needs one", _check_own_key, secret=True, default="")
     values = {
         f"{provider.upper()}_BASE_URL": address,
         f"{provider.upper()}_API_KEY": key,
@@ -113,8 +127,8 @@ def ask_for_slack() -> dict[str, str]:
         "3. Under OAuth & Permissions, install the app."
     )
     return {
-        "SLACK_APP_TOKEN": _secret("App-level token (xapp-…)", AppToken),
-        "SLACK_BOT_TOKEN": _secret("Bot User OAuth Token (xoxb-…)", BotToken),
+        "SLACK_APP_TOKEN": _slack_token("App-level token (xapp-…)", AppToken),
+        "SLACK_BOT_TOKEN": _slack_token("Bot User OAuth Token (xoxb-…)", BotToken),
     }
 
 

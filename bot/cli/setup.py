@@ -26,6 +26,7 @@ def init() -> None:
     Each part is saved as soon as it is complete. Other lines of .env, and parts that you skip, stay as they are.
     """
     from bot.cli import prompts
+    from bot.database.disk import disk_fault
     from bot.platforms.discord.invite import invite_link
     from bot.settings import load_settings, read_env_file, save_settings
 
@@ -37,9 +38,8 @@ def init() -> None:
         try:
             save_settings(values)
         except OSError as error:
-            raise SetupError(
-                f".env cannot be written: {error.strerror}. Check its folder and owner."
-            ) from error
+            fault = disk_fault(error) or f"{error.strerror}. Check its folder and owner"
+            raise SetupError(f".env cannot be written: {fault}.") from error
         known.update(values)
         for name, value in values.items():
             if exported.get(name, value) != value:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from bot.cli.options import DAY, ROWS, json_option, period
+from bot.cli.options import ROWS, day, json_option, period
 from bot.cli.output import Safe, iso, moment, named, print_json, table
 from bot.cli.storage import on_database
 
@@ -22,8 +22,8 @@ _WORD = re.compile(r'["“]([^"”]+)["”]|(\S+)')
 
 
 @click.group(invoke_without_command=True)
-@click.option("--since", type=DAY, help="With a turn on or after this day: 2026-03-01, yesterday, 7d.")
-@click.option("--until", type=DAY, help="With a turn on or before this day.")
+@click.option("--since", type=day, help="With a turn on or after this day: 2026-03-01, yesterday, 7d.")
+@click.option("--until", type=day, help="With a turn on or before this day.")
 @click.option("--person", "people", multiple=True, metavar="ID|NAME", help="With a turn of this person.")
 @click.option("--channel", "channels", multiple=True, metavar="ID|NAME", help="In this channel, or `dm`.")
 @click.option("--outcome", "outcomes", multiple=True, help="With a turn that ended so, such as failed.")

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from bot.cli.options import DAY, DAY_SECONDS, ROWS, json_option, period, today
+from bot.cli.options import DAY_SECONDS, ROWS, day, json_option, period, today
 from bot.cli.output import Safe, iso, named, print_json, table
 from bot.cli.storage import on_database
 
@@ -31,8 +31,8 @@ class CapUse:
 
 
 @click.command()
-@click.option("--since", type=DAY, help="The first day.  [default: the first of the month]")
-@click.option("--until", type=DAY, help="The last day.  [default: today]")
+@click.option("--since", type=day, help="The first day.  [default: the first of the month]")
+@click.option("--until", type=day, help="The last day.  [default: today]")
 @click.option(
     "--by", multiple=True, type=click.Choice(GROUPINGS, case_sensitive=False), help="Only this table."
 )

@@ -7,7 +7,7 @@ import pytest
 
 from agents.seam import SetupError
 from bot.cli.name_search import ids_named
-from bot.cli.options import DAY, today
+from bot.cli.options import day, today
 
 PEOPLE = {"slack:U1": "Zoë Müller", "slack:U2": "Ada", "slack:U3": "Ada King", "discord:44": ""}
 
@@ -33,7 +33,7 @@ def test_an_unknown_name_gets_a_hint(typed, told):
 
 
 def test_a_day_may_be_relative_but_not_ambiguous():
-    assert DAY("2026/3/4") == DAY("2026-03-04") == datetime(2026, 3, 4)
-    assert DAY("2 weeks ago") == DAY("14d") == DAY("Yesterday") - timedelta(13) == today() - timedelta(14)
+    assert day("2026/3/4") == day("2026-03-04") == datetime(2026, 3, 4)
+    assert day("2 weeks ago") == day("14d") == day("Yesterday") - timedelta(13) == today() - timedelta(14)
     with pytest.raises(click.BadParameter, match="Write it as"):
-        DAY("03/04/2026")
+        day("03/04/2026")
