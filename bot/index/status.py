@@ -11,7 +11,9 @@ from bot.index.scope import IndexScope
 
 OFF = "off (THREADCREW_INDEX)"
 EMPTY = "empty. `threadcrew run` fills it from the channels that the bot is in"
-NO_EXTRA = "THREADCREW_INDEX_MODEL needs an extra. Run: pip install 'threadcrew[meaning]'"
+NO_EXTRA = (
+    "THREADCREW_INDEX_MODEL needs an extra. Install `threadcrew[meaning]` as docs/deployment.md#extras says."
+)
 
 
 @dataclass(frozen=True)
