@@ -75,16 +75,21 @@ def _shared(environment: CommandEnvironment) -> list[str]:
 
 
 def _mounts(paths: list[Path]) -> list[str]:
+    # The link's folder is the user's own, so the link is made anew and the folder stays out.
+    links = [link] if (link := system.python_link_outside(paths)) else []
+    places = [*paths, *links]
     # A Python under /tmp or /workspace gets a mount of its own at the top. Otherwise a command could
     # put a link in the place of a folder that the next command's mounts pass through.
-    covers = {str(Path(*path.parts[:3])) for path in paths if path.parts[1] in ("tmp", "workspace")}
-    covers -= set(map(str, paths))
+    covers = {str(Path(*path.parts[:3])) for path in places if path.parts[1] in ("tmp", "workspace")}
+    covers -= set(map(str, places))
     arguments = [argument for cover in covers for argument in ("--tmpfs", cover)]
-    for parent in sorted({parent for path in paths for parent in path.parents[:-1]}):
+    for parent in sorted({parent for path in places for parent in path.parents[:-1]}):
         arguments += ["--dir", str(parent)]
     for path in paths:
         if path.is_symlink() and path.is_dir() and path.resolve() in paths:
             arguments += ["--symlink", str(path.resolve()), str(path)]
         else:
             arguments += ["--ro-bind-try", str(path), str(path)]
+    for link in links:
+        arguments += ["--symlink", str(link.resolve()), str(link)]
     return arguments + [argument for cover in covers for argument in ("--remount-ro", cover)]

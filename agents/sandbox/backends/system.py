@@ -36,6 +36,16 @@ def readable_paths(home: Path, system: tuple[str, ...] = SYSTEM) -> list[Path]:
     return [kept for path in dict.fromkeys(paths) if path.exists() for kept in _without(path, secrets)]
 
 
+def python_link_outside(readable: list[Path]) -> Path | None:
+    """Find the first link on the way to the bot's Python that lies in none of these, as in `~/.local/bin`."""
+    path = Path(sys.executable)
+    while path.is_symlink():
+        path = Path(os.path.normpath(path.parent / path.readlink()))
+        if not any(map(path.is_relative_to, readable)):
+            return path
+    return None
+
+
 def _without(path: Path, secrets: list[Path]) -> Iterator[Path]:
     real = path.resolve()
     if real in secrets or not path.exists():
