@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 DESCRIPTION = "Install Python packages from wheels for this thread's commands, such as `scipy` or `rich>=13`."
 NPM_DESCRIPTION = " For an npm package write `npm:lodash@4`."
 INSTALLS = re.compile(
-    r"(?m)(?:^|[;&|(]|-m)\s{0,9}(?:pip3?|uv(?: pip)?|poetry|pdm|npm|pnpm|yarn) (?:install|i|ci|add|sync)\b"
+    r"(?:^|[\s;&|(])(?:pip3?|uv(?: pip)?|poetry|pdm|npm|pnpm|yarn) (?:install|i|ci|add|sync)\b"
 )
 
 
