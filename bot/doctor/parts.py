@@ -16,7 +16,7 @@ from agents.definitions import Definitions, read_definitions
 from agents.graph.tool_survey import ToolSurvey
 from agents.models.client import Models
 from agents.models.probe import probe
-from agents.pull_requests.checks import check_repositories
+from agents.pull_requests.checks import check_repositories, check_souls
 from agents.pull_requests.tools import PullRequests
 from agents.reload.custom_tools import own_tools_in_thread
 from agents.sandbox.sandbox import open_sandbox
@@ -114,6 +114,7 @@ def _parts(
     if config.repos.repositories:
         trial = partial(check_repositories, config.repos)
         yield Part("repositories", trial, NETWORK, ("THREADCREW_REPOS", "THREADCREW_FORGE"))
+        yield Part("repository tools", partial(check_souls, souls.values()), "")
     for soul in souls.values():
         if (soul.folder / FILE).exists():
             name = f"{FILE} of {soul.name}"
