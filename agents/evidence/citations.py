@@ -50,9 +50,11 @@ def _is_misquoted(quoted: str, sentence: Sentence, check: FigureCheck) -> bool:
 
 def _figure_fault(failing: list[Claim], check: FigureCheck) -> Fault:
     sentence = failing[0].sentence
-    missing = list(dict.fromkeys(claim.text for claim in failing if claim not in check.wrong))
     sums = {claim.text: check.wrong[claim] for claim in failing if claim in check.wrong}
+    results = [claim.text for claim in failing if claim.text not in sums and check.is_result(claim)]
+    missing = list(dict.fromkeys(claim.text for claim in failing if claim.text not in [*sums, *results]))
     reasons = [f"{text} works out as {round(value, 2):,.12g}" for text, value in sums.items()]
+    reasons += [f"{text} does not follow from the other figures" for text in results]
     messages = [f"In “{_shown(sentence)}”, {reason}." for reason in reasons]
     if missing:
         reasons.append(f"{', '.join(missing)} {_not_found(sentence)}")

@@ -68,7 +68,7 @@ class FigureCheck:
             return is_count and self._is_contradicted(claim)
         if self.evidence.is_cited(claim.sentence):
             return True
-        if self._is_result(claim) and not follows(claim, self._inputs(claim, self.claims)):
+        if self.is_result(claim) and not follows(claim, self._inputs(claim, self.claims)):
             return True
         repeated = any((one.values, one.days) == (figure.values, figure.days) for one in self.failed)
         if not (repeated or self._is_finding(claim)):
@@ -194,7 +194,7 @@ class FigureCheck:
         is_chosen = is_round or claim.sentence.is_advice or _SUPPOSED.search(claim.sentence.text)
         return claim.is_estimate or (bool(is_chosen) and not self.evidence.is_cited(claim.sentence))
 
-    def _is_result(self, claim: Claim) -> bool:
+    def is_result(self, claim: Claim) -> bool:
         """Return whether a figure is given as following from the answer's others: a total, or a change in percent."""
         if claim.figure.unit == "%" and any(arithmetic.direction(claim)):
             amounts = [other.figure.dimension for other in self.stated[claim.sentence.start]]

@@ -55,10 +55,18 @@ def marked(checked: Checked, labelled: Collection[Listing] = ()) -> str:
 def _body(checked: Checked, labelled: Collection[Listing] = (), cuts: Sequence[tuple[int, int]] = ()) -> str:
     document, sources = checked.document, checked.sources
     edits: list[Edit] = [(start, end, "\0") for start, end in [*sources.references.ranges, *cuts]]
-    edits += [fault.mark for fault in checked.faults if fault.mark]
+    edits += _marks(checked)
     edits += [code.label(document, listing, listing in labelled) for listing in document.listings]
     edits += sources.edits()
     return _joined(without_gaps(edited(document.text, edits)), sources.only_listed(allowed=False))
+
+
+def _marks(checked: Checked) -> list[Edit]:
+    """The faults of one sentence share a mark."""
+    by_place: dict[tuple[int, int], str] = {}
+    for start, end, mark in dict.fromkeys(fault.mark for fault in checked.faults if fault.mark):
+        by_place[start, end] = (by_place.get((start, end), "") + mark).replace(") (unverified: ", "; ")
+    return [(start, end, mark) for (start, end), mark in by_place.items()]
 
 
 async def _source_line(checked: Checked, turn: Turn, *, has_worked: bool) -> str:

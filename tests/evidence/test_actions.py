@@ -133,3 +133,8 @@ async def test_a_reminder_is_for_the_time_on_record(thread, claim, right, wrong)
     await thread.turn.ledger.add(Action("thread", "scheduled", text))
     await thread.passes(claim.format(right))
     await thread.fails(claim.format(wrong))
+
+
+async def test_the_faults_of_one_sentence_share_a_mark(thread):
+    _, answer = await thread.fails("I've cancelled that, and I opened a pull request.")
+    assert answer.text.endswith("(unverified: nothing was cancelled; no pull request was opened).")
