@@ -65,7 +65,8 @@ def _names_another_day(claim: Claim, actions: Sequence[Action]) -> bool:
 
 
 def _weekdays(text: str) -> set[int]:
-    return {number for name, number in locales.weekdays().items() if name in text.lower()}
+    days = locales.weekdays().items()
+    return {number for name, number in days if re.search(rf"(?<![a-z]){name}s?(?![a-z])", text.lower())}
 
 
 async def _is_attached(claim: Claim, turn: Turn) -> bool:

@@ -17,11 +17,14 @@ from agents.evidence.lookup.rivals import Place, are_alike, is_contradicted
 from agents.evidence.text.sentences import Sentence
 
 _SUPPOSED = re.compile(
-    r"\b(?:if|[wc]ould|should|might|try|aim|say|suggest|recommend|consider|assum\w+|typical\w*|usually|often|e\.g|example"
+    r"\b(?:if|[wc]ould|should|might|try|set (?:the|a|it to)|aim|say|suggest|recommend|consider"
+    r"|assum\w+|typical\w*|usually|often|e\.g|example"
     r"|wenn|falls|würde\w*|sollte\w*|si|conseill\w+|recom\w+)\b|\bI['’]d\b|なら|場合|すすめ|例え|建议|如果|假设|通常",
     re.I,
 )
 _TOTAL = re.compile(r"total|\bsum|gesamt|итог|合計|合计|总|총", re.I)
+_OWN_FACTORS = ("24", "30", "52", "365", "730")
+"""In shown working, these and the factors up to 12 are the author's own."""
 _STEPS, _MOST_SUMS = 4, 100
 """How long a chain of sums is followed, and how many figures are tried at each step."""
 _SENTENCE_COST, _NEAR_COST, _PAGE_COST, _UNRELATED_COST = 1, 2, 3, 5
@@ -94,6 +97,9 @@ class FigureCheck:
             if key := self.cited.get(page):
                 self.evidence.passages.setdefault(key, []).append(page.passage(figure.start))
             return True
+        is_factor = "×" in claim.before[-2:] + claim.after[:2] and not claim.figure.is_money
+        if is_factor and (claim.figure.values <= (12,) or claim.text in _OWN_FACTORS):
+            return True
         # A program prints its amounts with no sign of a currency, and code holds the author's own choices.
         bare = replace(claim, figure=replace(claim.figure, unit=""))
         if self.evidence.printed.places(bare):
@@ -126,10 +132,14 @@ class FigureCheck:
         near = {slip for value in figure.values[:1] for slip in slips(value)}
         is_long = len(figure.digits.strip("0.,")) > 2 or (figure.values > (12,) and not figure.unit)
         return any(
-            near.intersection(rival.figure.values)
-            and (is_long or fit(claim.labels, rival.labels) >= _RELATED)
+            is_long or fit(claim.labels, rival.labels) >= _RELATED or self._is_translated(claim, rival)
             for rival in self._rivals(claim)
+            if near.intersection(rival.figure.values)
         )
+
+    def _is_translated(self, claim: Claim, place: Place) -> bool:
+        """Labels cannot fit across languages."""
+        return bool(claim.sentence.links) and place.page in self.cited and place.page.is_foreign(claim)
 
     # Working a figure out.
 
@@ -208,8 +218,14 @@ class FigureCheck:
         figure = claim.figure
         if self._is_premise(claim) or not self._draws_on_ledger:
             return False
-        if self.places[claim] or self._is_contradicted(claim) or self._is_bad_copy(claim):
+        if self.places[claim] or self._is_bad_copy(claim):
             return True
+        # An answer whose figures are mostly its own is no report.
+        if sum(other.figure.kind == "number" for other in self._open()) > len(self.backed) + 1:
+            return False
+        # Most small numbers are the author's own counts and choices.
+        if figure.values <= (12,) and not figure.unit and claim.text.isdigit():
+            return False
         beside = (other for other in self.stated[claim.sentence.start] if other.figure.kind != "word")
         has_company = any(other in self.backed for other in beside)
         printed = (rival for rival in self._rivals(claim) if rival.page is self.evidence.own)

@@ -57,12 +57,12 @@ class Page(Passages):
         for other in self._by_digits.get(figure.digits.replace(",", "."), [])[:_MOST_PLACES]:
             is_verbatim = other.scale == figure.scale and ("," in other.digits) == ("," in figure.digits)
             is_in_millions = other.scale == 1 < figure.scale and not other.dimension
-            has_unknown_word = self._is_foreign(claim) and figure.noun and figure.scale == 1 < other.scale
+            has_unknown_word = self.is_foreign(claim) and figure.noun and figure.scale == 1 < other.scale
             if is_verbatim or is_in_millions or has_unknown_word:
                 found.append(other)
         return found
 
-    def _is_foreign(self, claim: Claim) -> bool:
+    def is_foreign(self, claim: Claim) -> bool:
         return self.language != claim.language and {self.language, claim.language} != {"", "en"}
 
     def related(self, claim: Claim) -> list[Figure]:
@@ -104,7 +104,7 @@ class Page(Passages):
             return figure.measure == found.measure
         if figure.unit and not found.unit:
             # A page with no "%" at all may have a word for it that we do not know.
-            may_be_share = figure.unit == "%" and self._is_foreign(claim) and "%" not in self.text
+            may_be_share = figure.unit == "%" and self.is_foreign(claim) and "%" not in self.text
             return may_be_share or found.scale > 1 or not (found.noun or found.days)
         return figure.unit in ("", found.unit)
 

@@ -13,7 +13,7 @@ _SHARE = 0.35
 """A rival has at least this share of what the sentence says of its figure."""
 _MARGIN, _MARGIN_PER_RIVAL = 0.25, 0.08
 """How much better it must fit. Among many figures, one may fit by chance."""
-_DOUBT = 3
+_DOUBT = 5
 """A word that speaks for the sentence's own figure counts this many times."""
 
 
@@ -45,7 +45,7 @@ def is_contradicted(claim: Claim, places: Sequence[Place], rivals: Sequence[Plac
     """Return whether what the claim says fits one of the rivals clearly better than any place that has its figure."""
     said, margin = claim.labels, _MARGIN + _MARGIN_PER_RIVAL * len(rivals)
     # Whatever a page tells of has a date beside it, so a date that fits at all is believed.
-    doubt = _DOUBT * (3 if claim.figure.kind in ("year", "date") else 1)
+    doubt = _DOUBT * (2 if claim.figure.kind in ("year", "date") else 1)
     # An answer does not repeat what it was asked about.
     meant = {word: tie / 2 for word, tie in labels(heading=request[:300]).items()} | said
 
@@ -58,6 +58,8 @@ def is_contradicted(claim: Claim, places: Sequence[Place], rivals: Sequence[Plac
             theirs, ours = labels(heading=rival.page.title), labels(heading=place.page.title)
             return bool(ours) and lead(subject, theirs, ours) > _MARGIN + _DOUBT * lead(said, ours, theirs)
         theirs, ours = rival.labels, place.labels
+        if claim.header:  # A cell has too few words to tell one of a page's figures from another.
+            return False
         is_bare = not any(word.isalpha() for word in ours)
         return not is_bare and lead(said, theirs, ours) > margin + doubt * lead(meant, ours, theirs)
 
