@@ -12,7 +12,7 @@ from packaging.utils import canonicalize_name, parse_wheel_filename
 
 from agents.packages.errors import PackageError, PackageNotFound
 from agents.packages.names import Request, names_of
-from agents.packages.process import host_variables, run_limited
+from agents.packages.process import pip_variables, run_limited
 from agents.sandbox.config import SandboxConfig
 from agents.sandbox.threads import in_thread
 
@@ -42,7 +42,7 @@ async def download_wheels(
     ]
     exit_code, output = await run_limited(
         ["/bin/sh", "-c", 'cd "$0" && exec "$@"', str(folder), *argv],
-        host_variables("PIP_", "KEYRING_"),
+        pip_variables(),
         scratch,
         config,
     )

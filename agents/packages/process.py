@@ -29,6 +29,10 @@ def host_variables(*prefixes: str) -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if name.upper().startswith(wanted)}
 
 
+def pip_variables() -> dict[str, str]:
+    return host_variables("PIP_", "KEYRING_")
+
+
 def too_large(config: SandboxConfig) -> PackageError:
     return PackageError(f"The packages are larger than the limit of {config.install_mb} MB.")
 

@@ -103,8 +103,8 @@ def _record_project(root: Path, project: Project) -> None:
     _write(info / "entry_points.txt", "\n".join(lines))
     if project.version_modules:
         release = (*Version(project.version).release, 0, 0)[:3]
-        text = VERSION_MODULES.format(names=project.version_modules, version=project.version, release=release)
-        _write(root / SITE_PACKAGES / "_sandbox_version.py", text)
+        code = VERSION_MODULES.format(names=project.version_modules, version=project.version, release=release)
+        _write(root / SITE_PACKAGES / "_sandbox_version.py", code)
         _write(root / SITE_PACKAGES / "_sandbox_version.pth", "import _sandbox_version\n")
     for name, target in project.entry_points.get("console_scripts", {}).items():
         if text := console_script(name, target):

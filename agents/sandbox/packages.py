@@ -1,7 +1,6 @@
 """The extra Python packages that the operator lists, installed once under the data folder."""
 
 import asyncio
-import os
 import sys
 import sysconfig
 from contextlib import suppress
@@ -12,23 +11,13 @@ from uuid import uuid4
 
 from packaging.requirements import InvalidRequirement, Requirement
 
+from agents.packages.process import pip_variables
 from agents.sandbox.config import SandboxConfig
 from agents.sandbox.folders import remove
 from agents.sandbox.threads import in_thread
 from agents.seam import SetupError
 
 SETTING = "THREADCREW_SANDBOX_PACKAGES"
-PIP_VARIABLES = (
-    "PIP_",
-    "PATH",
-    "HOME",
-    "LD_LIBRARY",
-    "SSL_",
-    "REQUESTS_CA",
-    "HTTP_PROXY",
-    "HTTPS_PROXY",
-    "NO_PROXY",
-)
 
 
 def requirements(config: SandboxConfig) -> list[Requirement]:
@@ -63,7 +52,7 @@ async def _pip(target: Path, packages: list[str]) -> None:
     pip = await asyncio.create_subprocess_exec(
         *(sys.executable, "-I", "-m", "pip", "install", "--quiet", "--no-input"),
         *("--disable-pip-version-check", "--target", str(target), *packages),
-        env={name: value for name, value in os.environ.items() if name.upper().startswith(PIP_VARIABLES)},
+        env=pip_variables(),
         stdout=asyncio.subprocess.PIPE,
         stderr=asyncio.subprocess.STDOUT,
         umask=0o022,
