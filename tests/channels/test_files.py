@@ -124,4 +124,5 @@ def test_the_manuals_example_loads(files):
     manual = (Path(__file__).parents[2] / "docs/channels.md").read_text()
     for name, content in re.findall(r"`(channels/\S+)`:\n\n```\w+\n(.*?)```", manual, re.DOTALL):
         files.write(name, content)
-    assert files.load().channel_rules(SLACK).bots
+    files.soul("researcher")
+    assert files.load().lead_of("slack:T1:C03SUPPORT").name == "researcher"

@@ -164,7 +164,7 @@ async def test_a_write_to_a_full_sqlite_file_waits_for_room(database, caplog):
     await database.rows("CREATE TABLE large (content BLOB NOT NULL)")
     await database.rows("PRAGMA max_page_count = 1")
     writing = asyncio.create_task(database.rows("INSERT INTO large VALUES (?)", bytes(100_000)))
-    await eventually(lambda: "trying again" in caplog.text)
+    await eventually(lambda: "the disk is full" in caplog.text)
     await database.rows("PRAGMA max_page_count = 100000")
     await writing
 
