@@ -19,6 +19,7 @@ from agents.evidence.text.links import Link, bare, possible_keys
 from agents.evidence.text.markdown import Document, Listing, edited, parse, without_gaps
 from agents.evidence.text.references import references
 from agents.evidence.text.sentences import sentences
+from agents.repos.checkout import current_trees
 from agents.seam import Run, Source, Turn
 
 MOST_BYTES = 1_000_000
@@ -77,6 +78,7 @@ async def check(
 
     note = await notes.load(turn)
     stale = await code.stale_files(evidence.runs, turn.files) if claims or document.listings else {}
+    trees = await current_trees(turn.files) if claims and any(run.tree for run in evidence.runs) else set()
     own, can_run = runs_of(evidence.runs, turn, job), author.programs if author else ()
     noted = {name for each, names in note.programs.items() if job in (None, each) for name in names}
     programs = can_run or noted or (["python", "bash"] if own else [])
@@ -88,7 +90,8 @@ async def check(
             fault = await check_action(claim, turn)
         elif not await _is_hearsay(claim, turn, evidence, has_sandbox=bool(programs)):
             # "Did they pass?" is answered from an earlier turn's runs.
-            fault, run = runs.check_run(claim, own or (() if job else evidence.runs), stale, document.text)
+            candidates = own or (() if job else evidence.runs)
+            fault, run = runs.check_run(claim, candidates, stale, document.text, trees)
         if run:
             (checked.disputed if fault else checked.claimed).append(run)
         if fault and not claim.sentence.marked:

@@ -30,6 +30,10 @@ _DOUBT = re.compile(r"n['’]t\b|\b(?:not|no|nicht|pas|skip\w*)\b|ません|[没
 _INERT = re.compile(
     r"\s*(?:(?:ls|cat|head|tail|pwd|cd|echo|printf|mkdir|wc|which|chmod|tee|true|rm|cp|mv)\b|$)"
 )
+_INERT_IN_REPOSITORY = re.compile(
+    r"\s*(?:git(?! bisect)|grep|rg|sed|diff|ln|touch|sort|nl|find(?!.* -exec))\b"
+)
+"""Elsewhere such a command may be the very thing that was asked for."""
 _TESTS_FAILED = re.compile(r"\b[1-9]\d* failed\b|^FAIL(?:ED)?\b|\bno tests ran\b|^Ran 0 tests", re.MULTILINE)
 
 
@@ -37,7 +41,8 @@ def is_inert(run: Run) -> bool:
     """Whether a command only looked at files, moved or wrote them, so that no code ran."""
     command = re.sub(r"(?s)<<-? ?['\"]?(\w+)['\"]?([^\n]*)\n.*?(?:\n\1\b|\Z)", r"\2", run.command)
     command = re.sub(r"'[^']*'|\"[^\"$]*\"|\d?>&\d", "", command)
-    return all(_INERT.match(part) for part in re.split(r"[;&|\n]|\$\(", command))
+    parts = re.split(r"[;&|\n]|\$\(", command)
+    return all(_INERT.match(part) or (run.tree and _INERT_IN_REPOSITORY.match(part)) for part in parts)
 
 
 def is_test(run: Run) -> bool:
@@ -70,9 +75,12 @@ def is_reported(claim: Claim, texts: Sequence[str]) -> bool:
 
 
 def check_run(
-    claim: Claim, runs: Sequence[Run], stale: Collection[str], answer: str
+    claim: Claim, runs: Sequence[Run], stale: Collection[str], answer: str, trees: Collection[str] = ()
 ) -> tuple[Fault | None, Run | None]:
-    """Give the claim's fault, if any, and the run that it is about. `stale` files changed since they ran."""
+    """Give the claim's fault, if any, and the run that it is about. `stale` files changed since they ran.
+
+    `trees` are the git trees of the thread's repositories as they are now.
+    """
 
     def fault(problem: str, mark: str) -> Fault:
         return Fault(
@@ -106,6 +114,9 @@ def check_run(
         return fault(problem, "the last run failed"), run
     if changed := sorted(set(run.code).intersection(stale)):
         problem = f"{literal.span(changed[0], 120)} changed after {command} ran. Run it again."
+        return fault(problem, "the code changed after its last run"), run
+    if trees and run.tree and run.tree not in trees:
+        problem = f"the repository's files changed after {command} ran. Run it again."
         return fault(problem, "the code changed after its last run"), run
     passed = {each.command: count for each in pool for count in _counts(each.output[-2000:])[-1:]}
     if claim.kind == "tests" and passed and sum(_counts(claim.clause)[:1]) > sum(passed.values()):
