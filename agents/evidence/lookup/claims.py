@@ -29,6 +29,7 @@ _LABEL = re.compile(
     re.I,
 )
 _LIST_NUMBER = re.compile(r"(?:^[\s|#*_>]*|\n *|[:;] |\()\Z")
+_HEX_ID = re.compile(r"(?a)\b(?=\d*[a-f])[\da-f]{6,40}\b")
 _VERSIONED = re.compile(r"(?:\b[vV]ersion|\b[rR]elease|[A-Z]\w+) $")
 _NOW = re.compile(
     r"\b(?:as of|as at|today|now|currently|accessed|retrieved|this year|stand)\b[^.\d]{0,12}$", re.I
@@ -131,8 +132,9 @@ class Claim:
 
 
 def claims(sentence: Sentence, language: str, header: str) -> Iterator[Claim]:
-    """Yield the sentence's figures, but for list numbers, labels such as "step 2", and today's date."""
-    for figure in figures(sentence.text, language):
+    """Yield the sentence's figures, but for list numbers, commit ids, labels such as "step 2", and today's date."""
+    text = filled(sentence.text, [match.span() for match in _HEX_ID.finditer(sentence.text)], "_")
+    for figure in figures(text, language):
         claim = Claim(figure, sentence, language, header)
         before, small = claim.before[-30:], claim.text.isdigit() and len(claim.text) < 3
         numbers_a_list = re.match(r"[.)](?:\W|$).|[*_ ]*\|", claim.after) and _LIST_NUMBER.search(before)
