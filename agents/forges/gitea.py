@@ -6,7 +6,8 @@ from urllib.parse import quote
 
 from agents.forges import shapes
 from agents.forges.interface import Comment, CommitCheck, Forge, ForgeError, PullRequest, RepoInfo
-from agents.forges.rest import RepoAddress, RestApi
+from agents.forges.rest import RestApi
+from agents.repos.config import Repository, parse_repository
 
 RIGHTS = "the scopes write:repository and read:issue, and an account that may write to the repository"
 DRAFT = "WIP: "
@@ -20,7 +21,7 @@ STATES: dict[str, Literal["passed", "pending"]] = {
 
 
 class Gitea:
-    def __init__(self, address: RepoAddress, token: str) -> None:
+    def __init__(self, address: Repository, token: str) -> None:
         headers = {"Authorization": f"token {token}"} if token else {}
         self._api = RestApi(f"{address.site}/api/v1", address, headers, RIGHTS)
         self._url = address.url
@@ -84,4 +85,4 @@ class Gitea:
 
 
 def connect(url: str, token: str) -> Forge:
-    return Gitea(RepoAddress.parse(url), token)
+    return Gitea(parse_repository(url), token)

@@ -9,7 +9,8 @@ from urllib.parse import urlsplit
 
 from agents.forges import shapes
 from agents.forges.interface import Comment, CommitCheck, Forge, ForgeError, PullRequest, RepoInfo
-from agents.forges.rest import RepoAddress, RestApi
+from agents.forges.rest import RestApi
+from agents.repos.config import Repository, parse_repository
 
 RIGHTS = (
     "write access to Contents and Pull requests, and read access to Actions, Checks and Commit statuses "
@@ -38,7 +39,7 @@ def api_root(site: str) -> str:
 
 
 class GitHub:
-    def __init__(self, address: RepoAddress, token: str) -> None:
+    def __init__(self, address: Repository, token: str) -> None:
         headers = {"Accept": "application/vnd.github+json", "X-GitHub-Api-Version": "2022-11-28"}
         if token:
             headers["Authorization"] = f"Bearer {token}"
@@ -149,4 +150,4 @@ class GitHub:
 
 
 def connect(url: str, token: str) -> Forge:
-    return GitHub(RepoAddress.parse(url), token)
+    return GitHub(parse_repository(url), token)

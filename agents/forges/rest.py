@@ -10,6 +10,7 @@ from typing import Any
 import httpx
 
 from agents.forges.interface import ForgeError, RepoInfo
+from agents.repos.config import Repository
 from agents.web.tls import system_certificates
 
 TIMEOUT = 30
@@ -23,27 +24,11 @@ REASON_CHARACTERS = 300
 
 
 @dataclass(frozen=True)
-class RepoAddress:
-    site: str
-    """The forge's own address, with the folder that it is served from if it has one."""
-    name: str
-
-    @classmethod
-    def parse(cls, url: str) -> "RepoAddress":
-        site, owner, name = url.rstrip("/").removesuffix(".git").rsplit("/", 2)
-        return cls(site, f"{owner}/{name}")
-
-    @property
-    def url(self) -> str:
-        return f"{self.site}/{self.name}"
-
-
-@dataclass(frozen=True)
 class RestApi:
     """Paths are below the repository's, such as `/pulls`."""
 
     root: str
-    address: RepoAddress
+    address: Repository
     headers: dict[str, str] = field(repr=False)
     rights: str
     """What a token has to allow, in this forge's words."""

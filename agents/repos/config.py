@@ -54,7 +54,7 @@ class ReposConfig:
 
 def parse_repositories(urls: Iterable[str]) -> tuple[Repository, ...]:
     """Raise `ValueError` on a bad list. Its text never repeats a URL, which may hold a password."""
-    found = {repository.url.lower(): repository for repository in map(_parse, urls)}
+    found = {repository.url.lower(): repository for repository in map(parse_repository, urls)}
     if len({repository.site for repository in found.values()}) > 1:
         raise ValueError(
             f"should name repositories of one forge, as the token goes to each, by URLs {_EXAMPLE}"
@@ -62,7 +62,7 @@ def parse_repositories(urls: Iterable[str]) -> tuple[Repository, ...]:
     return tuple(found.values())
 
 
-def _parse(url: str) -> Repository:
+def parse_repository(url: str) -> Repository:
     parts = urlsplit(_without_ending(url))
     if parts.scheme not in ("http", "https") or not parts.hostname:
         raise ValueError(f"should be URLs that start with https://, {_EXAMPLE}")
