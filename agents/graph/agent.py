@@ -15,6 +15,7 @@ from agents import evidence
 from agents.context import current_job, current_turn, report
 from agents.graph import last_run, silence, steering
 from agents.graph.occasion import cause_line, refreshed, time_line
+from agents.graph.preview import Previewer
 from agents.graph.prompt import Frame, compose, new_frame
 from agents.graph.send_back import SENT_BACK, send_back_notice
 from agents.graph.steps import record_decision
@@ -22,13 +23,12 @@ from agents.graph.toolbox import Toolbox
 from agents.graph.work import Result, Work, notice, since_request
 from agents.models.client import Models
 from agents.models.errors import ModelFailed, TooLong
-from agents.seam import OverBudget, Preview
+from agents.seam import OverBudget
 from agents.souls.soul import Soul
 from agents.storage.memories import Memory
 
 SAME_STEPS = 4
 """This many equal steps in a row are a loop."""
-PREVIEW_CHARACTERS = 1_200
 
 
 class AgentState(Work, total=False):
@@ -132,6 +132,8 @@ class Agent:
     async def _ask(
         self, frame: Frame, work: Sequence[AnyMessage], *, final: bool, preview: bool
     ) -> AIMessage:
+        previewer = Previewer()
+
         async def ask() -> AIMessage:
             return await self.models.ask(
                 await compose(self.instructions, frame, work),
@@ -139,7 +141,7 @@ class Agent:
                 tools=frame["tools"],
                 tool_choice="none" if final and frame["tools"] else None,
                 temperature=self.soul.temperature,
-                on_text=_preview if preview else None,
+                on_text=previewer.update if preview else None,
             )
 
         try:
@@ -147,6 +149,8 @@ class Agent:
         except TooLong:
             frame["truncated"] = len(work)
             return await ask()
+        finally:
+            previewer.close()
 
     async def _check_evidence(self, reply: AIMessage, work: Sequence[AnyMessage]) -> list[AnyMessage]:
         """Return the notice that sends the answer back, if it fails and has not been sent back before."""
@@ -171,11 +175,6 @@ def _time_if_stale(frame: Frame) -> list[AnyMessage]:
         return []
     frame["time_told"] = now
     return [notice("time", time_line(now))]
-
-
-def _preview(text: str) -> None:
-    if len(text) <= PREVIEW_CHARACTERS:
-        current_turn().report(Preview(text if evidence.claims_nothing(text) else ""))
 
 
 def _handed_off(work: Sequence[AnyMessage]) -> Result | None:

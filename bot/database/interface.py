@@ -48,7 +48,7 @@ def expect(query: str, *values: object) -> Statement:
 
 def _storable(value: object) -> object:
     """Postgres takes no NUL in text, and neither database takes half a surrogate pair."""
-    if isinstance(value, str):
+    if isinstance(value, str) and ("\0" in value or not value.isascii()):
         return value.replace("\0", "").encode(errors="replace").decode()
     return value
 

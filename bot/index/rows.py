@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 
 from pydantic import TypeAdapter
 
@@ -58,7 +58,7 @@ def _values_of(message: ChatMessage) -> tuple[object, ...]:
         f"{message.platform}:{message.author}",
         message.edited_at,
         " ".join(sorted(terms)),
-        json.dumps(asdict(message), ensure_ascii=False, separators=(",", ":")),
+        json.dumps(message, default=vars, ensure_ascii=False, separators=(",", ":")),
     )
 
 

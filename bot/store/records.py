@@ -1,7 +1,6 @@
 """The JSON in which messages, places and questions are stored."""
 
 import json
-from dataclasses import asdict
 
 from pydantic import TypeAdapter
 
@@ -15,4 +14,4 @@ QUESTION = TypeAdapter(Question)
 
 def to_json(record: Message | Place | Question) -> str:
     """Unlike pydantic's writer, this one takes half a surrogate pair, which the database then replaces."""
-    return json.dumps(asdict(record), ensure_ascii=False, separators=(",", ":"))
+    return json.dumps(record, default=vars, ensure_ascii=False, separators=(",", ":"))
