@@ -5,7 +5,7 @@ import pytest
 
 from agents.forges.interface import RepoInfo
 from agents.repos.checkout import load_checkout
-from agents.repos.config import ReposConfig
+from agents.repos.config import ReposConfig, parse_repository
 from agents.sandbox import SandboxConfig
 from agents.sandbox.sandbox import open_sandbox
 from agents.standalone import standalone_turn
@@ -57,6 +57,11 @@ async def new_worker(tmp_path, upstream, forge_says, monkeypatch, remembered_pro
         if backend != "none":
             skip_unless_available(backend)
         config = SandboxConfig(tmp_path / f"home-{next(numbers)}", backend, **settings)
+        # No setting may name a `file:` URL, so the forge is handed these repositories unparsed.
+        local = {repository.url: repository for repository in (upstream.repository, *others)}
+        monkeypatch.setattr(
+            "agents.forges.gitea.parse_repository", lambda url: local.get(url) or parse_repository(url)
+        )
         repos = repos or ReposConfig((upstream.repository, *others), "gitea")
         sandboxes.append(await open_sandbox(config, repos))
         return RepoCoder(sandboxes[-1], turn)
