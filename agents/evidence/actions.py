@@ -18,7 +18,6 @@ _LOOKS_BACK = re.compile(
 )
 _ALSO_BACKED_BY = {"scheduled": ("rescheduled", "listed"), "rescheduled": ("scheduled",)}
 """A reminder "is set" once it was moved or listed, and one is also moved by setting another."""
-_NOT_DONE = {"proposed": "no pull request was opened"}
 _CHART = re.compile(r"(?i)\b(?:chart|graph|plot|diagramm?|grafik|graphique)s?\b|グラフ|图表")
 _PICTURE = re.compile(r"(?i)\.(?:png|jpe?g|gif|svg|webp|pdf|html?|xlsx|pptx|docx)$")
 _NAME = re.compile(
@@ -33,17 +32,14 @@ async def check_action(claim: Claim, turn: Turn) -> Fault | None:
     else:
         actions = await _actions_behind(claim, turn)
         is_done = bool(actions)
-        problem, mark = (
-            "no tool call did that. Make the call",
-            _NOT_DONE.get(claim.kind, f"nothing was {claim.kind}"),
-        )
+        problem = "no tool call did that. Make the call"
+        mark = "no pull request was opened" if claim.kind == "proposed" else f"nothing was {claim.kind}"
         if claim.kind in ("scheduled", "rescheduled") and _names_another_day(claim, actions):
             is_done, mark = False, "it was scheduled for another day"
             problem = f"what is on record is “{literal.shortened(actions[-1].text, 200)}”. Correct the day"
     # An operator's own tool may have done it, in a calendar or a wiki.
-    if is_done or any(
-        _CHANGED.search(f"{each.tool} {each.text[:80]}") for each in await turn.ledger.outputs()
-    ):
+    reports = [] if is_done else [f"{each.tool} {each.text[:80]}" for each in await turn.ledger.outputs()]
+    if is_done or any(map(_CHANGED.search, reports)):
         return None
     message = f"You wrote “{literal.shortened(claim.text, 200)}”, but {problem}, or say that it was not done."
     return Fault(message, claim.sentence.marking(mark))
@@ -75,6 +71,5 @@ async def _is_attached(claim: Claim, turn: Turn) -> bool:
     if _CHART.search(claim.clause):
         paths = list(filter(_PICTURE.search, paths))
     known = {path.rpartition("/")[2] for path in listing if path.startswith(("in/", "out/", "article/"))}
-    return bool(paths) and known.issuperset(
-        _NAME.findall(claim.text[claim.text.find(claim.clause) :].partition(";")[0])
-    )
+    named = _NAME.findall(claim.text[claim.text.find(claim.clause) :].partition(";")[0])
+    return bool(paths) and known.issuperset(named)

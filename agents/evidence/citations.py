@@ -68,9 +68,8 @@ def _message(sentence: Sentence, missing: str, evidence: Evidence) -> str:
     cited = filter(evidence.allows, sentence.links or sentence.nearby)
     urls = list(dict.fromkeys(link.url.removeprefix(SCHEME) for link in cited))
     if not urls:
-        return (
-            f"{opening} what was read, given or calculated. Correct it, show the sum, or call it an estimate."
-        )
+        remedy = "Correct it, show the sum, or call it an estimate."
+        return f"{opening} what was read, given or calculated. {remedy}"
     message = f"{opening} what {' or '.join(urls[:5])} says about this."
     if not (pages := list(evidence.cited_by(sentence))):
         return f"{message} That page was never read."

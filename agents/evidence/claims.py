@@ -27,12 +27,12 @@ _PHRASES = {
         r"|\btests?\b[^.]{0,40}\b(?:they|all|also) pass"
         rf"|tests? {_GAP}(?:bestanden|bestehen(?! aus)|grün|erfolgreich|durchgelaufen|laufen (?:\w+ )?durch"
         r"|passent(?! par)|réussi|au vert|sont passés)"
-        r"|(?:テスト|测试)[^，。]{0,25}?(?:通[っり]|通[過过](?!率)|成功|パスし|合格)"
+        r"|(?:テスト|测试|用例)[^，。]{0,50}?(?:通[っり]|通[過过](?!率)|成功|パスし|合格)"
     ),
     "success": (
         r"(?<!returns )\b(?:exit(?:ed)?|return code)(?: with| exit| code| status| was| is)*:? 0\b(?!`| mean)"
         r"|(?:\b(?:code|script|program|command|function|query|app|solution|it|this|everything)|`|\.[a-z]{1,4}|^)"
-        rf" ?{_IS}(?:\w+ and )?(?:compile[ds]|buil(?:t|ds)|execute[ds]|ran|runs?|tested) (?:it |and \w+ )?"
+        rf" ?{_IS}(?:\w+ and )?(?:comp(?:ile|lete)[ds]|buil(?:t|ds)|execute[ds]|ran|runs?|tested) (?:it |and \w+ )?"
         r"(?:successfully|fine(?! on)|cleanly|correctly|as expected|with(?:out(?: any)?| no) (?:error|issue|problem))"
         r"|\bsuccessfully (?:compiled|executed|ran|tested)|\b(?:tested|verified)(?: and| that)? (?:it )?work"
         r"|\b(?:build|compilation|run) (?:succeeded|passed|(?:was|is) successful|completed successfully)"
@@ -40,11 +40,12 @@ _PHRASES = {
         r"|動作を?確認(?:済|しました)|(?:运行|执行|编译)成功"
     ),
     "ran": (
-        rf"{_I}(?:verified|confirmed) \w+ by running|{_I}(?:ran|(?<=e )run|executed|tested|tried (?:it|this))\b"
+        rf"{_I}(?:verified|confirmed) \w+ by running"
+        rf"|{_I}(?:\w+ and )?(?:ran|(?<=e )run|executed|tested|tried (?:it|this))\b"
         r"(?! (?:into|out|across|through|the (?:numbers|math)|(?:\w+ ){0,5}search))"
         rf"|{_ICH}(?:ausgeführt|getestet|laufen lassen|ausprobiert)|{_JAI}(?:exécuté|lancé|testé)"
         r"|(?:実行|テスト)(?:しました|済み|したところ|して?、?[^。]{0,25}確認(?:済|しました))"
-        r"|(?:我|^已)[^，。]{0,10}?(?:运行|执行|测试|跑)[了过，]|实测"
+        r"|(?:我|^已)[^，。]{0,10}?(?:运行|执行|测试|跑)(?:验证)?[了过，]|实测"
     ),
     "scheduled": (
         rf"{_I_DID}(?:scheduled(?! [a-z]+s\b)|(?:set|set up|added|created) (?:\S+ ){{1,3}}reminder|set up the schedule)"
@@ -54,7 +55,7 @@ _PHRASES = {
         rf"|(?:{_JAI}|(?:c['’]|rappel )est )(?:programmé|planifié|(?:créé|ajouté|mis) un rappel)"
         r"|\bje (?:te|vous) (?:le )?rappellerai"
         r"|(?:リマイン[ドダ]|通知|お知らせ|スケジュール)[^。]{0,20}(?:設定|登録|予約)し(?:ておき)?ました|リマインド(?:いた)?します"
-        r"|已[^，。]{0,20}(?:设置|设好|创建|安排|添加)[^，。]{0,20}(?:提醒|定时)|我[^，。]{0,20}提醒[你您]"
+        r"|(?:已|我(?=[^，。]*了))[^，。]{0,20}(?:设置|设好|创建|安排|添加)[^，。]{0,20}(?:提醒|定时)|我[^，。]{0,20}提醒[你您]"
     ),
     "rescheduled": (
         rf"{_I_DID}(?:rescheduled|(?:moved|changed|pushed|postponed) (?:{_GAP}{_TIMER}|(?:it|that) to {_GAP}{_WHEN}))"
@@ -78,7 +79,7 @@ _PHRASES = {
     ),
     "remembered": (
         rf"(?:{_I_DID}|\bit['’]s )(?:saved|stored|added|noted|made a note) {_GAP}"
-        r"(?:(?:to|in) (?:my |your |long-term )?memory(?![ .]?\w)|for (?:future|next time)|your preference)"
+        r"(?:(?:to|in) (?:my |your |long-term )?memory(?! (?!that)\w|\.?\w)|for (?:future|next time)|your preference)"
         rf"|\bI(?:['’]ll| will) remember(?! to)|\bI['’]ve (?:remembered|memori[sz]ed)|{_ICH}gemerkt|^ist gespeichert"
         rf"|\bich merke (?:es )?mir|{_JAI}(?:mémorisé|\w+ {_GAP}en mémoire)|je m['’]en souviendrai"
         r"|(?:記憶|メモリに保存)しました|覚え(?:ました|ておきます)|已经?(?:记[住下]|保存到记忆)|记住了"
@@ -89,7 +90,7 @@ _PHRASES = {
         rf"|^attached(?: is| are|:)|\bthe attached {_CHART}|{_ICH}(?:angehängt|beigefügt)|\banbei\b"
         rf"|\b(?:ist|sind|findest du|finden sie) {_GAP}(?:angehängt|im anhang)|{_JAI}joint|\bci-jointe?s?\b"
         rf"|\b(?:est|sont|trouver(?:ez|as)) {_GAP}en pièces? jointes?"
-        r"|添付(?:いた)?し(?:ました|て(?:い|あり)ます|ます)|添付のとおり|见附件|已附[上在]"
+        r"|添付(?:いた)?し(?:ました|て(?:い|あり)ます|ます)|添付のとおり|见附件|已附[上在]|附上了"
     ),
 }
 _PATTERNS = {kind: re.compile(phrases, re.IGNORECASE) for kind, phrases in _PHRASES.items()}
@@ -100,6 +101,7 @@ SUPPOSED = re.compile(
     r"|dès que|(?:pour|vérifie[rz]?) que)\b|如果|确保|一旦",
     re.IGNORECASE,
 )
+_CONDITION = re.compile(r",? (?:if|when|unless|only|once|wenn|si)\b(?! I )")
 _DENIED = re.compile(
     r"n['’]t\b|\b(?:not|never|no|none|neither|cannot|unable|shall|should|would|will|can|could|may|might|must"
     r"|to(?!-)|expect\w*|want|needs?|only|before|means?)\b",
@@ -107,7 +109,7 @@ _DENIED = re.compile(
 )
 _DENIED_AROUND = re.compile(
     r"\b(?:nicht|nichts|kein\w*|muss|müssen|soll\w*|pas|aucun\w*|rien|doi\w+|devr\w+)\b"
-    r"|ません|ない|たら|れば|ください|[没未不需请应]|[过功][后时]",
+    r"|ません|ない|たら|れば|ください|可以|[没未不需请应]|[过功][后时]",
     re.IGNORECASE,
 )
 _CLAUSE_END = re.compile(r"[,;:(](?!\d)|[—–，、；：]| - |\b(?:and|but|so|und|aber|et|mais)\b")
@@ -142,14 +144,10 @@ def find_claims(document: Document, sentences: Sequence[Sentence]) -> list[Claim
 
 def _asserting_clauses(kind: str, text: str) -> Iterator[str]:
     for match in _PATTERNS[kind].finditer(text):
-        before, after = (
-            text[max(0, match.start() - 200) : match.start()],
-            text[match.end() : match.end() + 200],
-        )
+        start, end = match.span()
+        before, after = text[max(0, start - 200) : start], text[end : end + 200]
         opening, closing = _CLAUSE_END.split(before)[-1], _CLAUSE_END.split(after)[0]
-        conditional = SUPPOSED.search(before) or re.match(
-            r",? (?:if|when|unless|only|once|wenn|si)\b(?! I )", after
-        )
+        conditional = SUPPOSED.search(before) or _CONDITION.match(after)
         denied = _DENIED.search(opening) and not re.match(_I, match[0])
         if not (conditional or denied or _DENIED_AROUND.search(opening + match[0] + closing[:4])):
             yield opening + match[0] + closing

@@ -80,20 +80,17 @@ class CodeCheck:
         explains = bool(_EXPLAINS.search(self.evidence.request))
         for listing in document.listings:
             code, language = listing.code, listing.language
-            before = (
-                document.prose[max(0, listing.start - 300) : listing.start].rstrip(" >\n").split("\n")[-1]
-            )
+            above = document.prose[max(0, listing.start - 300) : listing.start]
+            before = above.rstrip(" >\n").split("\n")[-1]
             if MARK.search(before) or _within(code, ran) or _squashed(code) in quotable:
                 continue
             lead_in, data = re.split(r"[.!?] |。", before)[-1], _DATA.fullmatch(language)
             session = re.search(r"(?m)^(?:\$|>>>) ", code)
             is_code = not data or (not language and (_DEFINITION.search(code) or _STATEMENT.search(code)))
-            introduced = _SHOWS_OUTPUT.search(lead_in) and not _IMAGINED.search(lead_in)
-            reason = None
+            is_real = not _IMAGINED.search(lead_in)
+            introduced, reason = is_real and _SHOWS_OUTPUT.search(lead_in), None
             transcript = session and runs and not _EXAMPLE.search(lead_in)
-            if (transcript or ((data or session) and _TEST_REPORT.search(code))) and not _IMAGINED.search(
-                lead_in
-            ):
+            if is_real and (transcript or (data and _TEST_REPORT.search(code))):
                 reason = _unprinted(code, self.evidence.runs)
             elif not (is_code or session):
                 # What an illustration would print is part of the illustration.
@@ -120,10 +117,9 @@ class CodeCheck:
             return "this code was changed after it ran"
         if explains or _PROGRAMS.get(listing.language, listing.language) not in self.programs:
             return None
-        is_command = _SHELL.fullmatch(listing.language) or re.match(r"SELECT|python|\w+ .*--\w", listing.code)
-        return (
-            "this code never ran" if _DEFINITION.search(listing.code) or not (example or is_command) else None
-        )
+        may_stay = (example or _SHELL.fullmatch(listing.language)) and not _DEFINITION.search(listing.code)
+        is_command = re.match(r"SELECT|python|\w+ .*--\w", listing.code)
+        return None if may_stay or is_command else "this code never ran"
 
 
 def _fault(document: Document, listing: Listing, reason: str) -> Fault:

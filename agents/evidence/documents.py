@@ -110,13 +110,10 @@ class _Elsewhere:
     @classmethod
     async def load(cls, turn: Turn) -> Self:
         ledger = turn.ledger
-        commands = [
-            text for run in await ledger.runs() for text in [run.command, *run.files, *run.code.values()]
-        ]
+        runs, sources = await ledger.runs(), await ledger.latest_sources()
+        commands = [text for run in runs for text in [run.command, *run.files, *run.code.values()]]
         others = [output.text for output in await ledger.outputs()]
-        others += [
-            posixpath.basename(source.url) for source in await ledger.latest_sources() if "//" in source.url
-        ]
+        others += [posixpath.basename(source.url) for source in sources if "//" in source.url]
         others += re.findall(r"\[end of (.*)\]", "\n".join(await ledger.given()))
         return cls("\n".join(commands), "\n".join(others))
 
@@ -125,10 +122,8 @@ class _Elsewhere:
 
 
 def _sentence_around(citation: Citation, text: str) -> str:
-    before, after = (
-        text[max(0, citation.start - 200) : citation.start],
-        text[citation.end : citation.end + 200],
-    )
+    before = text[max(0, citation.start - 200) : citation.start]
+    after = text[citation.end : citation.end + 200]
     return _SENTENCE_END.split(before)[-1] + _SENTENCE_END.split(after)[0]
 
 

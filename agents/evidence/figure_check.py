@@ -4,12 +4,12 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import cached_property
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from agents.evidence.ledger import Evidence
 from agents.evidence.lookup import arithmetic, locales
 from agents.evidence.lookup.claims import Claim, claims
-from agents.evidence.lookup.derivations import Doubt, Inputs, follows, slips
+from agents.evidence.lookup.derivations import PERIODS, Doubt, Inputs, follows, slips
 from agents.evidence.lookup.figures import Figure, figures
 from agents.evidence.lookup.labels import fit, labels, topic
 from agents.evidence.lookup.pages import Page
@@ -23,8 +23,6 @@ _SUPPOSED = re.compile(
     re.I,
 )
 _TOTAL = re.compile(r"total|\bsum|gesamt|итог|合計|合计|总|총", re.I)
-_OWN_FACTORS = ("24", "30", "52", "365", "730")
-"""In shown working, these and the factors up to 12 are the author's own."""
 _STEPS, _MOST_SUMS = 4, 100
 """How long a chain of sums is followed, and how many figures are tried at each step."""
 _SENTENCE_COST, _NEAR_COST, _PAGE_COST, _UNRELATED_COST = 1, 2, 3, 5
@@ -68,7 +66,7 @@ class FigureCheck:
             return "estimated" in claim.before and not figure.unit and self._is_bad_copy(claim)
         if figure.kind in ("word", "name"):
             is_count = figure.kind == "name" or (figure.values[0] > 2 and self.language in ("", "en"))
-            return is_count and self._is_contradicted(claim)
+            return is_count and figure.unit != "%" and self._is_contradicted(claim)
         if self.evidence.is_cited(claim.sentence):
             return True
         if self.is_result(claim) and not follows(claim, self._inputs(claim, self.claims)):
@@ -98,8 +96,8 @@ class FigureCheck:
                 self.evidence.passages.setdefault(key, []).append(page.passage(figure.start))
             return True
         is_factor = "×" in claim.before[-2:] + claim.after[:2] and not claim.figure.is_money
-        if is_factor and (claim.figure.values <= (12,) or claim.text in _OWN_FACTORS):
-            return True
+        if is_factor and (claim.figure.values <= (12,) or claim.figure.values[0] in PERIODS):
+            return True  # In shown working, these are the author's own.
         # A program prints its amounts with no sign of a currency, and code holds the author's own choices.
         bare = replace(claim, figure=replace(claim.figure, unit=""))
         if self.evidence.printed.places(bare):
@@ -128,13 +126,18 @@ class FigureCheck:
         figure = claim.figure
         if figure.days:
             days = [day for rival in self._rivals(claim) for day in rival.figure.days]
-            return any(day.month == figure.days[0].month for day in days)
+            return any(day.month == figure.days[0].month or day[::2] == figure.days[0][::2] for day in days)
+        if figure.kind == "version":
+            series = figure.digits.rpartition(".")[0]
+            return any(rival.figure.digits.rpartition(".")[0] == series for rival in self._rivals(claim))
         near = {slip for value in figure.values[:1] for slip in slips(value)}
-        is_long = len(figure.digits.strip("0.,")) > 2 or (figure.values > (12,) and not figure.unit)
+        length = len(re.sub(r"\D", "", figure.digits).strip("0"))
+        is_long = length > 2 or (figure.values > (12,) and not (figure.unit and figure.values < (1000,)))
         return any(
             is_long or fit(claim.labels, rival.labels) >= _RELATED or self._is_translated(claim, rival)
             for rival in self._rivals(claim)
-            if near.intersection(rival.figure.values)
+            for value in rival.figure.values
+            if value in near or (length > 1 and value > 100 and float(f"{value:.{length}g}") in near)
         )
 
     def _is_translated(self, claim: Claim, place: Place) -> bool:
@@ -150,29 +153,45 @@ class FigureCheck:
                     self.backed.add(claim)
                 else:
                     self.wrong[claim] = value
+        for claim in self._open()[:_MOST_SUMS]:
+            if change := arithmetic.on_wrong_base(claim, self._around(claim)):
+                self.wrong[claim] = change
         premises = set(filter(self._is_premise, self._open()))
         for _ in range(_STEPS):
             known = len(self.backed)
             for claim in self._open()[:_MOST_SUMS]:
                 if follows(claim, self._inputs(claim, self.backed | premises), self._doubt(claim)):
                     self.backed.add(claim)
+            for hours, minutes in pairwise(self.claims):
+                whole = arithmetic.in_minutes(hours, minutes)
+                if whole and (self._places(whole) or follows(whole, self._inputs(minutes, self.backed))):
+                    self.backed |= {hours, minutes}
             if len(self.backed) == known:
                 break
 
     def _open(self) -> list[Claim]:
         return [claim for claim in self.claims if claim not in self.backed and claim not in self.wrong]
 
+    def _around(self, claim: Claim) -> list[Claim]:
+        at = self.claims.index(claim)
+        return [other for other in self.claims[max(0, at - 40) : at + 40] if other is not claim]
+
     def _doubt(self, claim: Claim) -> Doubt:
         if self.places[claim] or claim.figure.kind == "year":
             return Doubt.STRONG
+        # A count from the request, or another page's figure, is more often copied than reached by chance.
+        value, dimension = claim.figure.values, claim.figure.dimension
+        elsewhere = [one for page in self.cited for one in page.related(claim) if one.dimension == dimension]
+        if dimension and any(one.values == value for one in [*self.evidence.asked.figures, *elsewhere]):
+            return Doubt.STRONG
         if not self._is_bad_copy(claim):
             return Doubt.NONE
-        return Doubt.STRONG if claim.sentence.links and not self.evidence.asked.figures else Doubt.SOME
+        is_copied = self.evidence.is_cited(claim.sentence) and not self.evidence.asked.figures
+        return Doubt.STRONG if is_copied else Doubt.SOME
 
     def _inputs(self, claim: Claim, trusted: Collection[Claim]) -> Inputs:
         """Price each figure that this one may follow from. The nearer it stands, the less it costs."""
-        at, given = self.claims.index(claim), self.evidence.premises
-        around = [other for other in self.claims[max(0, at - 40) : at + 40] if other is not claim]
+        around, given = self._around(claim), self.evidence.premises
         near = [other for other in around if other in trusted or other.figure.kind == "word"]
         own = [other.figure for other in near if other.sentence is claim.sentence]
         answer, thread = [other.figure for other in near], given.figures[-30:]
@@ -183,18 +202,16 @@ class FigureCheck:
             for figure in page.related(claim):
                 is_related = fit(topics, page.labels(figure)) >= _RELATED
                 # An answer that names its prices works from those.
-                costs.append(
-                    (figure, (_PAGE_COST if is_related else _UNRELATED_COST) + (figure.unit in named))
-                )
+                cost = _PAGE_COST if is_related else _UNRELATED_COST
+                costs.append((figure, cost + (figure.unit in named)))
         # A figure that is merely quoted elsewhere, perhaps of another product, is no result.
         if not any(other.figure.values == claim.figure.values for other in near if other not in self.quoted):
             costs = [(figure, cost) for figure, cost in costs if not _is_same(figure, claim.figure)]
         column = [other for other in near if other.column == claim.column]
         results = {(other.sentence.start, other.figure.dimension): other.figure for other in column}
         lists = [own, list(results.values()), answer, thread]
-        return Inputs(
-            costs, lists, [other.figure for other in around], thread, self.evidence.own.text[-5000:]
-        )
+        stated = [other.figure for other in around]
+        return Inputs(costs, lists, stated, thread, self.evidence.own.text[-5000:])
 
     # Which of the rest needed backing.
 
@@ -220,9 +237,6 @@ class FigureCheck:
             return False
         if self.places[claim] or self._is_bad_copy(claim):
             return True
-        # An answer whose figures are mostly its own is no report.
-        if sum(other.figure.kind == "number" for other in self._open()) > len(self.backed) + 1:
-            return False
         # Most small numbers are the author's own counts and choices.
         if figure.values <= (12,) and not figure.unit and claim.text.isdigit():
             return False
@@ -237,9 +251,8 @@ class FigureCheck:
         """The request's own counts make no answer a report: "301 or 302?" is answered from common knowledge."""
         evidence = self.evidence
         found = [claim for claim in self.quoted if self.places[claim] and claim.figure.kind != "word"]
-        has_worked_out = any(claim.figure.is_money for claim in self.backed - self.quoted)
         has_found = any(not evidence.asked.places(claim) for claim in found)
-        return bool(self.cited or evidence.runs or evidence.actions or has_found or has_worked_out)
+        return bool(self.cited or evidence.runs or evidence.actions or has_found)
 
 
 def _starts(places: Sequence[Place]) -> list[tuple[Page, int]]:

@@ -14,11 +14,15 @@ _FAILURE = re.compile(
     r"|exit\w* (?:with )?(?:code |status )?[1-9]|fehlgeschlagen|échou)|失[敗败]",
     re.IGNORECASE,
 )
-_PENDING = re.compile(r"[?？]$|n['’]t (?:pass|done|run)|\bnot (?:yet|done|run)")
+_PARTIAL = re.compile(
+    r"(?i)\b(?!all|each|both)(\w+)(?: of (?:the )?+|/| out of | von | sur )(?!\1\b)(?:\d+|\w+(?= tests)) "
+)
+_PENDING = re.compile(r"[?？]$|n['’]t (?:pass|done|run)|\bnot (?:done|run)|\byet\b")
 _PASSED = re.compile(
     r"pass|succe|green|\b(?:ok|fine|works|done)\b|bestand|grün|erfolg|durch|réussi|vert|通|成功|パス|✅", re.I
 )
 _TEST = re.compile(r"test|spec|check|\btox\b|\d passed|\bCI\b|テスト|测试", re.IGNORECASE)
+_CHECKS = re.compile(rf"{_TEST.pattern}|assert|expect|{_PASSED.pattern}", re.IGNORECASE)
 _LINTER = re.compile(
     r"\b(?:ruff|mypy|flake8|pylint|black|eslint|prettier|biome|cargo (?:check|clippy))\b[^;&|]*"
 )
@@ -56,7 +60,7 @@ def has_failed(run: Run) -> bool:
 
 def is_reported(claim: Claim, texts: Sequence[str]) -> bool:
     """Whether a person's message or a tool's result says what the claim says."""
-    about_tests = bool(_TEST.search(claim.text))
+    about_tests = _TEST.search(claim.text) and not _BUILD.search(claim.clause)
     parts = [part for text in texts for part in [text, *re.split(r"\n|[.!] |。", text)]]
     parts = [part for part in parts if not about_tests or _TEST.search(part) or _suites(part)]
     if not _says_success(claim):
@@ -83,27 +87,18 @@ def check_run(
     """
 
     def fault(problem: str, mark: str) -> Fault:
-        return Fault(
-            f"You wrote “{literal.shortened(claim.text, 200)}”, but {problem}", claim.sentence.marking(mark)
-        )
+        message = f"You wrote “{literal.shortened(claim.text, 200)}”, but {problem}"
+        return Fault(message, claim.sentence.marking(mark))
 
     real = [run for run in runs if not is_inert(run)]
-    only_builds = _BUILD.search(claim.text) and not re.search(r"(?i)execut|\br[au]n|\btest", claim.text)
-    kind = _TEST if claim.kind == "tests" else _BUILD if only_builds else None
-    pool = (
-        [run for run in runs if f"`{run.command.strip()}`" in claim.text]
-        or [run for run in real if (is_test(run) if kind is _TEST else kind and kind.search(run.command))]
-        or real
-        or [
-            run
-            for run in runs
-            if not kind and ("exit 0" in claim.clause or not (run.code and _says_success(claim)))
-        ]
-    )
+    builds = [run for run in real if _BUILD.search(claim.clause) and _BUILD.search(run.command)]
+    fitting = [*filter(is_test, real)] if claim.kind == "tests" else builds if claim.kind == "success" else []
+    # A command such as `wc -l` may be what ran, but it is no test and no run of code that was only written.
+    plain = [run for run in runs if "exit 0" in claim.clause or not (run.code and _says_success(claim))]
+    pool = fitting or real or ([] if claim.kind == "tests" or _BUILD.search(claim.text) else plain)
     seen = [text for run in pool for text in [run.command, run.output, *run.code, *run.code.values()]]
-    if not pool or (
-        claim.kind == "tests" and not _DOUBT.search(claim.text) and _suites(claim.text) - _suites(*seen)
-    ):
+    is_untested = not any(map(_CHECKS.search, seen)) or _suites(claim.text) - _suites(*seen)
+    if not pool or (claim.kind == "tests" and is_untested and not _DOUBT.search(claim.text)):
         problem = "no such command ran for this work. Run it, or say that it was not run."
         return fault(problem, "no such run is on record"), None
     run, command = pool[-1], literal.span(pool[-1].command, 120)
@@ -127,10 +122,9 @@ def check_run(
 def _says_success(claim: Claim) -> bool:
     """Whether it says that all went well. A failure that it names first may be the one that was mended."""
     rest = claim.text[claim.text.find(claim.clause) :]
-    partial = re.search(r"\b(\d+)(?: of (?:the )?|/| out of | von | sur )(?!\1\b)\d+ ", claim.clause)
     just_before = re.search(r"[1-9] (?:tests? )?fail\w*(?:,| and) \d", claim.text)
     went_well = claim.kind != "ran" or re.search(r"\bit (?:work|pass)", rest)
-    return bool(went_well) and not (partial or just_before or _FAILURE.search(rest))
+    return bool(went_well) and not (_PARTIAL.search(claim.clause) or just_before or _FAILURE.search(rest))
 
 
 def _is_admitted(failed: Run, pool: Sequence[Run], answer: str) -> bool:

@@ -98,11 +98,8 @@ class Sources:
                 return literal.link(f"[{self.numbers[key]}]", _address(link))
             if link.form == "bare" and source.strip("<>") == link.url and not source.startswith("www."):
                 # A chat would take words that follow with no space for part of the address.
-                return (
-                    f"<{link.url}>"
-                    if re.match(r"[^\x00-\x7f\s]", self.text[link.end : link.end + 1])
-                    else source
-                )
+                is_glued = re.match(r"[^\x00-\x7f\s]", self.text[link.end : link.end + 1])
+                return f"<{link.url}>" if is_glued else source
             label = link.label if link.form == "named" and not link.misleads else ""
             return literal.link(label.strip() or self._title(link), _address(link))
         shown = link.form == "named" and not link.shows_address

@@ -22,6 +22,11 @@ _HEDGE = re.compile(
 )
 _OR_MORE = re.compile(r"\+|[多余]|.?(?:以上|超)")
 _ESTIMATE = re.compile(r"estim|guess|ballpark|schätz|оцен|推定|推計|概算|見積|估|추정", re.I)
+_BREAK_EVEN = re.compile(
+    r"(?i)break\w*.even|pays? (?:for itself|off|back)|amortisiert|rentabilis|回本|損益分岐|元が取"
+    r"|(?:\b(?:below|above|beyond|past|ab|unter|au-delà|en dessous|à partir)\b|超[过え]|以[上下内])"
+    r".*(?:cheaper|wins|ahead|günstiger|vorn|lohnt|moins cher|avantageu|更省|划算|便宜|安[いく]|お得)"
+)
 _CLAUSE_END = re.compile(r"[,;] (?!\W*(?:\w+ ){0,3}(?:estimate|guess)\W*$)|[，；、|]| (?:but|so|and) ")
 _LABEL = re.compile(
     r"(?:\b(?:step|option|point|item|source|table|figure|page|p\.|note|according to|exit|exit code|with code) "
@@ -68,11 +73,8 @@ class Claim:
     @cached_property
     def column(self) -> int:
         """Its cell's place in a table row, or -1 in prose."""
-        return (
-            len(re.findall(r"(?<!\\)\|", self.sentence.text[: self.figure.start]))
-            if self.sentence.block.row
-            else -1
-        )
+        bars = re.findall(r"(?<!\\)\|", self.sentence.text[: self.figure.start])
+        return len(bars) if self.sentence.block.row else -1
 
     @cached_property
     def heading(self) -> str:
@@ -84,8 +86,10 @@ class Claim:
 
     @property
     def is_estimate(self) -> bool:
+        """A break-even point counts as one, since it solves an equation that no search follows."""
         clause = _CLAUSE_END.split(self.before)[-1] + _CLAUSE_END.split(self.after)[0]
-        return bool(_ESTIMATE.search(clause + self.heading))
+        is_break_even = not self.sentence.links and _BREAK_EVEN.search(self.before[-40:] + self.after[:60])
+        return bool(is_break_even or _ESTIMATE.search(clause + self.heading))
 
     @cached_property
     def hedge(self) -> re.Match[str] | None:
@@ -112,12 +116,8 @@ class Claim:
         above = (hedge and hedge["above"]) or _OR_MORE.match(self.after)
         ranges = []
         for value in figure.values:
-            step = value * figure.precision
-            zeros = (
-                10.0 ** (len(f"{value:.0f}") - len(f"{value:.0f}".rstrip("0")))
-                if step >= 0.999 and value
-                else 0
-            )
+            step, whole = value * figure.precision, f"{value:.0f}"
+            zeros = 10.0 ** (len(whole) - len(whole.rstrip("0"))) if step >= 0.999 and value else 0
             if hedge or above:
                 step = max(step, zeros if value < 100 or above else min(zeros, value / 5))
             elif exact:
@@ -153,12 +153,8 @@ def quotations(sentence: Sentence) -> list[str]:
         for match in QUOTATION.finditer(text)
         if match[0][1:-1].strip(LINK)
     ]
-    if (
-        not found
-        and sentence.block.quoted
-        and len(words(text)) > 4
-        and not re.match(r"[*_\[⚠]|\w+:|[—–]", text)
-    ):
+    is_block_quote = sentence.block.quoted and not re.match(r"[*_\[⚠]|\w+:|[—–]", text)
+    if is_block_quote and not found and len(words(text)) > 4:
         found = [re.split(rf"\s[—–]\s*(?=[A-Z{LINK}])|{LINK}", text)[0].replace(">", "")]
     # A few words that nobody is said to have said are a turn of phrase.
     least = 2 if _REPORTED.search(text) else 4
@@ -171,11 +167,8 @@ def _length(quoted: str) -> float:
 
 
 def _is_title(quoted: str) -> bool:
-    return (
-        sum(word[0].isupper() for word in quoted.split()) > 1
-        and all(word[0].isupper() for word in re.findall(r"[^\W\d][\w'’]{4,}", quoted))
-        and not re.search(r"\b(?:I|[Ww]e|is|are|was|will|has|have)\b", quoted)
-    )
+    is_capitalised = all(word[0].isupper() for word in re.findall(r"[^\W\d][\w'’]{4,}", quoted))
+    return is_capitalised and sum(word[0].isupper() for word in quoted.split()) > 1
 
 
 def _is_today(claim: Claim) -> bool:

@@ -25,9 +25,11 @@ _ODDS = 1.6
 """How much less likely a derivation is for each point that it costs."""
 _ROUNDING_COST = 3
 """What it costs to round where nothing says that the figure is rounded."""
-_PERIODS = {12: 2, 30: 3, 24: 3, 52: 3, 365: 3, 730: 3, 60: 3, 7: 4}
+_LEAD = 5
+"""If a single slip away lies a result that costs this much less, that one was meant."""
+PERIODS = {12: 2, 30: 3, 24: 3, 52: 3, 365: 3, 730: 3, 60: 3, 7: 4}
 """What turns one period into another, each with its cost."""
-_CLOCK = re.compile(r"\b([01]?\d|2[0-3]):([0-5]\d)\b")
+_CLOCK = re.compile(r"(?<![\d:])([01]?\d|2[0-3]):([0-5]\d)(?!\d)")
 _HOUR, _DAY = 3600, 86400
 
 
@@ -81,7 +83,9 @@ def follows(claim: Claim, inputs: Inputs, doubt: Doubt = Doubt.NONE) -> bool:
                 others = slips(value) - stated
                 costs = [results.cost(slip, low + slip - value, high + slip - value) for slip in others]
                 chance = fmean([_ODDS ** (cost - other) for other in costs] or [0])
-                return chance <= (most_chance if round(value, 9) in results.costs else most_chance / 2)
+                is_outdone = min(costs, default=inf) <= cost - _LEAD
+                is_exact = round(value, 9) in results.costs
+                return not is_outdone and chance <= (most_chance if is_exact else most_chance / 2)
     return False
 
 
@@ -116,10 +120,9 @@ def _search(claim: Claim, inputs: Inputs) -> Iterator[Iterable[float]]:
     """Yield the new results of each cost in turn: products, sums and differences of what costs less."""
     figure, operands = claim.figure, _operands(inputs)
     terms = [*_quantities(claim, operands, inputs), *_ratios(claim, operands), *_totals(figure, inputs)]
-    terms += _durations(figure, inputs)
-    factors = (
-        [] if figure.unit == "%" else [*_factors(figure, operands), *_constants(claim, operands, inputs)]
-    )
+    terms += _durations(figure, inputs, inputs.text + claim.before + claim.after)
+    factors = [*_factors(figure, operands), *_constants(claim, operands, inputs)]
+    factors = [] if figure.unit == "%" else factors
     # Both terms of a price may be for the same 12 months.
     shared = {value for factor in factors for value in factor.used if figure.is_money}
     signs = {1: 1, -1: 0 if is_difference(claim) else 2}
@@ -169,9 +172,8 @@ def _quantities(claim: Claim, operands: Operands, inputs: Inputs) -> Iterator[Te
     for other, (value, cost, used) in operands[""] if figure.dimension else ():
         if figure.measure and other.noun:  # "30 days and 60 more".
             yield Term(value, cost + 2, used)
-        elif not other.noun and (
-            other.values in given or other.scale < 1
-        ):  # A tool gives a fraction, bytes, seconds or milliseconds, and names no unit.
+        elif not other.noun and (other.values in given or other.scale < 1):
+            # A tool gives a fraction, bytes, seconds or milliseconds, and names no unit.
             sizes = {1, figure.size, figure.size * 1000} if figure.measure else {1}
             sizes = {0.01} if figure.unit == "%" else sizes
             yield from (Term(value / size, cost + (other.scale >= 1), used) for size in sizes)
@@ -193,6 +195,7 @@ def _ratios(claim: Claim, operands: Operands) -> Iterator[Term]:
             elif dimension != "year":
                 yield from (Term(change, cost, used) for change in changes(claim, low.value, high.value))
                 yield Term(100 * low.value / high.value, cost + 1, used)
+                yield Term(100 * high.value / low.value, cost + 2, used)
                 yield Term(100 * low.value / (low.value + high.value), cost + 3, used)
 
 
@@ -207,13 +210,12 @@ def _totals(figure: Figure, inputs: Inputs) -> Iterator[Term]:
             yield from (Term(sum(run), cost, frozenset(run)), Term(fmean(run), cost + 3, frozenset(run)))
 
 
-def _durations(figure: Figure, inputs: Inputs) -> Iterator[Term]:
+def _durations(figure: Figure, inputs: Inputs, text: str) -> Iterator[Term]:
     """Yield the spans between times of day, and the periods to which a price or an uptime in the sentence refers."""
     if figure.dimension == "duration":
-        times = [_HOUR * int(hours) + 60 * int(minutes) for hours, minutes in _CLOCK.findall(inputs.text)]
-        yield from (
-            Term((end - start) % _DAY / figure.size, 3) for start, end in combinations(times[-12:], 2)
-        )
+        times = [_HOUR * int(hours) + 60 * int(minutes) for hours, minutes in _CLOCK.findall(text)]
+        for start, end in combinations(times[-12:], 2):
+            yield Term((end - start) % _DAY / figure.size, 3)
         if any(one.unit for one, cost in inputs.costs if cost == 1):
             yield from (Term(days * _DAY / figure.size, 4) for days in (1, 30, 365))
 
@@ -237,7 +239,7 @@ def _constants(claim: Claim, operands: Operands, inputs: Inputs) -> Iterator[Ter
     """Yield the factors that go without saying, where the words or the inputs call for them."""
     extra = 0 if claim.figure.is_money else 1
     has_period = PERIOD.search(f"{claim.heading} {claim.before} {claim.after} {inputs.text[-200:]}")
-    for constant, cost in ({2: 4} | (_PERIODS if has_period else {})).items():
+    for constant, cost in ({2: 4} | (PERIODS if has_period else {})).items():
         yield from (Term(value, cost + extra, frozenset([constant])) for value in (constant, 1 / constant))
     # A price is often per thousand or per million, and one per GB is given per TB.
     largest = max((term.value for _, term in operands[""]), default=0)

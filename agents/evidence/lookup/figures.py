@@ -24,6 +24,9 @@ _FIGURE = r"""
     (?:(?:(?<=\p{L}{3})\.|(?<=\p{L})\ de|\ (?<=\p{L}\ )d')?[\ -]?(?P<unit>\L<units>)(?!\p{Latin}|\p{Cyrillic}|\d))?"""
 _SPELT = r"""(?<!\p{Latin}|\p{Cyrillic}|\p{Greek})(?P<word>\L<words>|a(?=\ \L<scales>))
     (?:\ ?(?P<scale>\L<scales>))?(?:\ ?(?P<unit>\L<units>))?(?!\p{Latin}|\p{Cyrillic}|\p{Greek})"""
+_SHARE = regex.compile(
+    r"(?i)\b(?:half|hälfte|moitié)\b|半[分額价]|一半|(?<![\d.])(?P<tenths>\d(?:\.\d)?|[一二三四五六七八九]{1,2})(?:[割折]|成(?![本员功交长]))"
+)
 _RANGE = regex.compile(r" ?[–—~〜-] ?| (?:to|and|or|bis|und|a|y|à|et) |[至到]|から")
 _NOUN = regex.compile(
     r"[ -]?([\p{Han}\p{Katakana}\p{Hangul}])|[ -](?!each|\w+ly\b|\w+=)([\p{L}\p{M}]{4}|\p{Lu}{2})"
@@ -74,10 +77,10 @@ def figures(text: str, language: str | None = None) -> list[Figure]:
     language = locales.language_of(text) if language is None else language
     text = text.translate(_PLAIN)
     found = [Figure(start, end, "date", days=days) for start, end, days in dates(text)]
-    text = filled(text, [(date.start, date.end) for date in found], "\0")
-    numbers = [
-        _number(match, locales.decimal_mark(language)) for match in near_digits(_digits_pattern(), text)
-    ]
+    found += map(_share, _SHARE.finditer(text))
+    text = filled(text, [(one.start, one.end) for one in found], "\0")
+    mark = locales.decimal_mark(language)
+    numbers = [_number(match, mark) for match in near_digits(_digits_pattern(), text)]
     rest = filled(text, [(number.start, number.end) for number in numbers], "\0")
     numbers += [_word(match, language) for match in _words_pattern(language).finditer(rest)]
     joined: list[Figure] = []
@@ -98,18 +101,15 @@ def _number(match: regex.Match[str], decimal_mark: str) -> Figure:
     if letters and letters != "x":
         return Figure(*match.span(), "name", values, digits, noun=letters)
     if match["decade"] and len(digits) in (2, 4):
-        return Figure(
-            *match.span(), "decade", (values[0], values[0] % 100 + 1900)[: 1 + (len(digits) == 2)], digits
-        )
+        values = (values[0], values[0] + 1900) if len(digits) == 2 else values
+        return Figure(*match.span(), "decade", values, digits)
     if regex.fullmatch(r"(?:1\d|2[01])\d\d", match[0]):
         return Figure(*match.span(), "year", values, digits)
     precision = 10.0 ** -len(readings[0].partition(".")[2]) / (values[0] or 1)
     word = (match["scale"] or "").lower()
     scale = locales.scales().get(word, 1)
-    unscaled = (
-        values if scale < 1 or (0 < len(word) <= 3 and word.isascii() and not unit) else ()
-    )  # "5 m" may be metres.
-    values = (*(value * scale for value in values), *unscaled)
+    may_be_unit = scale < 1 or (0 < len(word) <= 3 and word.isascii() and not unit)  # "5 m" may be metres.
+    values = (*(value * scale for value in values), *(values if may_be_unit else ()))
     return Figure(*match.span(), "number", values, digits, precision, scale, unit)
 
 
@@ -121,7 +121,7 @@ def _readings(digits: str, group: str, decimal_mark: str) -> list[str]:
     fraction = digits.replace(",", ".")
     if decimal_mark:
         return [fraction if group == decimal_mark else grouped]
-    return [grouped, fraction] if group == "," else [fraction, grouped]
+    return [grouped, fraction] if group == "," or digits.endswith("00") else [fraction, grouped]
 
 
 def _word(match: regex.Match[str], language: str) -> Figure:
@@ -131,14 +131,20 @@ def _word(match: regex.Match[str], language: str) -> Figure:
     return Figure(*match.span(), "word", (value,), precision=1 / (count or 1), unit=unit)
 
 
+def _share(match: regex.Match[str]) -> Figure:
+    """Read "half", and the tenths of 4割, 3成 and 八五折, as percentages."""
+    tenths = (match["tenths"] or "5").translate(str.maketrans("一二三四五六七八九", "123456789", "."))
+    return Figure(*match.span(), "word", (float(tenths.ljust(2, "0")),), unit="%")
+
+
 def _with_noun(figure: Figure, text: str) -> Figure:
     if figure.kind == "number" and regex.match(r"(?i)(?::\d\d)? ?p\.?m\b", text[figure.end : figure.end + 8]):
         return replace(figure, values=(*figure.values, figure.values[0] + 12), precision=0)
     measure = _measures_pattern().match(text, figure.end)
     if measure and measure[1] not in COMMON:  # "To" is a terabyte in French.
-        return replace(
-            figure, noun=measure[1].lower()[:4], measure=locales.measures().get(measure[1].lower())
-        )
+        name = measure[1].lower()
+        figure = replace(figure, noun=name[:4], measure=locales.measures().get(name))
+        return replace(figure, kind="number") if figure.kind == "year" and figure.size < 1 else figure
     noun = _NOUN.match(text, figure.end)
     letters = (noun[1] or noun[2]).lower() if noun else ""
     return figure if letters in locales.currency_stems() else replace(figure, noun=letters)
@@ -170,11 +176,7 @@ def _joined(first: Figure, second: Figure, text: str) -> list[Figure]:
 @cache
 def _digits_pattern() -> regex.Pattern[str]:
     units = locales.units()
-    signs = [
-        name
-        for name, sign in units.items()
-        if sign == "%" or (len(name) <= 3 and name.isascii()) or regex.match(r"\p{Sc}", name)
-    ]
+    signs = [name for name in units if units[name] == "%" or regex.match(r"\p{ASCII}{0,3}$|\p{Sc}", name)]
     pattern = _FIGURE.replace(r"\L<signs>", r"(?:(?<!\p{Latin})|(?=\p{Sc}))\L<signs>")
     return regex.compile(pattern, regex.I | regex.X, signs=signs, scales=locales.scales(), units=units)
 
@@ -187,6 +189,5 @@ def _measures_pattern() -> regex.Pattern[str]:
 @cache
 def _words_pattern(language: str) -> regex.Pattern[str]:
     scales = [word for word in locales.scales() if len(word) > 3 or not word.isascii()]
-    return regex.compile(
-        _SPELT, regex.I | regex.X, words=locales.number_words(language), scales=scales, units=locales.units()
-    )
+    words = locales.number_words(language)
+    return regex.compile(_SPELT, regex.I | regex.X, words=words, scales=scales, units=locales.units())

@@ -18,7 +18,7 @@ LOCALES = (  # noqa: SIM905
 ).split()
 """A word that means two things, such as "billion", means what it does in the first of these that has it."""
 _JARGON = {"bn": 1e9, "bln": 1e9, "mn": 1e6, "tn": 1e12, "hundred": 100, "dozen": 12, "千": 1e3}
-_JARGON |= {"万亿": 1e12} | dict.fromkeys(["¢", "ct", "cent", "cents", "centimes"], 0.01)
+_JARGON |= {"万亿": 1e12} | dict.fromkeys(["¢", "ct", "cent", "cents", "centimes", "pence", "分钱"], 0.01)
 """The multipliers that CLDR leaves out."""
 _SIZES = {
     "duration": {"millisecond": 0.001, "second": 1, "minute": 60, "hour": 3600, "day": 86400, "week": 604800}
@@ -36,10 +36,7 @@ def language_of(text: str) -> str:
         if len(regex.findall(letter, text[:5000])) > len(text[:5000]) / 10:
             return code
     words = Counter(regex.findall(r"[\p{L}\p{M}]{2,}", text[:5000].lower()))
-    hits = {
-        code: sum(words[word] for word in common.intersection(words))
-        for code, common in _stop_words().items()
-    }
+    hits = {code: sum(words[word] for word in words.keys() & stop) for code, stop in _stop_words().items()}
     best = max(hits, key=hits.__getitem__)
     return best if hits[best] >= max(3, words.total() / 5) else ""
 
@@ -68,7 +65,7 @@ def scales() -> dict[str, float]:
 @cache
 def units() -> dict[str, str]:
     """Map the signs, codes and names of currencies and of "percent" to one sign each."""
-    found = {"%": "%", "元": "¥", "ドル": "$"}
+    found = {"%": "%", "元": "¥", "yuan": "¥", "ドル": "$"}
     codes = dict.fromkeys(get_territory_currencies(locale.territory or "")[0] for locale in _locales())
     for code in codes:
         sign = _locales()[0].currency_symbols.get(code, code)[-1:].strip(code) or code
@@ -79,9 +76,8 @@ def units() -> dict[str, str]:
         found = {name.lower(): sign for name in names} | found
     for locale in _locales():
         for count in (1, 2, 5):
-            found[
-                regex.sub(r"\d", "", format_unit(count, "concentr-percent", locale=locale)).strip().lower()
-            ] = "%"
+            name = format_unit(count, "concentr-percent", locale=locale)
+            found[regex.sub(r"\d", "", name).strip().lower()] = "%"
     return found
 
 
@@ -104,9 +100,8 @@ def measures() -> dict[str, tuple[str, float]]:
 @cache
 def currency_stems() -> set[str]:
     """Return how the words in currencies' names begin: "yuan" and "Pfund" follow an amount, and count nothing."""
-    names = (
-        get_currency_name(code, 5, one) for one in _locales() for code in ("USD", "GBP", "CNY", "INR", "CHF")
-    )
+    codes = ("USD", "GBP", "CNY", "INR", "CHF")
+    names = (get_currency_name(code, 5, one) for one in _locales() for code in codes)
     return {word[:4] for name in names for word in regex.findall(r"[\p{L}\p{M}]+", name.lower())}
 
 
@@ -124,9 +119,7 @@ def months(width: str) -> dict[str, int]:
 @cache
 def weekdays() -> dict[str, int]:
     """Map the names of the days of the week to their numbers."""
-    names = {
-        name.lower(): number for one in _locales() for number, name in one.days["format"]["wide"].items()
-    }
+    names = {name.lower(): day for one in _locales() for day, name in one.days["format"]["wide"].items()}
     short = {name: number for number, name in Locale("zh").days["format"]["abbreviated"].items()}
     return names | short | {name[:2]: number for name, number in names.items() if "曜" in name}
 
@@ -134,11 +127,7 @@ def weekdays() -> dict[str, int]:
 @cache
 def date_words() -> set[str]:
     """Return the words that join a date's parts, such as the "de" of "5 de marzo"."""
-    patterns = (
-        str(form)
-        for one in _locales()
-        for form in (one.date_formats["long"], one.datetime_skeletons["yMMMM"])
-    )
+    patterns = [str(one.date_formats["long"]) + str(one.datetime_skeletons["yMMMM"]) for one in _locales()]
     return {"of", "del", *(word for pattern in patterns for word in regex.findall(r"'(\w+)'", pattern))}
 
 
@@ -150,10 +139,7 @@ def number_words(language: str) -> dict[str, int]:
     found = {numeral: value for numeral, value in roman.items() if len(numeral) > 1}
     for code in dict.fromkeys(["en", language or "en"]):
         engine = RbnfEngine.for_language(code)
-        purposes = (
-            [FormatPurpose.CARDINAL, FormatPurpose.ORDINAL] if code == "en" else [FormatPurpose.CARDINAL]
-        )
-        for purpose in purposes:
+        for purpose in [FormatPurpose.CARDINAL, *([FormatPurpose.ORDINAL] if code == "en" else [])]:
             for value in range(101):
                 spellings = engine.format_number(value, purpose).text_by_ruleset.values()
                 found |= {word.replace("\u200b", ""): value for word in spellings}

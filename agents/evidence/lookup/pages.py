@@ -56,7 +56,7 @@ class Page(Passages):
         figure, found = claim.figure, []
         for other in self._by_digits.get(figure.digits.replace(",", "."), [])[:_MOST_PLACES]:
             is_verbatim = other.scale == figure.scale and ("," in other.digits) == ("," in figure.digits)
-            is_in_millions = other.scale == 1 < figure.scale and not other.dimension
+            is_in_millions = other.scale == 1 < figure.scale and not other.dimension and len(other.digits) > 1
             has_unknown_word = self.is_foreign(claim) and figure.noun and figure.scale == 1 < other.scale
             if is_verbatim or is_in_millions or has_unknown_word:
                 found.append(other)
@@ -102,6 +102,8 @@ class Page(Passages):
         figure = claim.figure
         if figure.measure and found.measure and figure.dimension == found.dimension:
             return figure.measure == found.measure
+        if figure.measure and found.unit:
+            return False
         if figure.unit and not found.unit:
             # A page with no "%" at all may have a word for it that we do not know.
             may_be_share = figure.unit == "%" and self.is_foreign(claim) and "%" not in self.text
@@ -144,9 +146,8 @@ class Page(Passages):
 
     @cached_property
     def _by_value(self) -> tuple[list[float], list[Figure]]:
-        parts = sorted(
-            (part for figure in self.figures for part in _parts(figure)), key=lambda part: part.values
-        )
+        parts = [part for figure in self.figures for part in _parts(figure)]
+        parts.sort(key=lambda part: part.values)
         return [part.values[0] for part in parts], parts
 
     @cached_property
@@ -163,16 +164,13 @@ class Page(Passages):
 
     @cached_property
     def _by_passage(self) -> dict[int, list[Figure]]:
-        return {
-            index: list(found) for index, found in groupby(self.figures, lambda one: self.index(one.start))
-        }
+        groups = groupby(self.figures, lambda one: self.index(one.start))
+        return {index: list(found) for index, found in groups}
 
 
 def _parts(figure: Figure) -> Iterator[Figure]:
     """Yield the figure once for each value that it can back: a date backs its year and its day."""
     yield from (replace(figure, values=(value,)) for value in figure.values)
-    if glued := re.match(r"(?:1\d|20)\d\d(?=[.,])", figure.digits):  # A footnote's number, as in "1957.12".
-        yield replace(figure, kind="year", values=(int(glued[0]),))
     for day in figure.days:
         yield replace(figure, kind="year", values=(day.year,))
         yield replace(figure, kind="name", values=(day.day,))

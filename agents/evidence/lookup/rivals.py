@@ -52,16 +52,13 @@ def is_contradicted(claim: Claim, places: Sequence[Place], rivals: Sequence[Plac
     subject = labels(heading=f"{topic(claim.before)} {claim.heading}")
 
     def beats(rival: Place, place: Place) -> bool:
-        if (
-            rival.page is not place.page
-        ):  # Another page has a say only if a row or column is headed with its name.
+        if rival.page is not place.page:
+            # Another page has a say only if a row or column is headed with its name.
             theirs, ours = labels(heading=rival.page.title), labels(heading=place.page.title)
             return bool(ours) and lead(subject, theirs, ours) > _MARGIN + _DOUBT * lead(said, ours, theirs)
         theirs, ours = rival.labels, place.labels
-        if claim.header:  # A cell has too few words to tell one of a page's figures from another.
-            return False
-        is_bare = not any(word.isalpha() for word in ours)
-        return not is_bare and lead(said, theirs, ours) > margin + doubt * lead(meant, ours, theirs)
+        # A cell has too few words to tell one of a page's figures from another.
+        return not claim.header and lead(said, theirs, ours) > margin + doubt * lead(meant, ours, theirs)
 
     if any(_is_named(claim, place) or _dates_the_page(place) for place in places):
         return False
@@ -77,9 +74,8 @@ def _fits(claim: Claim, rival: Place) -> bool:
     # Two counts are rivals only if they count the same thing.
     if is_count and not any(tie > 0.5 and theirs.get(word, 0) >= 0.8 for word, tie in said.items()):
         return False
-    return fit(said, theirs) >= _SHARE * sum(said.values()) and len(said.keys() & theirs) >= _SHARE * len(
-        said
-    )
+    shares_words = len(said.keys() & theirs) >= _SHARE * len(said)
+    return shares_words and fit(said, theirs) >= _SHARE * sum(said.values())
 
 
 def _dates_the_page(place: Place) -> bool:

@@ -30,7 +30,6 @@ _CLOSERS = {"(": ")", "[": "]", "（": "）", "【": "】"}
 _FOLDER = r"(?:/workspace/|\./)?(?:in/|out/)?"
 _FIGURE = re.compile(r"\d(?:[.,]\d|\d\d| ?%)|[$€£¥]\d")
 _ATTRIBUTES = re.compile(r"(?:according to|\bper|source:|laut|selon)[ *_]*(?:the )?$", re.IGNORECASE)
-_SAYS = re.compile(r" (?:says|states that|reports that)\b|によると")
 _MOST_PAGES = 2000
 
 
@@ -71,12 +70,7 @@ def find_citations(document: Document, names: Collection[str]) -> Iterator[Citat
         if enclosed:
             start, end = start - 1, end + 1
         before = re.split(r"[.!?] |\n", text[max(0, start - 200) : start])[-1]
-        is_explicit = bool(
-            place
-            or _ATTRIBUTES.search(before)
-            or _SAYS.match(text, end)
-            or (enclosed and _FIGURE.search(before))
-        )
+        is_explicit = bool(place or _ATTRIBUTES.search(before) or (enclosed and _FIGURE.search(before)))
         sheet = re.search(_SHEET, place + ")", re.IGNORECASE)
         pages = page_numbers(place.replace(sheet[0], "") if sheet else place)
         sheet_name = sheet[0].partition(" ")[2].strip("\"“”'‘’`* ") if sheet else ""

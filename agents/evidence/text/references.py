@@ -57,15 +57,11 @@ def references(document: Document) -> References:
             if not any(entry.links for entry in entries):
                 if entries and entries[0].number and entries[-1] is lines[-1]:
                     found.hollow.append(line.start + len(line.text.rstrip()))
-                elif not entries and any(link.start > line.start for link in document.definitions):
-                    found.ranges.append((line.start, line.end))
                 continue
         if not entries:
             continue
         if not by_number and any(_words(entry) > _ANNOTATED_WORDS for entry in entries):
             # A reading list with comments is part of the answer, and is checked as such.
-            if line is not entries[0]:
-                found.ranges.append((line.start, line.end))
             continue
         found.ranges.append((line.start, entries[-1].end))
         number = ""

@@ -70,10 +70,8 @@ class Sentence:
 
 def sentences(document: Document, references: References) -> list[Sentence]:
     links = references.cited
-    prose = edited(
-        filled(document.prose, references.ranges, " "),
-        [(link.start, link.end, _masked(link, document.prose)) for link in links],
-    )
+    masks = [(link.start, link.end, _masked(link, document.prose)) for link in links]
+    prose = edited(filled(document.prose, references.ranges, " "), masks)
     unbroken = filled(prose, [(link.start, link.end) for link in links if link.form == "named"], "W")
     unbroken = edited(unbroken, [(k.end - 1, k.end, LINK) for k in links if k.form == "named"])
     starts = [link.start for link in links]
@@ -90,7 +88,7 @@ def sentences(document: Document, references: References) -> list[Sentence]:
             if points_back and own:
                 last = own.pop()
                 start, cited, claim_end = last.start, last.links + cited, last.claim_end
-            elif points_back and (not block.nested or re.match(r"(?i)\W*source|[—–]", rest)):
+            elif points_back and not block.nested:
                 _cover(previous, cited)
             own.append(Sentence(start, end, prose[start:end], block, cited, claim_end))
         if not own:
@@ -115,9 +113,8 @@ def _cover(covered: list[Sentence], links: list[Link]) -> None:
 
 
 def _ends_with_link(sentence: Sentence, prose: str) -> bool:
-    return not re.search(
-        r"\w", re.sub(r"\(unverified[^()]*\)", "", prose[sentence.links[-1].end : sentence.end])
-    )
+    rest = prose[sentence.links[-1].end : sentence.end]
+    return not re.search(r"\w", re.sub(r"\(unverified[^()]*\)", "", rest))
 
 
 def _masked(link: Link, prose: str) -> str:

@@ -1,0 +1,65 @@
+"""Ways in which people word right answers, each beside a wrong one."""
+
+import pytest
+
+URL = "https://shop.example/prices"
+
+
+@pytest.mark.parametrize(
+    ("page", "answer", "right", "wrong"),
+    [
+        ("海外販売は約4割です。", "Exports are {} of sales LINK.", "40%", "60%"),
+        ("Half of the staff cycle.", "Of the staff, {} cycle LINK.", "50%", "70%"),
+        ("The flight takes 85 minutes.", "The flight takes {} LINK.", "1 h 25", "1 h 45"),
+        (
+            "It was down from 13:05 to 15:30.",
+            "Down 13:05–15:30 LINK, for {}.",
+            "2 hours 25 minutes",
+            "2 hours 35 minutes",
+        ),
+        ("默认值为2000毫秒。", "默认值是{} LINK。", "2秒", "7秒"),
+        ("Ada is $60. Bo is $80.", "Ada is $60 and Bo $80 LINK. Ada is {} cheaper.", "25%", "33%"),
+        ("Ada is $60. Bo is $80.", "Ada is $60 and Bo $80 LINK. You save $20, or {}.", "25%", "33%"),
+        ("Uptime is 99.95%, with 80 GB.", "It has {} LINK.", "80 GB", "100 GB"),
+        ("It was fixed in 2.3.4.", "See LINK for the flaw. It was fixed in {}.", "2.3.4", "2.3.2"),
+        ("In all 628,400 came.", "About {} came LINK.", "630,000", "680,000"),
+    ],
+)
+async def test_a_right_figure_passes_and_its_twin_does_not(thread, page, answer, right, wrong):
+    await thread.read(URL, page)
+    answer = answer.replace("LINK", f"[1]({URL})")
+    await thread.passes(answer.format(right))
+    await thread.fails(answer.format(wrong))
+
+
+async def test_a_break_even_point_is_the_authors_own_unless_it_is_cited(thread):
+    await thread.read(URL, "Ada takes 2.9% plus $0.30. Bo takes 3.5% plus $0.10.")
+    await thread.passes(f"Ada takes 2.9% and Bo 3.5% [1]({URL}). Below about $33, Bo is cheaper.")
+    await thread.fails(f"Below about $33, Bo is cheaper [1]({URL}).")
+
+
+@pytest.mark.parametrize(
+    "claim",
+    [
+        "I built and ran this image.",
+        "It completed without errors.",
+        "I've saved to memory that you like tea.",
+        "我已经运行验证过。",
+        "我还设置了提醒。",
+        "表格附上了。",
+    ],
+)
+async def test_a_deed_with_no_record_is_a_fault(thread, claim):
+    await thread.fails(claim)
+
+
+async def test_an_offer_and_a_partial_result_claim_no_success(thread):
+    await thread.ran("pytest", 1, "1 failed, 2 passed")
+    await thread.passes("需要的话，我可以在四点提醒你。")
+    await thread.passes("Two of the three tests pass.")
+    await thread.fails("All of the tests pass.")
+
+
+async def test_a_program_that_checks_nothing_is_no_test(thread):
+    await thread.ran("python names.py", 0, "Ada", {"names.py": "print('Ada')"})
+    await thread.fails("The unit tests pass.")
