@@ -1,7 +1,7 @@
 """How well the evidence check tells right answers from wrong ones, beside a plain baseline.
 
 The baseline flags a text if one of its digit groups stands in nothing that its author saw. Rules are tuned on a
-file's odd lines, so the even lines are the figures to quote.
+public file's odd lines and on all of `natural`, so the even lines and `held-out` are the figures to quote.
 """
 
 import asyncio
@@ -24,7 +24,7 @@ Check = Callable[[Case, str], Coroutine[None, None, list[str]]]
 
 URL = "https://example.org/page"
 SETS = ("cited-claims", "cited-by-assistants", "cited-across-languages")
-NATURAL = Path(__file__).parent / "data" / "natural-answers.jsonl"
+ANSWERS = {name: Path(__file__).parent / "data" / f"{name}-answers.jsonl" for name in ("natural", "held-out")}
 HALVES = {"odd": slice(0, None, 2), "even": slice(1, None, 2), "all": slice(None)}
 TOOLS = {
     "lead": ["remember", "forget", "schedule"],
@@ -92,7 +92,8 @@ def measure(path: Path, check: Check, right: str, wrong: str, lines: tuple[str, 
 
 
 @click.command(
-    help=__doc__ or "", epilog=f"DATA is `natural`, or the folder that holds {', '.join(SETS)} (.jsonl)."
+    help=__doc__ or "",
+    epilog=f"DATA is `natural`, `held-out`, or the folder that holds {', '.join(SETS)} (.jsonl).",
 )
 @click.argument("data")
 @click.option(
@@ -100,7 +101,7 @@ def measure(path: Path, check: Check, right: str, wrong: str, lines: tuple[str, 
 )
 @click.option("--verbose", is_flag=True, help="Show the mistakes on the odd lines.")
 def main(data: str, lines: tuple[str, ...], verbose: bool) -> None:
-    paths = [NATURAL] if data == "natural" else [Path(data) / f"{name}.jsonl" for name in SETS]
+    paths = [ANSWERS[data]] if data in ANSWERS else [Path(data) / f"{name}.jsonl" for name in SETS]
     if missing := [str(path) for path in paths if not path.is_file()]:
         raise click.UsageError(f"There is no {missing[0]}. Name the folder that holds the three sets.")
     click.echo(
@@ -108,7 +109,7 @@ def main(data: str, lines: tuple[str, ...], verbose: bool) -> None:
     )
     click.echo("|---" * 8 + "|")
     for path in paths:
-        if path == NATURAL:
+        if data in ANSWERS:
             measure(path, check_answer, "answer", "twin", lines, verbose)
         else:
             measure(path, check_claim, "claim", "altered", lines, verbose)
