@@ -23,8 +23,8 @@ lint: .venv/.tests
 
 # uv compiles nothing as it installs, so each test worker would compile the same modules.
 # A test file that cannot be collected is left for `make test` to report.
-LATE_IMPORTS := langchain_anthropic, langchain_ollama, langchain_openai, langchain_openrouter
-bytecode: .venv/.tests .venv/.compiled
+LATE_IMPORTS := langchain_anthropic, langchain_ollama, langchain_openai, langchain_openrouter, matplotlib.pyplot, pandas
+bytecode: .venv/.tests
 	-PYTHONDONTWRITEBYTECODE= $(BIN)/pytest $(PLUGINS) --collect-only >/dev/null
 	PYTHONDONTWRITEBYTECODE= $(BIN)/python -c 'import tests.rig.warm_up, $(LATE_IMPORTS)'
 
