@@ -14,9 +14,6 @@ from agents.evidence.text.sentences import Sentence
 from agents.seam import Run, Source
 
 _UNREAD = re.compile(r"n[o'’]t\b|\b(?:unable|fail|error|timed out|refus|block|will|[’']ll)", re.I)
-_NO_PREMISE = re.compile(
-    r"https?://\S+|\b\d\d?:\d\d\b|(?<![\w-])[\w-]+\.[a-z]{2,4}\b(?:\", line \d+)?", re.ASCII
-)
 
 
 @dataclass(frozen=True)
@@ -83,10 +80,9 @@ class Evidence:
         return Page("\n".join(run.output for run in self.runs))
 
     @cached_property
-    def premises(self) -> Page:
-        """What a sum may start from. The numbers in addresses, times, file names and failed runs are left out."""
-        outputs = [run.output for run in self.runs if not run.exit_code or run is self.runs[-1]]
-        return Page(_NO_PREMISE.sub(" ", "\n".join([*self.given, *outputs])))
+    def told(self) -> Page:
+        """What people and tools wrote, apart from the request."""
+        return Page("\n".join([*(text for text in self.given if text != self.request), *self.actions]))
 
     @cached_property
     def asked(self) -> Page:

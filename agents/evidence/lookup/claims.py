@@ -7,9 +7,10 @@ from datetime import UTC, datetime, timedelta
 from functools import cached_property
 
 from agents.evidence.code_lines import is_line_number
+from agents.evidence.lookup.context import Context, clause, column_heading, context, topic
+from agents.evidence.lookup.cues import cues
 from agents.evidence.lookup.dates import Date
 from agents.evidence.lookup.figures import Figure, figures
-from agents.evidence.lookup.labels import Labels, column_heading, labels
 from agents.evidence.lookup.passages import words
 from agents.evidence.text.markdown import filled
 from agents.evidence.text.sentences import LINK, QUOTATION, Sentence
@@ -57,6 +58,8 @@ class Claim:
     language: str
     header: str
     """The first row of its table."""
+    earlier: str
+    """The sentence before its own."""
 
     @cached_property
     def before(self) -> str:
@@ -70,6 +73,10 @@ class Claim:
     def text(self) -> str:
         return " ".join(self.sentence.text[self.figure.start : self.figure.end].split())
 
+    @property
+    def position(self) -> int:
+        return self.sentence.start + self.figure.start
+
     @cached_property
     def column(self) -> int:
         """Its cell's place in a table row, or -1 in prose."""
@@ -81,8 +88,13 @@ class Claim:
         return column_heading(self.header, self.sentence.text[: self.figure.start])
 
     @cached_property
-    def labels(self) -> Labels:
-        return labels(self.before, self.after, self.heading)
+    def context(self) -> Context:
+        return context(self.before, self.after, column=self.heading, earlier=self.earlier[-_REACH:])
+
+    @cached_property
+    def cues(self) -> set[str]:
+        headings = f"{topic(self.before)} {self.heading}"
+        return cues(*clause(self.before, self.after), headings, self.before + self.after)
 
     @property
     def is_estimate(self) -> bool:
@@ -112,7 +124,7 @@ class Claim:
         figure, hedge = self.figure, self.hedge
         if figure.kind == "decade":
             return [(value, value + 9) for value in figure.values]
-        exact = figure.kind in ("year", "name") or self.is_version
+        exact = figure.kind in ("year", "name", "time") or self.is_version
         above = (hedge and hedge["above"]) or _OR_MORE.match(self.after)
         ranges = []
         for value in figure.values:
@@ -131,16 +143,17 @@ class Claim:
         return ranges
 
 
-def claims(sentence: Sentence, language: str, header: str) -> Iterator[Claim]:
+def claims(sentence: Sentence, language: str, header: str, earlier: str) -> Iterator[Claim]:
     """Yield the sentence's figures, but for list numbers, commit ids, labels such as "step 2", and today's date."""
     text = filled(sentence.text, [match.span() for match in _HEX_ID.finditer(sentence.text)], "_")
     for figure in figures(text, language):
-        claim = Claim(figure, sentence, language, header)
+        claim = Claim(figure, sentence, language, header, earlier)
         before, small = claim.before[-30:], claim.text.isdigit() and len(claim.text) < 3
         numbers_a_list = re.match(r"[.)](?:\W|$).|[*_ ]*\|", claim.after) and _LIST_NUMBER.search(before)
         is_idiom = "24/7" in before[-3:] + claim.text + claim.after[:2]
         is_label = small and (numbers_a_list or is_idiom or _LABEL.search(before))
-        if not (is_label or is_line_number(before, claim.after) or _is_today(claim)):
+        is_article = figure.kind == "word" and (figure.values[0] < 2 or claim.text.lower() == "second")
+        if not (is_label or is_article or is_line_number(before, claim.after) or _is_today(claim)):
             yield claim
 
 

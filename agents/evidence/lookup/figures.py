@@ -27,7 +27,13 @@ _SPELT = r"""(?<!\p{Latin}|\p{Cyrillic}|\p{Greek})(?P<word>\L<words>|a(?=\ \L<sc
 _SHARE = regex.compile(
     r"(?i)\b(?:half|hälfte|moitié)\b|半[分額价]|一半|(?<![\d.])(?P<tenths>\d(?:\.\d)?|[一二三四五六七八九]{1,2})(?:[割折]|成(?![本员功交长]))"
 )
+_TIME = regex.compile(
+    r"""(?ix)(?P<pm>下午|晚上|午後)?(?<![\d.,]|\d:)(?P<hour>[01]?\d|2[0-4])
+    (?:(?::|\ ?h\ ?)(?P<minute>[0-5]\d)(?::\d\d)?(?!\d|\ ?min)|(?=\ ?[ap]\.?m\b|\ Uhr)
+      |\ ?[時点](?![間数击])(?:\ ?(?P<minute>[0-5]?\d)\ ?分|(?P<half>半))?)(?:\ ?(?:(?P<pm>p)|a)\.?m\b)?"""
+)
 _RANGE = regex.compile(r" ?[–—~〜-] ?| (?:to|and|or|bis|und|a|y|à|et) |[至到]|から")
+_UNIT_ONLY = regex.compile(r" ?\p{L}{0,8}\.?(?: and| und| et)? ?")
 _NOUN = regex.compile(
     r"[ -]?([\p{Han}\p{Katakana}\p{Hangul}])|[ -](?!each|\w+ly\b|\w+=)([\p{L}\p{M}]{4}|\p{Lu}{2})"
 )
@@ -37,8 +43,8 @@ _NOUN = regex.compile(
 class Figure:
     start: int
     end: int
-    kind: Literal["number", "year", "decade", "date", "version", "name", "word"]
-    """A name has digits in it, as H100 has. A word is a number that is spelt out."""
+    kind: Literal["number", "year", "decade", "date", "time", "version", "name", "word"]
+    """A name has digits in it, as H100 has. A word is a number that is spelt out. A time is in minutes."""
     values: tuple[float, ...] = ()
     """What it may stand for: "5m" is five million or five metres."""
     digits: str = ""
@@ -67,6 +73,13 @@ class Figure:
         return self.unit or (self.measure[0] if self.measure else "")
 
     @property
+    def family(self) -> str:
+        """What sort of figure it is, whatever its unit."""
+        if self.kind in ("date", "time", "version", "name") or self.dimension in ("%", "year", "duration"):
+            return self.kind if self.kind in ("date", "time", "version", "name") else self.dimension
+        return "money" if self.unit else "measure" if self.measure else "count"
+
+    @property
     def size(self) -> float:
         """The size of its unit of measure."""
         return self.measure[1] if self.measure else 1
@@ -78,6 +91,7 @@ def figures(text: str, language: str | None = None) -> list[Figure]:
     text = text.translate(_PLAIN)
     found = [Figure(start, end, "date", days=days) for start, end, days in dates(text)]
     found += map(_share, _SHARE.finditer(text))
+    found += map(_time, near_digits(_TIME, filled(text, [(one.start, one.end) for one in found], "\0")))
     text = filled(text, [(one.start, one.end) for one in found], "\0")
     mark = locales.decimal_mark(language)
     numbers = [_number(match, mark) for match in near_digits(_digits_pattern(), text)]
@@ -137,9 +151,17 @@ def _share(match: regex.Match[str]) -> Figure:
     return Figure(*match.span(), "word", (float(tenths.ljust(2, "0")),), unit="%")
 
 
+def _time(match: regex.Match[str]) -> Figure:
+    """Read "14:05", "2 pm" and "14時半". "1 h 25" may be a time of day or a duration, and has one value as both."""
+    hour, minute = int(match["hour"]), 30 if match["half"] else int(match["minute"] or 0)
+    hours = [hour % 12 + 12] if match["pm"] else [hour]
+    if len(match["hour"]) == 1 and not match["pm"] and match[0][-1] not in "mM":
+        hours.append(hour + 12)
+    values = tuple(60.0 * each + minute for each in hours)
+    return Figure(*match.span(), "time", values, match[0], measure=("duration", 60))
+
+
 def _with_noun(figure: Figure, text: str) -> Figure:
-    if figure.kind == "number" and regex.match(r"(?i)(?::\d\d)? ?p\.?m\b", text[figure.end : figure.end + 8]):
-        return replace(figure, values=(*figure.values, figure.values[0] + 12), precision=0)
     measure = _measures_pattern().match(text, figure.end)
     if measure and measure[1] not in COMMON:  # "To" is a terabyte in French.
         name = measure[1].lower()
@@ -156,8 +178,10 @@ def _joined(first: Figure, second: Figure, text: str) -> list[Figure]:
         return [first, second]
     low, high, gap = first.values[0], second.values[0], text[first.end : second.start]
     if not gap and text[first.end - 1] == "m" and second.noun == "s":  # A tool's "17m52s".
-        minutes = first.values[-1] + high / 60
-        return [replace(first, end=second.end, values=(minutes,), measure=("duration", 60))]
+        return [replace(second, start=first.start, values=(60 * first.values[-1] + high,), precision=0)]
+    if first.dimension == second.dimension == "duration" and first.size == 60 * second.size and _UNIT_ONLY.fullmatch(gap):
+        total = 60 * first.values[-1] + high
+        return [replace(second, start=first.start, values=(total,), precision=1 / (total or 1), scale=1)]
     continues = gap in (" ", " and ") if first.kind == second.kind == "word" else not gap
     if continues and text[first.end - 1].isalpha() and high < low * first.precision:
         whole = replace(first, end=second.end, values=(low + high,), unit=first.unit or second.unit)

@@ -36,7 +36,7 @@ def language_of(text: str) -> str:
         if len(regex.findall(letter, text[:5000])) > len(text[:5000]) / 10:
             return code
     words = Counter(regex.findall(r"[\p{L}\p{M}]{2,}", text[:5000].lower()))
-    hits = {code: sum(words[word] for word in words.keys() & stop) for code, stop in _stop_words().items()}
+    hits = {code: sum(words[word] for word in stop.intersection(words)) for code, stop in _stop_words().items()}
     best = max(hits, key=hits.__getitem__)
     return best if hits[best] >= max(3, words.total() / 5) else ""
 
@@ -141,8 +141,8 @@ def number_words(language: str) -> dict[str, int]:
         engine = RbnfEngine.for_language(code)
         for purpose in [FormatPurpose.CARDINAL, *([FormatPurpose.ORDINAL] if code == "en" else [])]:
             for value in range(101):
-                spellings = engine.format_number(value, purpose).text_by_ruleset.values()
-                found |= {word.replace("\u200b", ""): value for word in spellings}
+                spellings = engine.format_number(value, purpose).text_by_ruleset.items()
+                found |= {word.replace("\u200b", ""): value for rules, word in spellings if "financial" not in rules}
     return found
 
 

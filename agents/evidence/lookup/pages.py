@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
@@ -10,23 +10,24 @@ from itertools import groupby
 
 from agents.evidence.lookup import locales
 from agents.evidence.lookup.claims import Claim
+from agents.evidence.lookup.context import Context, column_heading, context, tokens
 from agents.evidence.lookup.dates import Date
 from agents.evidence.lookup.figures import Figure, figures
-from agents.evidence.lookup.labels import Labels, column_heading, fit, labels, topic
 from agents.evidence.lookup.passages import Passages
 
 _LINK = re.compile(r"\[((?:\\.|[^\[\]\\]){0,500})\]\(https?://[^\s()]*\)")
-_TABLE = re.compile(r"(?m)^(\|.*)(?:\n\|.*)+")
-_HEADING = re.compile(r"(?m)^#+ (.*)")
+_TABLE = re.compile(r"(?m)^([^|\n]*\|.*)(?:\n[^|\n]*\|.*)+")
+_HEADING = re.compile(r"(?m)^#+ .*|^[^\n|.。]{1,40}$")
+_SEPARATORS = [re.compile(each) for each in (r"\t|(?<=\S) {2,}(?=\S)", r";(?=\S)", r",(?=\S)")]
 _MOST_PLACES = 100
 _REACH = 300
 
 
 class Page(Passages):
     def __init__(self, text: str, title: str = "") -> None:
-        super().__init__(_LINK.sub(r"\1", f"{title}\n{text}"))
+        super().__init__(_with_bars(_LINK.sub(r"\1", f"{title}\n{text}")))
         self.title = title
-        self._labels: dict[int, Labels] = {}
+        self._contexts: dict[int, Context] = {}
 
     @cached_property
     def language(self) -> str:
@@ -43,13 +44,16 @@ class Page(Passages):
             is_range = len({day.month for day in claim.figure.days}) == 1
             return [] if is_range and not all(each) else [place for places in each for place in places]
         values, parts = self._by_value
+        ranges = claim.ranges()
+        if claim.figure.kind == "time":  # "9:00" may copy "at 9".
+            ranges += [(value / 60, value / 60) for value in claim.figure.values if not value % 60]
         found = [
             part
-            for low, high in claim.ranges()
+            for low, high in ranges
             for part in parts[bisect_left(values, low) : bisect_right(values, high)][:_MOST_PLACES]
         ]
         found = [part for part in found if self._can_back(part, claim)] + self._copies(claim)
-        return [other for other in found if self._is_same_kind(claim, other)]
+        return [other for other in found if self.is_same_kind(claim, other)]
 
     def _copies(self, claim: Claim) -> list[Figure]:
         """A number may be copied in the page's convention, or have a multiplier that only one side spells out."""
@@ -70,21 +74,40 @@ class Page(Passages):
         scores = self.scores(f"{claim.heading} {claim.before} {claim.after}")
         best = sorted(scores, key=scores.__getitem__)[-8:]
         found = [figure for index in best for figure in self._by_passage.get(index, [])[:30]]
-        return list(dict.fromkeys([*self.figures[:30], *found]))
+        return list(dict.fromkeys([*self.figures[:60], *found]))
 
-    def labels(self, figure: Figure) -> Labels:
-        if figure.start not in self._labels:
-            heading = " ".join([self.title, *self.headings(figure)])
-            self._labels[figure.start] = labels(*self._around(figure), heading)
-        return self._labels[figure.start]
+    def context(self, figure: Figure) -> Context:
+        if figure.start not in self._contexts:
+            index = self.index(figure.start)
+            (start, end), earlier = self.span(index), self.span(max(0, index - 1))[0]
+            before = self.text[max(start, figure.start - _REACH) : figure.start]
+            after = self.text[figure.end : min(end, figure.end + _REACH)]
+            section = [match[0] for match in self._sections if match.start() <= figure.start][-1:]
+            line = self.text.rfind("\n", 0, start) + 1
+            self._contexts[figure.start] = context(
+                before,
+                after,
+                column=self.column(figure),
+                section="".join(section) + self.text[line : min(start, line + 30)],
+                earlier=self.text[max(earlier, start - _REACH) : start],
+                title=self.title,
+            )
+        return self._contexts[figure.start]
 
-    def headings(self, figure: Figure) -> list[str]:
-        """Return the headings of a figure's row and column, or else that of its section."""
-        before, _ = self._around(figure)
-        for table in self._tables:
-            if table.end(1) < figure.start < table.end():
-                return [topic(before), column_heading(table[1], before)]
-        return [match[1] for match in self._sections if match.start() <= figure.start][-1:]
+    def rank(self, figure: Figure) -> int:
+        """Return how many figures stand before this one."""
+        return bisect_left(self.figures, figure.start, key=lambda other: other.start)
+
+    def column(self, figure: Figure) -> str:
+        """Return the heading of a figure's column, or "" outside a table."""
+        table = next((one for one in self._tables if one.end(1) < figure.start < one.end()), None)
+        row = self.text.rfind("\n", 0, figure.start) + 1
+        return column_heading(table[1], self.text[row : figure.start]) if table else ""
+
+    @cached_property
+    def counts(self) -> Counter[str]:
+        """How often each token stands here."""
+        return Counter(token for line in self.text.split("\n") for token in tokens(line))
 
     def has_pieces(self, claim: Claim) -> bool:
         """Find a date whose day and year the page gives apart, or around a month's name that we do not know."""
@@ -92,14 +115,14 @@ class Page(Passages):
         pieces = {part.values[0] for part in self._by_value[1] if part.digits or part.kind == "year"}
         return bool(wanted) and wanted <= pieces
 
-    def _around(self, figure: Figure) -> tuple[str, str]:
-        start, end = self.span(self.index(figure.start))
-        before = self.text[max(start, figure.start - _REACH) : figure.start]
-        return before, self.text[figure.end : min(end, figure.end + _REACH)]
-
-    def _is_same_kind(self, claim: Claim, found: Figure) -> bool:
+    def is_same_kind(self, claim: Claim, found: Figure) -> bool:
         """A count backs no price, euros back no dollars, and months back no days."""
         figure = claim.figure
+        if "time" in (figure.kind, found.kind):
+            other = found if figure.kind == "time" else figure
+            return other.dimension == "duration" or not (other.dimension or other.noun or claim.hedge)
+        if figure.measure and found.days:
+            return False
         if figure.measure and found.measure and figure.dimension == found.dimension:
             return figure.measure == found.measure
         if figure.measure and found.unit:
@@ -111,8 +134,6 @@ class Page(Passages):
         return figure.unit in ("", found.unit)
 
     def _can_back(self, part: Figure, claim: Claim) -> bool:
-        if part.kind == "word" and part.values[0] < 3 and claim.figure.digits:
-            return fit(claim.labels, self.labels(part)) >= 1  # "One" and "second" are everywhere.
         is_label = part.kind in ("year", "name") and claim.figure.kind not in ("year", "decade")
         return not is_label or part.values[0] in claim.figure.values
 
@@ -168,9 +189,28 @@ class Page(Passages):
         return {index: list(found) for index, found in groups}
 
 
+def _with_bars(text: str) -> str:
+    """Write the rows of CSV, and of columns that a program lined up, as those of a Markdown table."""
+    lines = text.split("\n")
+    for separator in _SEPARATORS:
+        runs = [[*run] for _, run in groupby(lines, lambda line: len(separator.findall(line)))]
+        # In a header no separator stands between digits, so "1,200" over "3,400" is no table.
+        lines = [
+            separator.sub("|", line) if len(run) > 1 and not re.search(r"\d[,;]\d|\|", run[0]) else line
+            for run in runs
+            for line in run
+        ]
+    return "\n".join(lines)
+
+
 def _parts(figure: Figure) -> Iterator[Figure]:
     """Yield the figure once for each value that it can back: a date backs its year and its day."""
     yield from (replace(figure, values=(value,)) for value in figure.values)
+    if figure.kind == "time" and not figure.values[0] % 60:
+        yield from (replace(figure, kind="name", values=(hour,)) for hour in {figure.values[0] / 60, figure.values[0] / 60 % 12})
+    if " " in figure.digits and figure.kind == "number" and not figure.digits.endswith("00"):
+        # A program's "7 205" may be two numbers.
+        yield from (replace(figure, values=(float(each.replace(",", ".")),)) for each in figure.digits.split())
     for day in figure.days:
         yield replace(figure, kind="year", values=(day.year,))
         yield replace(figure, kind="name", values=(day.day,))

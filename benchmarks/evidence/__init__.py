@@ -1,0 +1,1 @@
+"""The labelled answers on which the evidence check is fitted and measured."""
