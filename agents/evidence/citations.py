@@ -6,7 +6,8 @@ from itertools import groupby
 from agents.documents.pages import SCHEME
 from agents.evidence.figure_check import FigureCheck
 from agents.evidence.ledger import Evidence, Fault
-from agents.evidence.lookup.claims import Claim, quotations
+from agents.evidence.lookup.claims import Claim
+from agents.evidence.quotations import quotation_faults
 from agents.evidence.text import literal
 from agents.evidence.text.markdown import CODE
 from agents.evidence.text.sentences import LINK, Sentence
@@ -17,35 +18,17 @@ def claim_faults(
 ) -> list[Fault]:
     """Check each sentence, and note the passages that back it. `failed` holds figures that were sent back before."""
     check = FigureCheck(sentences, evidence, failed, code)
-    return [fault for sentence in sentences if not sentence.marked for fault in _faults(sentence, check)]
+    faults = quotation_faults(sentences, evidence)
+    return faults + [fault for one in sentences if not one.marked for fault in _faults(one, check)]
 
 
 def _faults(sentence: Sentence, check: FigureCheck) -> Iterator[Fault]:
     evidence, stated = check.evidence, check.stated[sentence.start]
-    if misquoted := [one for one in quotations(sentence) if _is_misquoted(one, sentence, check)]:
-        shown = " and ".join(f"the quotation “{literal.shortened(one, 200)}”" for one in misquoted)
-        mark = sentence.marking(f"the quotation {_not_found(sentence)}")
-        yield Fault(_message(sentence, shown, evidence), mark)
     for _, cell in groupby(filter(check.fails, stated), lambda claim: claim.column):
         yield _figure_fault(list(cell), check)
     if sentence.links and not stated:
         for page, key in evidence.cited_by(sentence).items():
             evidence.passages.setdefault(key, []).append(page.closest(sentence.text))
-
-
-def _is_misquoted(quoted: str, sentence: Sentence, check: FigureCheck) -> bool:
-    evidence, pages = check.evidence, check.evidence.cited_by(sentence)
-    for page, key in pages.items():
-        if (passage := page.quotation(quoted)) is not None:
-            evidence.passages.setdefault(key, []).append(passage)
-            return False
-    texts = [evidence.own, *(pages or check.cited)]
-    if any(page.quotation(quoted) is not None for page in texts):
-        return False
-    translated = any(page.language not in ("", check.language or "en") for page in pages)
-    if evidence.is_cited(sentence) and not translated:
-        return True
-    return len(quoted) > 30 and any(max(page.scores(quoted).values(), default=0) > 0.5 for page in texts)
 
 
 def _figure_fault(failing: list[Claim], check: FigureCheck) -> Fault:

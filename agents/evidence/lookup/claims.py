@@ -1,4 +1,4 @@
-"""The figures and quotations that a sentence asserts, and the values that each figure honestly stands for."""
+"""The figures that a sentence asserts, and the values that each figure honestly stands for."""
 
 import re
 from collections.abc import Iterator
@@ -10,9 +10,8 @@ from agents.evidence.code_lines import is_line_number
 from agents.evidence.lookup.dates import Date
 from agents.evidence.lookup.figures import Figure, figures
 from agents.evidence.lookup.labels import Labels, column_heading, labels
-from agents.evidence.lookup.passages import words
 from agents.evidence.text.markdown import filled
-from agents.evidence.text.sentences import LINK, QUOTATION, Sentence
+from agents.evidence.text.sentences import LINK, Sentence
 
 _HEDGE = re.compile(
     r"(?:(?P<above>over|more than|above|at least|exceed\w*|upwards of|>|über|mehr als|plus de|más de|超过)"
@@ -38,11 +37,6 @@ _HEX_ID = re.compile(r"(?a)\b(?=\d*[a-f])[\da-f]{6,40}\b")
 _VERSIONED = re.compile(r"(?:\b[vV]ersion|\b[rR]elease|[A-Z]\w+) $")
 _NOW = re.compile(
     r"\b(?:as of|as at|today|now|currently|accessed|retrieved|this year|stand)\b[^.\d]{0,12}$", re.I
-)
-_REPORTED = re.compile(
-    r"\b(?:sa(?:y|ys|id)|call|told|tell|wr[oi]te|describ|stat(?:e|ing)|not(?:ed|es)\b|quot|claim|warn|add(?:ed|s)\b"
-    r"|according|words|puts? it|reads?\b)|[:：]\s*[\"“'‘„«「]",
-    re.I,
 )
 _REACH = 300
 """How much of an endless sentence, to each side, says what a figure is about."""
@@ -142,33 +136,6 @@ def claims(sentence: Sentence, language: str, header: str) -> Iterator[Claim]:
         is_label = small and (numbers_a_list or is_idiom or _LABEL.search(before))
         if not (is_label or is_line_number(before, claim.after) or _is_today(claim)):
             yield claim
-
-
-def quotations(sentence: Sentence) -> list[str]:
-    # A link's label in quotes is a page's title as the author words it.
-    labels = [(link.start - sentence.start, link.end - sentence.start) for link in sentence.links]
-    text = filled(sentence.text, labels, LINK)
-    found = [
-        sentence.text[match.start() + 1 : match.end() - 1].replace(LINK, "")
-        for match in QUOTATION.finditer(text)
-        if match[0][1:-1].strip(LINK)
-    ]
-    is_block_quote = sentence.block.quoted and not re.match(r"[*_\[⚠]|\w+:|[—–]", text)
-    if is_block_quote and not found and len(words(text)) > 4:
-        found = [re.split(rf"\s[—–]\s*(?=[A-Z{LINK}])|{LINK}", text)[0].replace(">", "")]
-    # A few words that nobody is said to have said are a turn of phrase.
-    least = 2 if _REPORTED.search(text) else 4
-    return [quoted for quoted in found if _length(quoted) >= least and not _is_title(quoted)]
-
-
-def _length(quoted: str) -> float:
-    """Count the words. Three Chinese or Japanese characters make about one."""
-    return sum(1 / 3 if "\u3040" <= word <= "\u9fff" else 1 for word in words(quoted))
-
-
-def _is_title(quoted: str) -> bool:
-    is_capitalised = all(word[0].isupper() for word in re.findall(r"[^\W\d][\w'’]{4,}", quoted))
-    return is_capitalised and sum(word[0].isupper() for word in quoted.split()) > 1
 
 
 def _is_today(claim: Claim) -> bool:
