@@ -12,11 +12,13 @@ from agents.evidence.claims import RUN_KINDS, Claim, find_claims
 from agents.evidence.documents import link_documents
 from agents.evidence.ledger import Evidence, Fault
 from agents.evidence.notes import Author
+from agents.evidence.output import inline_faults
+from agents.evidence.quotations import may_quote
 from agents.evidence.sources import Sources
 from agents.evidence.text import literal
 from agents.evidence.text.documents import may_cite
 from agents.evidence.text.links import Link, bare, possible_keys
-from agents.evidence.text.markdown import Document, Listing, edited, parse, without_gaps
+from agents.evidence.text.markdown import CODE, Document, Listing, edited, parse, without_gaps
 from agents.evidence.text.references import references
 from agents.evidence.text.sentences import sentences
 from agents.repos.checkout import current_trees
@@ -67,9 +69,9 @@ async def check(
     said = sentences(document, cited)
     claims = find_claims(document, said)
     links = [link for link in cited.cited + cited.listed if link.url and not link.is_document]
-    has_figure = notes.has_figure(text)
-    checkable = links or pages or claims or document.listings or has_figure
-    evidence = await _gather(turn, links, has_figure, in_file) if checkable else Evidence({}, (), ())
+    may_copy = notes.has_figure(text) or may_quote(document)
+    checkable = links or pages or claims or may_copy or CODE in document.prose
+    evidence = await _gather(turn, links, may_copy, in_file) if checkable else Evidence({}, (), ())
     evidence.sources |= pages
     sources = Sources(document.text, cited, evidence)
     checked = Checked(document, sources, [*faults, *sources.faults()], relayed)
@@ -99,6 +101,8 @@ async def check(
     shown = [listing.code for listing in document.listings]
     # Indexing long pages takes long enough to hold up other threads' turns.
     checked.faults += await asyncio.to_thread(claim_faults, said, evidence, note.failed, shown)
+    if not in_file:
+        checked.faults += await asyncio.to_thread(inline_faults, document, said, evidence)
     if document.listings:
         code_check = code.CodeCheck(evidence, stale, () if in_file else programs, not can_run)
         faults, checked.illustrations = await asyncio.to_thread(code_check.review, document)

@@ -3,16 +3,20 @@
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from textwrap import dedent
 
 from agents.evidence.ledger import Evidence, Fault
+from agents.evidence.output import TEST_REPORT, UNPRINTED, is_printed, resembles_output, squashed
 from agents.evidence.runs import is_inert
 from agents.evidence.text import literal
+from agents.evidence.text.framing import Framing, framing
 from agents.evidence.text.markdown import Document, Edit, Listing
 from agents.evidence.text.sentences import MARK
 from agents.repos.checkout import read_changed_files
 from agents.seam import Files, Run
 
+_CHANGED = "this code was changed after it ran"
 _LABEL = re.compile(r"(?:\n[ >]*)*\*\(not run\)\*")
 _PROGRAMS = {"": "python", "py": "python", "python3": "python", "c": "gcc", "cpp": "g++", "c++": "g++"}
 _PROGRAMS |= {"js": "node", "javascript": "node", "rust": "rustc", "java": "javac", "sh": "bash"}
@@ -27,7 +31,6 @@ _DEFINITION = re.compile(
 _STATEMENT = re.compile(
     r"(?m)^[ \t]*(?:(?:from \S+ )?import \w|print\(|for \w+ in .*:$|SELECT |python3? |\w+ .*--\w)"
 )
-_TEST_REPORT = re.compile(r"(?im)\b\d+ passed\b|^Ran \d+ tests?|^\[?exit(?: code)?:? \d")
 _SHOWS_OUTPUT = re.compile(
     r"(?i)\b(?:output(?! (?:file|format|folder|directory))|prints|printed|stdout|traceback|I got|ausgabe|sortie)\b"
     r"|\b(?:running|ran)\b.*\b(?:gives|gave|shows|produce[sd])\b|出力|実行結果|输出|运行结果"
@@ -44,6 +47,10 @@ _COUNTEREXAMPLE = re.compile(
 _EXPLAINS = re.compile(
     r"(?i)\b(?:why|explain|what happens|difference between|pitfall|gotcha|trap|common mistake|warum|erklär\w*"
     r"|falle|pourquoi|expliqu\w+|piège)\b|なぜ|どうして|落とし穴|为什么|陷阱"
+)
+_FILE = re.compile(r"<[\w .-]{1,40}>|(?<!\S)(?:[\w~./*-]{1,200}\.[a-z]{2,5}|[~.]?/[\w./-]+)(?!\S)")
+_INVOCATION = re.compile(
+    r"(?:(?:(?:python3?|bash|sh|node) (?!-c)|\./|pytest|pip|cd |export |#)[^|\n]*+\n*+)++"
 )
 _DATA_FILE = re.compile(r"\.(?:txt|[ct]sv|jsonl?|md|log|out|xml|html|svg)$")
 
@@ -75,14 +82,15 @@ class CodeCheck:
         current = {path: text for run in runs for path, text in run.code.items() if path not in self.stale}
         ran = [*current.values(), *(run.command for run in runs)]
         pages = [source.text for found in self.evidence.sources.values() for source in found]
-        quotable = _squashed("\0".join([*self.evidence.given, *pages, *(run.command for run in runs)]))
-        shows_solution = any(_within(listing.code, ran) for listing in document.listings)
+        quotable = squashed("\0".join([*self.evidence.given, *pages, *(run.command for run in runs)]))
+        unshown = [text for text in ran if not any(_within(one.code, [text]) for one in document.listings)]
+        shows_solution = len(unshown) < len(ran)
         explains = bool(_EXPLAINS.search(self.evidence.request))
         for listing in document.listings:
             code, language = listing.code, listing.language
             above = document.prose[max(0, listing.start - 300) : listing.start]
             before = above.rstrip(" >\n").split("\n")[-1]
-            if MARK.search(before) or _within(code, ran) or _squashed(code) in quotable:
+            if MARK.search(before) or _within(code, ran) or squashed(code) in quotable:
                 continue
             lead_in, data = re.split(r"[.!?] |。", before)[-1], _DATA.fullmatch(language)
             session = re.search(r"(?m)^(?:\$|>>>) ", code)
@@ -90,11 +98,11 @@ class CodeCheck:
             is_real = not _IMAGINED.search(lead_in)
             introduced, reason = is_real and _SHOWS_OUTPUT.search(lead_in), None
             transcript = session and runs and not _EXAMPLE.search(lead_in)
-            if is_real and (transcript or (data and _TEST_REPORT.search(code))):
+            if is_real and (transcript or (data and TEST_REPORT.search(code))):
                 reason = _unprinted(code, self.evidence.runs)
             elif not (is_code or session):
                 # What an illustration would print is part of the illustration.
-                is_output = introduced or (data and data["output"]) or _resembles_output(code, runs)
+                is_output = introduced or (data and data["output"]) or resembles_output(code, runs)
                 if is_output and (not illustrations or "I " in lead_in):
                     reason = _unprinted(code, self.evidence.runs)
             elif not introduced or _unprinted(code, runs):
@@ -103,6 +111,8 @@ class CodeCheck:
                 if not (session or labelled or _COUNTEREXAMPLE.search(hints)):
                     example = shows_solution or bool(_EXAMPLE.search(f"{lead_in} {self.evidence.request}"))
                     reason = self._unrun(listing, runs, explains or bool(_EXPLAINS.search(before)), example)
+                    if _is_altered(listing, lead_in, unshown):
+                        reason = _CHANGED
                 if not reason:
                     illustrations.append(listing)
             if reason:
@@ -114,7 +124,7 @@ class CodeCheck:
         lines = {line.strip() for line in _lines(listing.code) if re.search(r"\w", line)}
         versions = [*self.stale.values(), *(text for run in runs for text in run.code.values())]
         if any(2 * len(lines.intersection(map(str.strip, _lines(text)))) > len(lines) for text in versions):
-            return "this code was changed after it ran"
+            return _CHANGED
         if explains or _PROGRAMS.get(listing.language, listing.language) not in self.programs:
             return None
         may_stay = (example or _SHELL.fullmatch(listing.language)) and not _DEFINITION.search(listing.code)
@@ -146,23 +156,21 @@ def _indent(document: Document, listing: Listing) -> str:
 
 
 def _unprinted(output: str, runs: Sequence[Run]) -> str | None:
-    """Lines may be left out, as people do when they show output, but none may be made up."""
-    if re.search(r"(?im)^\[?exit\b", output) and (typed := re.findall(r"(?m)^\$ (.+)", output)):
-        runs = [run for run in runs if any(command in run.command for command in typed)]
-    output = re.sub(r"(?m)^(?:(?:\$|>>>|\.\.\.) (?:.*\\\n)*|#).*", "", output)
-    printed = "\n".join(f"{run.output}\nexit {run.exit_code}\nexit code {run.exit_code}" for run in runs)
-    spaced = f" {literal.shortened(printed, len(printed))} "
-    lines = [" ".join(line.strip(" .…").split()) for line in output.split("\n")]
-    if all(f" {line} " in spaced or f" {line}." in spaced for line in lines if re.search(r"\w", line)):
-        return None
-    reindented = output.lstrip().startswith(("{", "[")) and _squashed(output) in _squashed(printed)
-    return None if reindented else "no run printed this output"
+    return None if is_printed(output, runs) else UNPRINTED
 
 
-def _resembles_output(text: str, runs: Sequence[Run]) -> bool:
-    """Return whether a text is what a run printed, but perhaps for its digits."""
-    shape = re.sub(r"\d+", "0", _squashed(text))
-    return shape.count("0") > 1 and any(shape == re.sub(r"\d+", "0", _squashed(run.output)) for run in runs)
+def _is_altered(listing: Listing, lead_in: str, ran: Collection[str]) -> bool:
+    """Return whether a block is what ran but for a flag or an operator, and is not adapted for the reader."""
+    is_variant = _EXAMPLE.search(lead_in) or framing(lead_in) is Framing.SUPPOSED
+    if is_variant or listing.language in ("sql", "dockerfile") or _INVOCATION.fullmatch(listing.code):
+        return False
+    pairs = _token_pairs(listing.code)
+    return len(pairs) > 5 and any(0 < len(pairs - _token_pairs(text)) <= len(pairs) / 3 for text in ran)
+
+
+def _token_pairs(code: str) -> set[tuple[str, str]]:
+    """All files count as one, since the reader's have other names than the samples in the sandbox."""
+    return set(pairwise(re.findall(r"\w+|\S", _FILE.sub("FILE", code))))
 
 
 def _within(code: str, texts: Collection[str]) -> bool:
@@ -178,7 +186,3 @@ def _within(code: str, texts: Collection[str]) -> bool:
 
 def _lines(text: str) -> list[str]:
     return [line.rstrip() for line in text.lstrip("\ufeff").splitlines() if line.strip()] or [""]
-
-
-def _squashed(text: str) -> str:
-    return "".join(text.split())

@@ -1,0 +1,211 @@
+"""Compares what an answer shows as a result, in a block or inline, with what the runs printed."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from difflib import get_close_matches
+from heapq import nlargest
+from itertools import islice, pairwise
+
+from agents.evidence.ledger import Evidence, Fault
+from agents.evidence.text import literal
+from agents.evidence.text.framing import Framing, framing
+from agents.evidence.text.markdown import CODE, Document, filled
+from agents.evidence.text.sentences import Sentence
+from agents.seam import Run
+
+UNPRINTED = "no run printed this output"
+TEST_REPORT = re.compile(r"(?im)\b\d+ passed\b|^Ran \d+ tests?|^\[?exit(?: code)?:? \d")
+_GAVE = re.compile(
+    r"(?i)(?:\b(?:printed|returned|gave|got|produced|showed|yielded|became|came out as|(?:output|result) was"
+    r"|ergab|lieferte|(?:a|ai) (?:donné|affiché|renvoyé|obtenu))(?: me)?|\b(?:output|ausgabe|sortie) ?:"
+    r"|実行結果[はが:：]|(?:运行结果|实测)[是为:：]?|输出[:：]|[得输返][到出回]了)[\s*_:]*$"
+)
+_GAVE_AFTER = re.compile(r" ?(?:でした|[にと]なりました|[がをと](?:返|出力|表示|得)\w{0,3}ました)")
+_GIVES = re.compile(
+    r"(?i)(?:\b(?:prints|returns|gives|outputs|produces|shows|yields|becomes|get|result|output|ergibt|liefert|gibt"
+    r"|wird|ergebnis|ausgabe|donne|renvoie|retourne|affiche|devient|obtiens|résultat|sortie)(?: is| ist| est| zu)?"
+    r"|→|->|=>|結果[はが]|出力は|(?:结果|输出|返回|得到)[是为]?|[变转][成为])[\s*_:：]*$"
+)
+_GIVES_AFTER = re.compile(r" ?(?:[にと]な[りる]|[がをと](?:返|出力|表示|得))")
+_USED = re.compile(
+    r"(?i)\b(?:ran|used|calculated|computed|ausgeführt|berechnet|exécuté|lancé|calculé)\b|実行し|运行了"
+)
+_OLD_CODE = re.compile(
+    r"(?i)\b(?:your (?:code|function|version)|old|original|previous\w*|before|vorher|bisher|avant)\b"
+    r"|修正前|元の|原来|之前"
+)
+_AND = rf"{CODE}++ ?(?:,? ?(?:and|und|et|bzw\.)|[,、と和]) ?"
+_EARLIER_ITEMS = re.compile(rf"(?<!{CODE})(?:{_AND})++$")
+_LATER_ITEMS = re.compile(rf"^(?: ?[、と] ?{CODE}++)++")
+_NUMBER = re.compile(r"(?a)-?\d{1,15}(?:\.(\d{1,15}))?")
+_MOST_LINES, _LONGEST, _MOST_SPANS = 100, 200, 30
+"""The search for a near copy reads only the end of the output, and only so many results."""
+
+
+@dataclass(frozen=True)
+class _Span:
+    """Inline code, and the words to each side of it."""
+
+    code: str
+    sentence: Sentence
+    before: str
+    after: str
+    previous: str
+    """The span before it in the sentence, which may be the input that gave it."""
+
+
+def inline_faults(document: Document, sentences: Sequence[Sentence], evidence: Evidence) -> list[Fault]:
+    """Find the inline code that is given as the result of a run, or as what ran, and is neither."""
+    if not evidence.runs:
+        return []
+    check, faults = _InlineCheck(document, evidence), []
+    for span in islice(_stated_spans(document, sentences), _MOST_SPANS):
+        if reason := check.reason(span):
+            message = f"{literal.span(span.code, 80)} is not backed: {reason}. Copy it from the run."
+            faults.append(Fault(message, span.sentence.marking(reason)))
+    return faults
+
+
+class _InlineCheck:
+    def __init__(self, document: Document, evidence: Evidence) -> None:
+        runs = evidence.runs
+        pages = [source.text for found in evidence.sources.values() for source in found]
+        self.printed = "\n".join(f"{run.output}\n{run.exit_code}" for run in runs)
+        self.results = "\n".join(run.output for run in runs if not TEST_REPORT.search(run.output))
+        self.ran = "\n".join(text for run in runs for text in [run.command, *run.files, *run.code.values()])
+        self.inputs = "\n".join([self.ran, *evidence.given, *pages])
+        programs = [(one.start, one.end) for one in document.listings if one.code.strip() in self.ran]
+        self.shown = filled(document.text, programs, " ")
+
+    def reason(self, span: _Span) -> str | None:
+        if _holds(self.printed, span.code) or _is_rounded(span.code, self.printed):
+            return None
+        if self._is_wrong_result(span):
+            return UNPRINTED
+        is_command = (
+            _USED.search(span.before) and span.code.count(" ") > 1 and not _holds(self.inputs, span.code)
+        )
+        return (
+            "this is not the code that ran"
+            if is_command and _miscopies(span.code, self.ran, self.shown, 0.8)
+            else None
+        )
+
+    def _is_wrong_result(self, span: _Span) -> bool:
+        """The more plainly a span is given as a result, the less it has to resemble one."""
+        code = span.code
+        before, after = _EARLIER_ITEMS.sub("", span.before)[-40:], _LATER_ITEMS.sub("", span.after)
+        gave = _GAVE.search(before) or _GAVE_AFTER.match(after)
+        gives = gave or _GIVES.search(before) or _GIVES_AFTER.match(after)
+        if _holds(self.inputs, code):
+            # The code's own `None` is only being described, but an input may also stand where its result should.
+            return bool(gives) and _miscopies(code, self.results, self.shown, 0.8)
+        if gave:
+            return True
+        # "It returns" may describe a case that was never tried.
+        if not _holds(f"{self.inputs}\n{self.printed}", span.previous):
+            return False
+        if not gives:
+            return bool(re.search(r"\d", code)) and _miscopies(code, self.results, self.shown, 0.75)
+        alike = [piece for piece in _pieces(self.results, code) if _shape(piece) == _shape(code)]
+        return _miscopies(code, self.results, self.shown, 0.5) or not all(
+            _holds(self.shown, one) for one in alike[:_MOST_SPANS]
+        )
+
+
+def is_printed(output: str, runs: Sequence[Run]) -> bool:
+    """Lines may be left out, as people do when they show output, but none may be made up."""
+    if re.search(r"(?im)^\[?exit\b", output) and (typed := re.findall(r"(?m)^\$ (.+)", output)):
+        runs = [run for run in runs if any(command in run.command for command in typed)]
+    output = re.sub(r"(?m)^(?:(?:\$|>>>|\.\.\.) (?:.*\\\n)*|#).*", "", output)
+    printed = "\n".join(f"{run.output}\nexit {run.exit_code}\nexit code {run.exit_code}" for run in runs)
+    if output.lstrip().startswith(("{", "[")) and squashed(output) in squashed(printed):
+        return True
+    return not _unprinted_lines(output, printed) and not _is_reordered(output, runs)
+
+
+def resembles_output(text: str, runs: Sequence[Run]) -> bool:
+    """Return whether a block is a run's output with a slip, and not a table that its author made of that."""
+    printed = "\n".join(run.output for run in runs)
+    shape = _shape(text)
+    if _is_reordered(text, runs) or (
+        shape.count("0") > 1 and any(shape == _shape(run.output) for run in runs)
+    ):
+        return True
+    changed = _unprinted_lines(text, printed)
+    is_mostly_copied = 2 * len(changed) <= len(text.strip().split("\n")) + 1
+    return is_mostly_copied and any(_miscopies(line, printed, text, 0.6) for line in changed[:_MOST_SPANS])
+
+
+def squashed(text: str) -> str:
+    return "".join(text.split())
+
+
+def _stated_spans(document: Document, sentences: Sequence[Sentence]) -> Iterator[_Span]:
+    """Yield each span that is no suggestion, no example and no word about an earlier version."""
+    for sentence in sentences:
+        previous = ""
+        for match in () if sentence.marked else re.finditer(f"{CODE}+", sentence.text):
+            start, end = match.span()
+            code = document.text[sentence.start + start : sentence.start + end].strip("` ")
+            before, after = sentence.text[max(0, start - 300) : start], sentence.text[end : end + 100]
+            if 0 < len(code) <= _LONGEST:
+                if framing(before, after) in (Framing.PLAIN, Framing.REPORTED) and not _OLD_CODE.search(
+                    before
+                ):
+                    yield _Span(code, sentence, before, after, previous)
+                previous = code
+
+
+def _shape(text: str) -> str:
+    return re.sub(r"\d+", "0", squashed(text))
+
+
+def _is_reordered(output: str, runs: Sequence[Run]) -> bool:
+    shown = output.split()
+    same = [words for run in runs if sorted(words := run.output.split()) == sorted(shown)]
+    return bool(same) and shown not in same
+
+
+def _unprinted_lines(output: str, printed: str) -> list[str]:
+    spaced = f" {literal.shortened(printed, len(printed))} "
+    lines = [" ".join(line.strip(" .…").split()) for line in output.split("\n") if re.search(r"\w", line)]
+    return [line for line in lines if f" {line} " not in spaced and f" {line}." not in spaced]
+
+
+def _holds(text: str, code: str) -> bool:
+    """Find code apart from its spacing, its quotation marks and what an ellipsis leaves out. 7 is not in -7.5."""
+    parts = [re.findall(r"\w+|[^\s'\"]", part) for part in re.split(r"\.\.\.|…", code)]
+    patterns = [r"[\s'\"]{0,40}".join(map(re.escape, tokens)) for tokens in parts if tokens]
+    if len(parts) == 1 and patterns:
+        sign = r"(?<!\d\.)(?<!(?<!\w)-)" if code[0].isdigit() else ""
+        patterns = [rf"(?<![A-Za-z\d](?=\w)){sign}{patterns[0]}(?!(?<=\w)[A-Za-z\d]|(?<=\d)\.\d)"]
+    return all(re.search(pattern, text) for pattern in patterns)
+
+
+def _is_rounded(code: str, printed: str) -> bool:
+    number = _NUMBER.fullmatch(code.replace(",", ""))
+    values = (float(match[0]) for match in _NUMBER.finditer(printed))
+    return bool(number and any(round(value, len(number[1] or "")) == float(number[0]) for value in values))
+
+
+def _pieces(text: str, code: str) -> list[str]:
+    """Return the text's lines, and each stretch of one that has as many words as the code."""
+    lines = [line[:_LONGEST].split() for line in text.split("\n")[-_MOST_LINES:] if line.strip()]
+    size = len(code.split())
+    stretches = [line[at : at + size] for line in lines for at in range(len(line) - size + 1)]
+    return [*dict.fromkeys(map(" ".join, lines + stretches))]
+
+
+def _miscopies(code: str, original: str, answer: str, likeness: float) -> bool:
+    """Return whether code is like a piece of the original, of which the answer has no true copy."""
+    # Comparing two texts is quadratic, so only the pieces that share most pairs of letters are compared.
+    pairs = set(pairwise(code[:_LONGEST]))
+    likely = nlargest(
+        10,
+        _pieces(original, code),
+        lambda one: len(pairs.intersection(pairwise(one))) / (len(one) + len(code)),
+    )
+    closest = get_close_matches(code[:_LONGEST], likely, 3, likeness)
+    return any(not _holds(answer, piece) for piece in closest)
