@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from agents.evidence import code, notes, receipts, runs
+from agents.evidence import code, notes, receipts, reports, runs
 from agents.evidence.actions import check_action
 from agents.evidence.citations import claim_faults
 from agents.evidence.claims import RUN_KINDS, Claim, find_claims
@@ -87,7 +87,12 @@ async def check(
         if in_file and (claim.kind not in RUN_KINDS or any(claim.clause in each for each in evidence.given)):
             continue
         if claim.kind not in RUN_KINDS:
-            fault = await check_action(claim, turn)
+            fault = await check_action(claim, claims, turn, evidence)
+        elif not (claim.by_author or own) and (
+            denial := await asyncio.to_thread(reports.find_denial, claim, evidence.given, document.text)
+        ):
+            problem = f"what is on record is “{literal.shortened(denial, 200)}”. Report that."
+            fault = claim.fault(problem, "the record says otherwise")
         elif not await _is_hearsay(claim, turn, evidence, has_sandbox=bool(programs)):
             # "Did they pass?" is answered from an earlier turn's runs.
             candidates = own or (() if job else evidence.runs)
@@ -115,10 +120,9 @@ async def _is_hearsay(claim: Claim, turn: Turn, evidence: Evidence, *, has_sandb
     if has_sandbox and not _ATTRIBUTED.search(claim.text):
         return False
     if claim.by_author:
-        outputs = [each for each in await turn.ledger.outputs() if each.tool != "calculate"]
-        return runs.is_reported(claim, [f"{each.tool} {each.text}" for each in outputs])
+        return reports.is_run_by_tool(claim, await turn.ledger.outputs())
     cited = any(map(evidence.key, claim.sentence.links or claim.sentence.nearby))
-    return cited or runs.is_reported(claim, evidence.given)
+    return cited or claim.kind == "outcome" or reports.is_reported(claim, evidence.given)
 
 
 async def _gather(turn: Turn, links: Sequence[Link], all_pages: bool, in_file: bool) -> Evidence:
