@@ -115,7 +115,8 @@ PHRASES: dict[str, dict[str, str]] = {
             "vérifi|valid|déploy",
             "確認|検証",
             "验证",
-        ): r"by (?:running|simulat)|\b(?:with|using|mit|avec) `|\b(?:sandbox|locally|lokal|en local)\b|(?:on|auf|en|sur) staging"
+        ): r"by (?:running|simulat)|\b(?:with|using|mit|avec) `|\b(?:sandbox|locally|lokal|en local)\b"
+        r"|(?:on|auf|en|sur) staging"
         r"|(?:実行|テスト|試)し|手元|実機|実際[のに]|(?:動く|できる|ない)こと|本地|[环机]境?[上中里]?验证",
         r"\b(?:my|mein\w*|mon|mes) (?:\w+[ -])?(?:(?:dry )?run|test|probelauf|testlauf|essai)s?\b"
         r"(?! (?:plan|file|data|would|wäre|serait))"
