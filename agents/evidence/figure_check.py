@@ -154,7 +154,8 @@ class FigureCheck:
         """Build on what is backed, round by round. The last also builds on open figures that stand earlier."""
         backed = {claim: "copied" if self.copying[claim].chance > _SURE_COPY else "stands" for claim in self.claims if self.places[claim]}
         backed |= dict.fromkeys(self.shown, "worked out")
-        wanted = [one for one in self.claims if backed.get(one, "stands") == "stands" and one.figure.kind != "word"]
+        wanted = [one for one in self.claims if backed.get(one, "stands") == "stands"]
+        wanted = [one for one in wanted if one.figure.kind != "word" or one.figure.dimension or "multiple" in one.cues]
         derivations, tried = {}, {}
         for is_last, claim in product((False, False, True), wanted[:_MOST_SEARCHES]):
             stated = {

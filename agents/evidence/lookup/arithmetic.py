@@ -16,6 +16,7 @@ _EQUALS = re.compile(r"[^=\d|,;:×+]{0,24}[=＝≈][\s*_~]*(?:about |roughly )?"
 def equations(stated: Sequence[Claim]) -> Iterator[tuple[Claim, float, bool]]:
     """Yield the result of each "40 hosts × $18 = $720" in a sentence, its true value, and whether it is that."""
     expression, start = "", 0
+    stated = [claim for claim in stated if not (claim.figure.kind == "word" and claim.after[:1] == "-")]
     for index, claim in enumerate(stated):
         figure, previous_end = claim.figure, stated[index - 1].figure.end if index else 0
         gap = claim.sentence.text[previous_end : figure.start].replace("**", "")
@@ -31,7 +32,7 @@ def equations(stated: Sequence[Claim]) -> Iterator[tuple[Claim, float, bool]]:
             else:
                 sizes = [one.figure.measure[1] for one in stated[start:index] if one.figure.measure]
                 factors = [size / claim.figure.measure[1] for size in sizes if claim.figure.measure]
-                factors += [1, 100 if claim.figure.unit == "%" else 1, 1 / 1000, 1 / 1024]
+                factors += [1, 100 if claim.figure.unit == "%" else 1, 1e-3, 1 / 1024, 1e-6]
                 yield claim, result, _among(claim, (result * factor for factor in factors))
         if index and len(operators) == 1 and len(gap) < 30 and not re.search(r"[=|;:\n!^%√]|, ", gap):
             expression += closing + operators[0].translate(_PYTHON) + opening + value

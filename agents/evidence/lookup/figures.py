@@ -20,7 +20,7 @@ _FIGURE = r"""
       | \d{1,30}(?:(?:\.\d{1,20}){1,5}|(?<!\d,\d{1,30}|\d{4}(?=,\d{4})),\d{1,20}(?!,?\d))?
       | (?<![\w.)\]])\.\d{1,20})
     (?:(?P<decade>(?<=0)'?s\b|(?<=0)er\w*|(?<=0)年代)
-      | [\ -]?(?P<scale>\L<scales>)(?!(?<!\p{Han})[\p{Latin}\p{Cyrillic}]|\d+\b(?<=[a-z][23])))?
+      | [\ -]?(?P<scale>\L<scales>)(?![²³]|(?<!\p{Han})[\p{Latin}\p{Cyrillic}]|\d+\b(?<=[a-z][23])))?
     (?:(?:(?<=\p{L}{3})\.|(?<=\p{L})\ de|\ (?<=\p{L}\ )d')?[\ -]?(?P<unit>\L<units>)(?!\p{Latin}|\p{Cyrillic}|\d))?"""
 _SPELT = r"""(?<!\p{Latin}|\p{Cyrillic}|\p{Greek})(?P<word>\L<words>|a(?=\ \L<scales>))
     (?:\ ?(?P<scale>\L<scales>))?(?:\ ?(?P<unit>\L<units>))?(?!\p{Latin}|\p{Cyrillic}|\p{Greek})"""
@@ -29,11 +29,11 @@ _SHARE = regex.compile(
 )
 _TIME = regex.compile(
     r"""(?ix)(?P<pm>下午|晚上|午後)?(?<![\d.,]|\d:)(?P<hour>[01]?\d|2[0-4])
-    (?:(?::|\ ?h\ ?)(?P<minute>[0-5]\d)(?::\d\d)?(?!\d|\ ?min)|(?=\ ?[ap]\.?m\b|\ Uhr)
-      |\ ?[時点](?![間数击])(?:\ ?(?P<minute>[0-5]?\d)\ ?分|(?P<half>半))?)(?:\ ?(?:(?P<pm>p)|a)\.?m\b)?"""
+    (?:(?::|\ ?h\ ?)(?P<minute>[0-5]\d)(?::\d\d)?(?!\d)|(?=\ ?[ap]\.?m\b|\ Uhr)
+      |\ ?[時时点](?![間间数击])(?:\ ?(?P<minute>[0-5]?\d)\ ?分|(?P<half>半))?)(?:\ ?(?:(?P<pm>p)|a)\.?m\b)?"""
 )
 _RANGE = regex.compile(r" ?[–—~〜-] ?| (?:to|and|or|bis|und|a|y|à|et) |[至到]|から")
-_UNIT_ONLY = regex.compile(r" ?\p{L}{0,8}\.?(?: and| und| et)? ?")
+_UNIT_ONLY = regex.compile(r" ?(?:\p{Latin}{0,8}|\p{Han}{1,2})\.?(?: and| und| et)? ?")
 _NOUN = regex.compile(
     r"[ -]?([\p{Han}\p{Katakana}\p{Hangul}])|[ -](?!each|\w+ly\b|\w+=)([\p{L}\p{M}]{4}|\p{Lu}{2})"
 )
@@ -91,7 +91,8 @@ def figures(text: str, language: str | None = None) -> list[Figure]:
     text = text.translate(_PLAIN)
     found = [Figure(start, end, "date", days=days) for start, end, days in dates(text)]
     found += map(_share, _SHARE.finditer(text))
-    found += map(_time, near_digits(_TIME, filled(text, [(one.start, one.end) for one in found], "\0")))
+    times = near_digits(_TIME, filled(text, [(one.start, one.end) for one in found], "\0"))
+    found += [_time(match) for match in times if not (language == "de" and match[0].endswith("am"))]
     text = filled(text, [(one.start, one.end) for one in found], "\0")
     mark = locales.decimal_mark(language)
     numbers = [_number(match, mark) for match in near_digits(_digits_pattern(), text)]
@@ -122,7 +123,9 @@ def _number(match: regex.Match[str], decimal_mark: str) -> Figure:
     precision = 10.0 ** -len(readings[0].partition(".")[2]) / (values[0] or 1)
     word = (match["scale"] or "").lower()
     scale = locales.scales().get(word, 1)
-    may_be_unit = scale < 1 or (0 < len(word) <= 3 and word.isascii() and not unit)  # "5 m" may be metres.
+    may_be_unit = scale < 1 or (0 < len(word) <= 3 and word.isascii() and not unit)  # "5m" may be metres.
+    if match["scale"] == "m" and not unit and " m" in match[0]:
+        return Figure(*match.span(), "number", (*values, values[0] * scale), digits, precision, measure=("length", 1))
     values = (*(value * scale for value in values), *(values if may_be_unit else ()))
     return Figure(*match.span(), "number", values, digits, precision, scale, unit)
 

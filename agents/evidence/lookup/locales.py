@@ -18,7 +18,7 @@ LOCALES = (  # noqa: SIM905
 ).split()
 """A word that means two things, such as "billion", means what it does in the first of these that has it."""
 _JARGON = {"bn": 1e9, "bln": 1e9, "mn": 1e6, "tn": 1e12, "hundred": 100, "dozen": 12, "千": 1e3}
-_JARGON |= {"万亿": 1e12} | dict.fromkeys(["¢", "ct", "cent", "cents", "centimes", "pence", "分钱"], 0.01)
+_JARGON |= {"万亿": 1e12} | dict.fromkeys(["¢", "ct", "cent", "cents", "centimes", "pence", "p", "分钱"], 0.01)
 """The multipliers that CLDR leaves out."""
 _SIZES = {
     "duration": {"millisecond": 0.001, "second": 1, "minute": 60, "hour": 3600, "day": 86400, "week": 604800}

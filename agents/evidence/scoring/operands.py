@@ -1,9 +1,9 @@
 """Chooses and describes the figures from which a claim may have been worked out."""
 
 from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
-from itertools import combinations
+from itertools import combinations, pairwise
 from math import log1p
 from typing import Any
 
@@ -28,7 +28,7 @@ TERM = np.dtype(
 """An operand or a result. `used` has a bit for each operand in it, and `anchor` is the first of those."""
 _CONSTANTS = (1, 2, 3, 4, 5, 7, 12, 24, 30, 52, 60, 100, 365, 730, 1000, 1024, 3600, 1e6)
 _MOST_OPERANDS, _LONGEST_LIST = 50, 12
-_DAY, _YEAR = 86400, 31536000
+_MINUTES, _DAY, _YEAR = 1440, 86400, 31536000
 
 
 @dataclass
@@ -70,6 +70,8 @@ def as_operand(figure: Figure, year: int) -> Operand | None:
         return Operand(first + (day.day or 15) - 1, _DAY, "point", "duration")
     if figure.kind in ("name", "version", "decade") or not figure.values[0]:
         return None
+    if figure.family == "time" and "h" in figure.digits:  # "7 h 30" may be added up.
+        return Operand(figure.values[0], 60, "duration", "duration")
     if figure.family in ("year", "time"):
         return Operand(figure.values[0], _YEAR if figure.family == "year" else 60, "point", "duration")
     is_bare = figure.family == "count" and not figure.noun
@@ -128,6 +130,10 @@ def pose(
                 one.places.append((page, figure.start))
                 one.passages.add(passage)
                 one.ranks.add((page, page.rank(figure)))
+        for start, end in pairwise(page.figures[:200]):
+            if start.kind == end.kind == "time" and page.index(start.start) == page.index(end.start):
+                span = replace(end, kind="number", values=((end.values[0] - start.values[0]) % _MINUTES,), digits="")
+                add(span, page.context(end), {origin: 1, "span": 1, "worked out": 1}, {(page, "spans"): "list of spans"})
     operands = sorted(found.values(), key=lambda one: (not one.claims, "request" not in one.features, -one.features["all words"]))
     return _problem(claim, target, operands[:_MOST_OPERANDS], rows, request)
 
