@@ -24,8 +24,11 @@ def claim_faults(
 
 def _faults(sentence: Sentence, check: FigureCheck) -> Iterator[Fault]:
     evidence, stated = check.evidence, check.stated[sentence.start]
-    for _, cell in groupby(filter(check.fails, stated), lambda claim: claim.column):
+    failing = [claim for claim in stated if check.fails(claim)]
+    for _, cell in groupby(failing, lambda claim: claim.column):
         yield _figure_fault(list(cell), check)
+    for page, figure in filter(None, (check.source(claim) for claim in stated if claim not in failing)):
+        evidence.passages.setdefault(check.cited[page], []).append(page.passage(figure.start))
     if sentence.links and not stated:
         for page, key in evidence.cited_by(sentence).items():
             evidence.passages.setdefault(key, []).append(page.closest(sentence.text))

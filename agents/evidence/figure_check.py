@@ -48,7 +48,9 @@ class FigureCheck:
         for is_table, group in groupby(sentences, lambda sentence: sentence.block.row):
             rows = list(group)
             for row in rows:
-                self.stated[row.start] = [*claims(row, self.language, rows[0].text if is_table else "", earlier)]
+                self.stated[row.start] = [
+                    *claims(row, self.language, rows[0].text if is_table else "", earlier)
+                ]
                 earlier = earlier if is_table else row.text
         self.claims = [claim for stated in self.stated.values() for claim in stated]
         self.places = {claim: self._places(claim) for claim in self.claims}
@@ -70,10 +72,24 @@ class FigureCheck:
             return claim in self.wrong
         if claim.is_estimate and not self.places[claim]:
             return False
+        was_sent_back = any(
+            (one.values, one.days) == (claim.figure.values, claim.figure.days) for one in self.failed
+        )
+        if was_sent_back and not (self.places[claim] or self._follows(claim)):
+            return True
         return None
 
     def is_result(self, claim: Claim) -> bool:
-        return False
+        """Return whether a figure is given as following from the answer's others: a total, or a change in percent."""
+        if claim.figure.unit == "%" and claim.cues & {"less", "more"}:
+            amounts = [other.figure.dimension for other in self.stated[claim.sentence.start]]
+            return any(amounts.count(each) == 2 for each in amounts if each not in ("", "%", "year"))
+        return bool(claim.header) and claim.figure.kind == "number" and "total" in claim.cues
+
+    def source(self, claim: Claim) -> Place | None:
+        """Return the place on a cited page from which a figure is most likely copied."""
+        best = self.copying[claim].best if self.places[claim] else None
+        return best if best and best.page in self.cited else None
 
     def features(self, claim: Claim) -> Features:
         others = [self.copying[other] for other in self._around(claim)]
@@ -83,32 +99,45 @@ class FigureCheck:
         found = verdict.describe(claim) | self.copying[claim].features(taken, self._implied)
         found |= derivation.features() if derivation else {}
         found["share copied"] = sum(other.chance for other in others) / (len(others) + 1)
-        return found | flags(
-            cited=self.evidence.is_cited(claim.sentence),
-            cites_pages=self.cited,
-            has_runs=self.evidence.runs,
-            has_code=self.has_code,
-            has_thread=self.evidence.told.figures,
-            has_actions=self.evidence.actions,
-            asks_with_figures=self.evidence.asked.figures,
-            estimate=claim.is_estimate,
-            beside_a_copy=any(self.places[other] for other in beside),
-            in_pieces=any(page.has_pieces(claim) for page in self._origins(claim)),
-            paired_otherwise=any(page.pairs_otherwise(claim) for page, _ in self.places[claim]),
-            repeated=any(other.claim.figure.values == claim.figure.values != () for other in others),
-            is_operand=any(claim in one.claims for each in self._sure for one in each.operands),
-        ) | {f"stands in {self._origins(claim)[page]}": 1 for page, _ in self.places[claim]}
+        return (
+            found
+            | flags(
+                cited=self.evidence.is_cited(claim.sentence),
+                cites_pages=self.cited,
+                has_runs=self.evidence.runs,
+                has_code=self.has_code,
+                has_thread=self.evidence.told.figures,
+                has_actions=self.evidence.actions,
+                asks_with_figures=self.evidence.asked.figures,
+                estimate=claim.is_estimate,
+                beside_a_copy=any(self.places[other] for other in beside),
+                in_pieces=any(page.has_pieces(claim) for page in self._origins(claim)),
+                paired_otherwise=any(page.pairs_otherwise(claim) for page, _ in self.places[claim]),
+                repeated=any(other.claim.figure.values == claim.figure.values != () for other in others),
+                is_operand=any(claim in one.claims for each in self._sure for one in each.operands),
+            )
+            | {f"stands in {self._origins(claim)[page]}": 1 for page, _ in self.places[claim]}
+        )
 
     # Looking a figure up.
 
     def _origins(self, claim: Claim) -> dict[Page, str]:
         """Name each text from which a figure may come."""
         evidence = self.evidence
-        own = dict.fromkeys(evidence.cited_by(claim.sentence), "linked" if claim.sentence.links else "covering")
-        others = self.cited or {page: key for key in [*evidence.sources][-_MOST_PAGES:] for page in evidence.pages(key)}
+        own = dict.fromkeys(
+            evidence.cited_by(claim.sentence), "linked" if claim.sentence.links else "covering"
+        )
+        others = self.cited or {
+            page: key for key in [*evidence.sources][-_MOST_PAGES:] for page in evidence.pages(key)
+        }
         kind = "other page" if claim.sentence.links else "page"
         pages = own | {page: kind for page in [*others][:_MOST_PAGES] if page not in own}
-        return pages | {evidence.asked: "request", evidence.told: "thread", evidence.printed: "output", self.code: "code"}
+        return pages | {
+            evidence.asked: "request",
+            evidence.told: "thread",
+            evidence.printed: "output",
+            self.code: "code",
+        }
 
     def _places(self, claim: Claim) -> list[Place]:
         # A program prints its amounts with no sign of a currency.
@@ -145,17 +174,27 @@ class FigureCheck:
                     self.shown.add(claim)
                 else:
                     self.wrong[claim] = value
-        for claim in [one for one in self.claims if not (self.places[one] or one in self.shown)][:_MOST_SEARCHES]:
+        for claim in [one for one in self.claims if not (self.places[one] or one in self.shown)][
+            :_MOST_SEARCHES
+        ]:
             if change := arithmetic.on_wrong_base(claim, self._around(claim)):
                 self.wrong[claim] = change
 
     @cached_property
     def derivations(self) -> dict[Claim, Derivation]:
         """Build on what is backed, round by round. The last also builds on open figures that stand earlier."""
-        backed = {claim: "copied" if self.copying[claim].chance > _SURE_COPY else "stands" for claim in self.claims if self.places[claim]}
+        backed = {
+            claim: "copied" if self.copying[claim].chance > _SURE_COPY else "stands"
+            for claim in self.claims
+            if self.places[claim]
+        }
         backed |= dict.fromkeys(self.shown, "worked out")
         wanted = [one for one in self.claims if backed.get(one, "stands") == "stands"]
-        wanted = [one for one in wanted if one.figure.kind != "word" or one.figure.dimension or "multiple" in one.cues]
+        wanted = [
+            one
+            for one in wanted
+            if one.figure.kind != "word" or one.figure.dimension or "multiple" in one.cues
+        ]
         derivations, tried = {}, {}
         for is_last, claim in product((False, False, True), wanted[:_MOST_SEARCHES]):
             stated = {
@@ -166,24 +205,35 @@ class FigureCheck:
             if backed.get(claim) == "worked out" or tried.get(claim) == stated.keys():
                 continue
             tried[claim] = stated.keys()
-            if problem := operands.pose(claim, stated, self._origins(claim), self.evidence.request, self._year):
-                found = derivations[claim] = Derivation(claim, problem, search(problem, self.model.derivations))
+            if problem := operands.pose(
+                claim, stated, self._origins(claim), self.evidence.request, self._year
+            ):
+                found = derivations[claim] = Derivation(
+                    claim, problem, search(problem, self.model.derivations)
+                )
                 if found.chance > min(0.3, _SURE_RESULT * found.by_luck):
                     backed[claim] = "worked out"
         return derivations
 
+    def _follows(self, claim: Claim) -> bool:
+        return claim in self.derivations and self.derivations[claim].chance > self.derivations[claim].by_luck
+
     @cached_property
     def _sure(self) -> list[Derivation]:
-        return [each for each in self.derivations.values() if each.chance > each.by_luck]
+        return [each for claim, each in self.derivations.items() if self._follows(claim)]
 
     @cached_property
     def _implied(self) -> set[tuple[Page, int]]:
-        return {place for each in self._sure for one in each.operands if not one.claims for place in one.places}
+        return {
+            place for each in self._sure for one in each.operands if not one.claims for place in one.places
+        }
 
     @cached_property
     def _year(self) -> int:
         texts = [self.evidence.own, *self.cited]
-        years = Counter(day.year for page in texts for figure in page.figures for day in figure.days if day.year)
+        years = Counter(
+            day.year for page in texts for figure in page.figures for day in figure.days if day.year
+        )
         return max(years, key=years.__getitem__, default=datetime.now(UTC).year)
 
 

@@ -6,9 +6,12 @@ from random import Random
 
 import numpy as np
 
-from agents.evidence.scoring.derivations import search
+from agents.evidence.scoring.derivations import OPERATIONS, search
 from agents.evidence.scoring.model import Features
 from agents.evidence.scoring.verdict import Derivation
+
+START: Features = dict.fromkeys(OPERATIONS, -2.0) | {"unstated": -1, "constant": -1, "sum": -2}
+"""The weights before the fit: short derivations from the answer's own figures come first."""
 
 
 def fit_derivations(

@@ -17,7 +17,14 @@ BATCH, RARE = 64, 8
 
 
 def fit_network(
-    groups: Sequence[Group], slope: Slope, *, hidden: int, epochs: int, decay: float, dropout: float = 0, seed: int = 0
+    groups: Sequence[Group],
+    slope: Slope,
+    *,
+    hidden: int,
+    epochs: int,
+    decay: float,
+    dropout: float = 0,
+    seed: int = 0,
 ) -> Network:
     """Run Adam with weight decay, at a rate that falls to nothing."""
     random = np.random.default_rng(seed)
@@ -37,7 +44,9 @@ def fit_network(
         layer = values @ network.inner.astype(np.float32)
         gates = (layer[:, 1:] > 0) * (random.random(hidden) >= dropout) / (1 - dropout)
         units = layer[:, 1:] * gates
-        scores = np.split(layer[:, 0] + units @ network.outer, np.cumsum([len(groups[index]) for index in batch]))
+        scores = np.split(
+            layer[:, 0] + units @ network.outer, np.cumsum([len(groups[index]) for index in batch])
+        )
         slopes = np.concatenate([*map(slope, batch, scores)]) / len(batch)
         back = slopes[:, None] * np.column_stack([np.ones(len(values)), gates * network.outer])
         rate = 0.02 * (1 - step / len(batches))
@@ -51,7 +60,14 @@ def fit_network(
 
 
 def averaged(networks: Sequence[Network]) -> Network:
-    """Join networks over the same features into one that gives their mean score."""
-    direct = np.mean([each.inner[:, :1] for each in networks], axis=0)
-    inner = np.hstack([direct, *(each.inner[:, 1:] for each in networks)])
-    return Network(networks[0].rows, inner, np.concatenate([each.outer for each in networks]) / len(networks))
+    """Join networks into one that gives their mean score. Hidden units that decay has silenced are left out."""
+    names = sorted({name for each in networks for name in each.rows})
+    inners = [
+        np.pad(each.inner, [(0, 1), (0, 0)])[[each.rows.get(name, -1) for name in names]] for each in networks
+    ]
+    hidden = np.hstack([inner[:, 1:] for inner in inners])
+    outer = np.concatenate([each.outer for each in networks]) / len(networks)
+    is_live = np.abs(outer) > 1e-3
+    direct = np.mean([inner[:, :1] for inner in inners], axis=0)
+    rows = {name: row for row, name in enumerate(names)}
+    return Network(rows, np.hstack([direct, hidden[:, is_live]]), outer[is_live])

@@ -10,7 +10,9 @@ Context = dict[str, str]
 """For each token, the closest place where it stands, such as "left", "clause" or "column"."""
 
 CLOSE = ("left", "right", "row", "column", "clause")
-_TOKEN = regex.compile(r"\d+(?:[.,:]\d+)*|\p{Han}+|[\p{Katakana}ー]+|[^\W\d_\p{Han}\p{Katakana}\p{Hiragana}]+")
+_TOKEN = regex.compile(
+    r"\d+(?:[.,:]\d+)*|\p{Han}+|[\p{Katakana}ー]+|[^\W\d_\p{Han}\p{Katakana}\p{Hiragana}]+"
+)
 _CLAUSE_END = regex.compile(r"[,;] |[，、；|()（）]| (?:and|or|but|und|oder|et|ou) ")
 _CELL_END = regex.compile(r"(?<!\\)\|")
 _TOPIC = regex.compile(r"\s*\|?[^|]*\||[^:：–—|]{1,40}(?:[:：]| [–—] )(?!\d\d\b)")

@@ -26,7 +26,11 @@ _IN_SENTENCE = {
     r"|würde\w*|sollte\w*|si|conseill\w+|recom\w+)\b|\bI['’]d\b|なら|場合|すすめ|建议|如果|假设",
     "example": r"\b(?:e\.g|example|instance|typical\w*|usually|often|z\. ?B|beispiel\w*|exemple)|例|通常|比如",
 }
-_JUST_BEFORE = {"equals": r"[=＝≈→][\s*~]*$", "bracket": r"[(（][^()（）]{0,12}$", "bold": r"\*\*[^*\s]{0,4}$"}
+_JUST_BEFORE = {
+    "equals": r"[=＝≈→][\s*~]*$",
+    "bracket": r"[(（][^()（）]{0,12}$",
+    "bold": r"\*\*[^*\s]{0,4}$",
+}
 _PATTERNS = [
     {name: re.compile(pattern, re.I) for name, pattern in table.items()}
     for table in (_IN_CLAUSE, _IN_SENTENCE, _JUST_BEFORE)

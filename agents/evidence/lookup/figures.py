@@ -125,7 +125,9 @@ def _number(match: regex.Match[str], decimal_mark: str) -> Figure:
     scale = locales.scales().get(word, 1)
     may_be_unit = scale < 1 or (0 < len(word) <= 3 and word.isascii() and not unit)  # "5m" may be metres.
     if match["scale"] == "m" and not unit and " m" in match[0]:
-        return Figure(*match.span(), "number", (*values, values[0] * scale), digits, precision, measure=("length", 1))
+        return Figure(
+            *match.span(), "number", (*values, values[0] * scale), digits, precision, measure=("length", 1)
+        )
     values = (*(value * scale for value in values), *(values if may_be_unit else ()))
     return Figure(*match.span(), "number", values, digits, precision, scale, unit)
 
@@ -182,7 +184,11 @@ def _joined(first: Figure, second: Figure, text: str) -> list[Figure]:
     low, high, gap = first.values[0], second.values[0], text[first.end : second.start]
     if not gap and text[first.end - 1] == "m" and second.noun == "s":  # A tool's "17m52s".
         return [replace(second, start=first.start, values=(60 * first.values[-1] + high,), precision=0)]
-    if first.dimension == second.dimension == "duration" and first.size == 60 * second.size and _UNIT_ONLY.fullmatch(gap):
+    if (
+        first.dimension == second.dimension == "duration"
+        and first.size == 60 * second.size
+        and _UNIT_ONLY.fullmatch(gap)
+    ):
         total = 60 * first.values[-1] + high
         return [replace(second, start=first.start, values=(total,), precision=1 / (total or 1), scale=1)]
     continues = gap in (" ", " and ") if first.kind == second.kind == "word" else not gap

@@ -18,7 +18,9 @@ LOCALES = (  # noqa: SIM905
 ).split()
 """A word that means two things, such as "billion", means what it does in the first of these that has it."""
 _JARGON = {"bn": 1e9, "bln": 1e9, "mn": 1e6, "tn": 1e12, "hundred": 100, "dozen": 12, "千": 1e3}
-_JARGON |= {"万亿": 1e12} | dict.fromkeys(["¢", "ct", "cent", "cents", "centimes", "pence", "p", "分钱"], 0.01)
+_JARGON |= {"万亿": 1e12} | dict.fromkeys(
+    ["¢", "ct", "cent", "cents", "centimes", "pence", "p", "分钱"], 0.01
+)
 """The multipliers that CLDR leaves out."""
 _SIZES = {
     "duration": {"millisecond": 0.001, "second": 1, "minute": 60, "hour": 3600, "day": 86400, "week": 604800}
@@ -36,7 +38,9 @@ def language_of(text: str) -> str:
         if len(regex.findall(letter, text[:5000])) > len(text[:5000]) / 10:
             return code
     words = Counter(regex.findall(r"[\p{L}\p{M}]{2,}", text[:5000].lower()))
-    hits = {code: sum(words[word] for word in stop.intersection(words)) for code, stop in _stop_words().items()}
+    hits = {
+        code: sum(words[word] for word in stop.intersection(words)) for code, stop in _stop_words().items()
+    }
     best = max(hits, key=hits.__getitem__)
     return best if hits[best] >= max(3, words.total() / 5) else ""
 
@@ -142,7 +146,9 @@ def number_words(language: str) -> dict[str, int]:
         for purpose in [FormatPurpose.CARDINAL, *([FormatPurpose.ORDINAL] if code == "en" else [])]:
             for value in range(101):
                 spellings = engine.format_number(value, purpose).text_by_ruleset.items()
-                found |= {word.replace("\u200b", ""): value for rules, word in spellings if "financial" not in rules}
+                found |= {
+                    word.replace("\u200b", ""): value for rules, word in spellings if "financial" not in rules
+                }
     return found
 
 

@@ -207,12 +207,17 @@ def _parts(figure: Figure) -> Iterator[Figure]:
     """Yield the figure once for each value that it can back: a date backs its year and its day, and 0.4 backs 40%."""
     yield from (replace(figure, values=(value,)) for value in figure.values)
     if figure.kind == "time" and not figure.values[0] % 60:
-        yield from (replace(figure, kind="name", values=(hour,)) for hour in {figure.values[0] / 60, figure.values[0] / 60 % 12})
+        yield from (
+            replace(figure, kind="name", values=(hour,))
+            for hour in {figure.values[0] / 60, figure.values[0] / 60 % 12}
+        )
     if figure.kind == "number" and 0 < figure.values[0] < 1 and not (figure.dimension or figure.noun):
         yield replace(figure, values=(round(100 * figure.values[0], 9),), unit="%")
     if " " in figure.digits and figure.kind == "number" and not figure.digits.endswith("00"):
         # A program's "7 205" may be two numbers.
-        yield from (replace(figure, values=(float(each.replace(",", ".")),)) for each in figure.digits.split())
+        yield from (
+            replace(figure, values=(float(each.replace(",", ".")),)) for each in figure.digits.split()
+        )
     for day in figure.days:
         yield replace(figure, kind="year", values=(day.year,))
         yield replace(figure, kind="name", values=(day.day,))

@@ -18,11 +18,11 @@ from agents.evidence.scoring.operands import FAMILIES, RELATIONS, TERM, Problem
 Terms = NDArray[Any]
 """An array of `TERM`."""
 
-_OPERATIONS = ("plus", "minus", "times", "over", "share", "rise", "fall", "add %", "take %", "net of %")
+OPERATIONS = ("plus", "minus", "times", "over", "share", "rise", "fall", "add %", "take %", "net of %")
 _PLUS, _MINUS, _TIMES, _OVER, _SHARE = range(5)
 _COUNT, _PERCENT, _MONEY, _DURATION, _MEASURE, _POINT, _CONSTANT, _BARE = range(len(FAMILIES))
 _FORMS = ("two leaves", "leaf first", "leaf second", "no leaf")
-_SHAPES = (len(_OPERATIONS), len(_FORMS), len(RELATIONS), 2, 2)
+_SHAPES = (len(OPERATIONS), len(_FORMS), len(RELATIONS), 2, 2)
 _ROUNDS, _BEAM, _PAIRS = 3, 2500, 10000
 """How deep an expression may be, and how many results are kept and pairs are tried in each round."""
 WINDOW = 3
@@ -44,10 +44,18 @@ class Results:
 
 
 def search(problem: Problem, weights: Features) -> Results:
-    tables = [problem.pieces, _type_pieces(), _shape_pieces(), _aim_pieces(problem.family, problem.cues), _ending_pieces(problem.family, problem.cues)]
+    tables = [
+        problem.pieces,
+        _type_pieces(),
+        _shape_pieces(),
+        _aim_pieces(problem.family, problem.cues),
+        _ending_pieces(problem.family, problem.cues),
+    ]
     _, types, shapes, aims, endings, unreached = np.cumsum([0, *map(len, tables)])
     pieces = [*(piece for table in tables for piece in table), problem.unreached]
-    scores = np.array([sum(weights.get(name, 0) * value for name, value in piece.items()) for piece in pieces])
+    scores = np.array(
+        [sum(weights.get(name, 0) * value for name, value in piece.items()) for piece in pieces]
+    )
     terms = problem.leaves.copy()
     terms["score"] = scores[terms["pieces"][:, 0]]
     fresh = 0
@@ -62,10 +70,12 @@ def search(problem: Problem, weights: Features) -> Results:
     is_alike = terms["dimension"] == problem.dimension
     values = terms["value"] * np.where(is_alike, terms["size"] / problem.size, 1)
     match = is_alike.astype(int) + (is_alike & (terms["size"] == problem.size))
-    shape = (len(_OPERATIONS) + 1, len(FAMILIES), 3)
+    shape = (len(OPERATIONS) + 1, len(FAMILIES), 3)
     ending = endings + np.ravel_multi_index((terms["operation"] + 1, terms["family"], match), shape)
     is_near = (problem.value / WINDOW < values) & (values < problem.value * WINDOW)
-    chances = softmax(np.append(np.where(is_near, terms["score"] + scores[ending], -np.inf), scores[unreached]))
+    chances = softmax(
+        np.append(np.where(is_near, terms["score"] + scores[ending], -np.inf), scores[unreached])
+    )
     return Results(terms, pieces, values, ending, chances)
 
 
@@ -85,7 +95,16 @@ def _steps(terms: Terms, fresh: int) -> tuple[NDArray[Any], ...]:
     scales = amounts & (one != _CONSTANT)
     comparable = alike & scales & (other != _CONSTANT)
     suits = [(alike & amounts & (base[first] >= base[second])) | is_shift, (alike & larger) | is_shift]
-    suits += [scales, amounts, comparable, comparable & larger, comparable & ~larger, of_rate, of_rate, of_rate]
+    suits += [
+        scales,
+        amounts,
+        comparable,
+        comparable & larger,
+        comparable & ~larger,
+        of_rate,
+        of_rate,
+        of_rate,
+    ]
     operation, pair = np.nonzero(suits)
     return first[pair], second[pair], operation
 
@@ -103,7 +122,9 @@ def _step_pieces(terms: Terms, left: Any, right: Any, operation: Any, problem: P
     relation = problem.relations[terms["anchor"][left], terms["anchor"][right]]
     reuses = (terms["used"][left] & terms["used"][right]) != 0
     types = (operation * len(FAMILIES) + one) * len(FAMILIES) + other
-    shapes = np.ravel_multi_index((operation, form, relation, reuses, terms["value"][left] > terms["value"][right]), _SHAPES)
+    shapes = np.ravel_multi_index(
+        (operation, form, relation, reuses, terms["value"][left] > terms["value"][right]), _SHAPES
+    )
     return np.stack([types, shapes, operation * len(FAMILIES) + one], axis=1)
 
 
@@ -121,10 +142,21 @@ def _applied(terms: Terms, left: Any, right: Any, operation: Any) -> Terms:
     for field in ("family", "dimension", "size"):
         new[field] = np.where(takes_unit & (other["family"] != _CONSTANT), other[field], one[field])
     is_share = (operation >= _SHARE) & (operation < _SHARE + 3)
-    for family, chosen in ((_COUNT, (operation == _OVER) & ((alike & (other["family"] < _CONSTANT)) | (one["family"] == _CONSTANT))), (_PERCENT, is_share)):
+    for family, chosen in (
+        (
+            _COUNT,
+            (operation == _OVER) & ((alike & (other["family"] < _CONSTANT)) | (one["family"] == _CONSTANT)),
+        ),
+        (_PERCENT, is_share),
+    ):
         new["family"][chosen], new["dimension"][chosen], new["size"][chosen] = family, family, 1
     new["family"][(one["family"] == _POINT) & (other["family"] == _POINT)] = _DURATION
-    new["left"], new["right"], new["operation"], new["used"] = left, right, operation, one["used"] | other["used"]
+    new["left"], new["right"], new["operation"], new["used"] = (
+        left,
+        right,
+        operation,
+        one["used"] | other["used"],
+    )
     return new
 
 
@@ -140,14 +172,22 @@ def _distinct(known: Terms, new: Terms) -> Terms:
 
 @cache
 def _type_pieces() -> list[Features]:
-    return [{step: 1, f"{one} {step} {other}": 1} for step, one, other in product(_OPERATIONS, FAMILIES, FAMILIES)]
+    return [
+        {step: 1, f"{one} {step} {other}": 1} for step, one, other in product(OPERATIONS, FAMILIES, FAMILIES)
+    ]
 
 
 @cache
 def _shape_pieces() -> list[Features]:
     return [
-        {f"{step}, {form}": 1, f"{step}, {relation}": 1, f"{step}, reusing": reuses, "reusing": reuses, f"{step}, larger first": larger}
-        for step, form, relation, reuses, larger in product(_OPERATIONS, _FORMS, RELATIONS, (0, 1), (0, 1))
+        {
+            f"{step}, {form}": 1,
+            f"{step}, {relation}": 1,
+            f"{step}, reusing": reuses,
+            "reusing": reuses,
+            f"{step}, larger first": larger,
+        }
+        for step, form, relation, reuses, larger in product(OPERATIONS, _FORMS, RELATIONS, (0, 1), (0, 1))
     ]
 
 
@@ -156,7 +196,7 @@ def _aim_pieces(wanted: str, cues: tuple[str, ...]) -> list[Features]:
     return [
         {f"{step} for {wanted}": 1, f"{one} {step} for {wanted}": 1}
         | {f"{step} with {cue}": 1 for cue in cues}
-        for step, one in product(_OPERATIONS, FAMILIES)
+        for step, one in product(OPERATIONS, FAMILIES)
     ]
 
 
@@ -165,5 +205,7 @@ def _ending_pieces(wanted: str, cues: tuple[str, ...]) -> list[Features]:
     return [
         {f"ends in {step} for {wanted}": 1, f"{family} in {unit} as {wanted}": 1, unit: 1}
         | {f"ends in {step} with {cue}": 1 for cue in cues}
-        for step, family, unit in product(("leaf", *_OPERATIONS), FAMILIES, ("another dimension", "another unit", "the unit"))
+        for step, family, unit in product(
+            ("leaf", *OPERATIONS), FAMILIES, ("another dimension", "another unit", "the unit")
+        )
     ]

@@ -88,9 +88,13 @@ def pose(
     rows: dict[tuple[Hashable, str], list[Operand]] = {}
     said = dict.fromkeys(tokens(request[:300]), "request") | claim.context
 
-    def add(figure: Figure, context: Context, features: Features, lists: Mapping[Hashable, str]) -> Operand | None:
+    def add(
+        figure: Figure, context: Context, features: Features, lists: Mapping[Hashable, str]
+    ) -> Operand | None:
         one = as_operand(figure, year)
-        is_copy = one and (one.value, one.size) == (target.value, target.size) and "worked out" not in features
+        is_copy = (
+            one and (one.value, one.size) == (target.value, target.size) and "worked out" not in features
+        )
         if not one or is_copy:
             return None
         # A tool's bare 9400 is the answer's $9,400.
@@ -102,7 +106,9 @@ def pose(
         shared = [said[token] for token in close & said.keys()]
         features |= {"close words": log1p(sum(scope in CLOSE for scope in shared))}
         features |= {"asked words": log1p(shared.count("request")), "all words": log1p(len(shared))}
-        features |= flags(word=figure.kind == "word", same_noun=figure.noun and figure.noun == claim.figure.noun)
+        features |= flags(
+            word=figure.kind == "word", same_noun=figure.noun and figure.noun == claim.figure.noun
+        )
         one.features |= {name: max(value, one.features.get(name, 0)) for name, value in features.items()}
         for key, name in lists.items():
             rows.setdefault(((key, figure.dimension), name), []).append(one)
@@ -112,9 +118,19 @@ def pose(
     for rank, other in enumerate(order):
         if other is claim:
             continue
-        lists: dict[Hashable, str] = {other.sentence.start: "own sentence" if other.sentence is claim.sentence else "sentence"}
-        lists |= {(other.header, other.column): "own column" if other.column == claim.column else "column"} if other.header else {}
-        is_last = not any(one.sentence is other.sentence and one.figure.dimension == other.figure.dimension for one in order[rank + 1 :] if one is not claim)
+        lists: dict[Hashable, str] = {
+            other.sentence.start: "own sentence" if other.sentence is claim.sentence else "sentence"
+        }
+        lists |= (
+            {(other.header, other.column): "own column" if other.column == claim.column else "column"}
+            if other.header
+            else {}
+        )
+        is_last = not any(
+            one.sentence is other.sentence and one.figure.dimension == other.figure.dimension
+            for one in order[rank + 1 :]
+            if one is not claim
+        )
         if is_last and other.sentence.block.nested and other.sentence is not claim.sentence:
             lists["list"] = "list"
         features = _position(claim, other, rank - order.index(claim)) | {stated[other]: 1}
@@ -132,9 +148,19 @@ def pose(
                 one.ranks.add((page, page.rank(figure)))
         for start, end in pairwise(page.figures[:200]):
             if start.kind == end.kind == "time" and page.index(start.start) == page.index(end.start):
-                span = replace(end, kind="number", values=((end.values[0] - start.values[0]) % _MINUTES,), digits="")
-                add(span, page.context(end), {origin: 1, "span": 1, "worked out": 1}, {(page, "spans"): "list of spans"})
-    operands = sorted(found.values(), key=lambda one: (not one.claims, "request" not in one.features, -one.features["all words"]))
+                span = replace(
+                    end, kind="number", values=((end.values[0] - start.values[0]) % _MINUTES,), digits=""
+                )
+                add(
+                    span,
+                    page.context(end),
+                    {origin: 1, "span": 1, "worked out": 1},
+                    {(page, "spans"): "list of spans"},
+                )
+    operands = sorted(
+        found.values(),
+        key=lambda one: (not one.claims, "request" not in one.features, -one.features["all words"]),
+    )
     return _problem(claim, target, operands[:_MOST_OPERANDS], rows, request)
 
 
@@ -153,7 +179,11 @@ def _position(claim: Claim, other: Claim, distance: int) -> Features:
 
 
 def _problem(
-    claim: Claim, target: Operand, operands: list[Operand], rows: Mapping[tuple[Hashable, str], list[Operand]], request: str
+    claim: Claim,
+    target: Operand,
+    operands: list[Operand],
+    rows: Mapping[tuple[Hashable, str], list[Operand]],
+    request: str,
 ) -> Problem:
     dimensions = {"": 0, "%": 1}
     at = {id(one): index for index, one in enumerate(operands)}
@@ -162,36 +192,87 @@ def _problem(
     def leaf(one: Operand, value: float, members: Sequence[int], features: Features) -> None:
         dimension = dimensions.setdefault(one.dimension, len(dimensions))
         used, anchor = sum({1 << member for member in members}), members[0] if members else len(operands)
-        leaves.append((value, one.size, 0, FAMILIES.index(one.family), dimension, used, anchor, -1, -1, -1, (len(pieces), -1, -1)))
+        leaves.append(
+            (
+                value,
+                one.size,
+                0,
+                FAMILIES.index(one.family),
+                dimension,
+                used,
+                anchor,
+                -1,
+                -1,
+                -1,
+                (len(pieces), -1, -1),
+            )
+        )
         pieces.append(features)
 
     for index, one in enumerate(operands):
         role = "alike" if one.dimension == target.dimension else "unlike"
-        features = one.features | flags(unstated=not one.claims, one=one.value == 1) | {"operand": 1, f"{one.family} for {target.family}": 1}
-        leaf(one, one.value, [index], features | {f"{role} {name}": value for name, value in features.items()})
+        features = (
+            one.features
+            | flags(unstated=not one.claims, one=one.value == 1)
+            | {"operand": 1, f"{one.family} for {target.family}": 1}
+        )
+        leaf(
+            one, one.value, [index], features | {f"{role} {name}": value for name, value in features.items()}
+        )
     for (_, name), row in rows.items():
         for run, is_whole in _runs([one for one in row if id(one) in at and one.family != "point"]):
             total = sum(one.value * one.size for one in run) / run[0].size
             role = "alike" if run[0].dimension == target.dimension else "unlike"
-            names = ["sum", f"{role} sum", f"sum of {'a whole' if is_whole else 'part of a'} {name}", *(f"sum with {cue}" for cue in claim.cues)]
+            names = [
+                "sum",
+                f"{role} sum",
+                f"sum of {'a whole' if is_whole else 'part of a'} {name}",
+                *(f"sum with {cue}" for cue in claim.cues),
+            ]
             members = [at[id(one)] for one in run]
-            fit = {"sum's words": min(one.features["all words"] for one in run), "sum stated": all(one.claims for one in run)}
+            fit = {
+                "sum's words": min(one.features["all words"] for one in run),
+                "sum stated": all(one.claims for one in run),
+            }
             leaf(run[0], total, members, dict.fromkeys(names, 1.0) | fit)
             if is_whole:
-                leaf(run[0], total / len(run), members, dict.fromkeys([*names, "mean", *(f"mean with {cue}" for cue in claim.cues)], 1))
-    periods = {f"asked {cue}" for cue in cues(request[:300], request[-300:], request[:300], "")} 
+                leaf(
+                    run[0],
+                    total / len(run),
+                    members,
+                    dict.fromkeys([*names, "mean", *(f"mean with {cue}" for cue in claim.cues)], 1),
+                )
+    periods = {f"asked {cue}" for cue in cues(request[:300], request[-300:], request[:300], "")}
     for constant in _CONSTANTS:
-        names = ["constant", *(f"{constant:g} {tail}" for tail in ["", f"for {target.family}", *claim.cues, *periods])]
+        names = [
+            "constant",
+            *(f"{constant:g} {tail}" for tail in ["", f"for {target.family}", *claim.cues, *periods]),
+        ]
         leaf(Operand(constant, 1, "constant", ""), constant, [], dict.fromkeys(names, 1))
     relations = np.zeros((len(operands) + 1,) * 2, dtype=int)
     for (first, one), (second, other) in combinations(enumerate(operands), 2):
         is_beside = any((text, rank + step) in other.ranks for text, rank in one.ranks for step in (-1, 1))
         together = not one.passages.isdisjoint(other.passages)
-        relation = 3 if one.words & other.words and not (together and is_beside) else together + (together and is_beside)
+        relation = (
+            3
+            if one.words & other.words and not (together and is_beside)
+            else together + (together and is_beside)
+        )
         relations[first, second] = relations[second, first] = relation
     unreached = {"unreached": 1.0, f"unreached {target.family}": 1}
     dimension = dimensions.setdefault(target.dimension, len(dimensions))
-    return Problem(operands, np.array(leaves, dtype=TERM), pieces, relations, unreached, target.value, target.family, dimension, target.size, tuple(sorted(claim.cues)))
+    return Problem(
+        operands,
+        np.array(leaves, dtype=TERM),
+        pieces,
+        relations,
+        unreached,
+        target.value,
+        target.family,
+        dimension,
+        target.size,
+        tuple(sorted(claim.cues)),
+    )
 
 
 def _runs(row: Sequence[Operand]) -> Iterator[tuple[Sequence[Operand], bool]]:

@@ -50,18 +50,26 @@ class Copying:
             "best rival": max((chance for _, chance in rivals), default=0),
             "free rivals": sum(chance for _, chance in free),
             "slipped rivals": sum(chance for place, chance in free if near.intersection(place.figure.values)),
-            "close rivals": sum(chance for place, chance in free if _is_close(figure.values, place.figure.values)),
+            "close rivals": sum(
+                chance for place, chance in free if _is_close(figure.values, place.figure.values)
+            ),
             "implied rivals": sum(chance for place, chance in free if place.key in implied),
         }
-        is_exact = any(set(place.figure.values) & set(figure.values) for place in self.places[: self.agreeing])
-        return _scaled(masses) | flags(
-            stands=self.agreeing,
-            stands_rounded=self.agreeing and figure.values and not is_exact,
-            stands_as_another_family=self.agreeing and self.best.figure.family != figure.family,
-            stands_precisely=is_exact and len(_digits(figure.values[0])) > 2,
-            stands_taken=self.agreeing and self.best.key in taken,
-            foreign=any(place.page.is_foreign(self.claim) for place in self.places[:1]),
-        ) | {"rivals": log1p(len(rivals)) / 3}
+        is_exact = any(
+            set(place.figure.values) & set(figure.values) for place in self.places[: self.agreeing]
+        )
+        return (
+            _scaled(masses)
+            | flags(
+                stands=self.agreeing,
+                stands_rounded=self.agreeing and figure.values and not is_exact,
+                stands_as_another_family=self.agreeing and self.best.figure.family != figure.family,
+                stands_precisely=is_exact and len(_digits(figure.values[0])) > 2,
+                stands_taken=self.agreeing and self.best.key in taken,
+                foreign=any(place.page.is_foreign(self.claim) for place in self.places[:1]),
+            )
+            | {"rivals": log1p(len(rivals)) / 3}
+        )
 
 
 @dataclass
@@ -80,8 +88,14 @@ class Derivation:
             return (np.abs(values - self.problem.value) <= (0.6 if figure.days[0].day else 15)).astype(float)
         found = np.zeros(len(values))
         for value, (low, high) in zip(figure.values, self.claim.ranges(), strict=True):
-            found[(value - 1 < values) & (values < value) & (figure.family in ("count", "duration") and not value % 1)] = _ROUNDED_UP
-            found[(low <= values) & (values <= high)] = _ROUNDED if self.claim.is_rounded else _SILENTLY_ROUNDED
+            found[
+                (value - 1 < values)
+                & (values < value)
+                & (figure.family in ("count", "duration") and not value % 1)
+            ] = _ROUNDED_UP
+            found[(low <= values) & (values <= high)] = (
+                _ROUNDED if self.claim.is_rounded else _SILENTLY_ROUNDED
+            )
         for value in figure.values:
             found[np.isclose(values, value, rtol=1e-9)] = 1
         return found

@@ -1,0 +1,171 @@
+"""Fits the weights with which the evidence check judges figures, and writes them to its `weights.json`.
+
+The cases are cut in two. Each half fits the scores of copies and of derivations, and describes the other half's
+figures with them, so that the verdict is fitted to scores as they come out on unseen text.
+"""
+
+import json
+import os
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass, replace
+from os.path import commonprefix
+from pathlib import Path
+
+import click
+import numpy as np
+
+from agents.evidence.figure_check import FigureCheck
+from agents.evidence.ledger import Evidence
+from agents.evidence.scoring.model import WEIGHTS, Features, Floats, Model, Network, softmax
+from agents.evidence.text.markdown import parse
+from agents.evidence.text.references import references
+from agents.evidence.text.sentences import sentences
+from agents.evidence.urls import url_key
+from agents.seam import Run, Source
+from benchmarks.evidence.cases import ANSWERS, PUBLIC_SETS, Case, load, twin
+from benchmarks.evidence.derivations import START, fit_derivations
+from benchmarks.evidence.networks import averaged, fit_network
+
+FIGURE_FAULTS = ("figure", "arithmetic", "misplaced", "untyped")
+FOLDS = 5
+UNFITTED = Network({}, np.zeros((0, 1)), np.zeros(0))
+
+
+@dataclass
+class Example:
+    """All figures of a right answer, or those that a fault has changed."""
+
+    case: Case
+    fault: dict[str, str] | None
+    figures: list[Features]
+    """Those that have to be weighed."""
+    fails_anyway: bool
+    texts: list[str]
+
+
+def check_of(case: Case, text: str, model: Model) -> FigureCheck:
+    pages = [Source(url_key(one["url"]), one["url"], one["title"], one["text"], 0) for one in case["pages"]]
+    given = [*case["thread"], case["question"], *(result["text"] for result in case["tool_results"])]
+    runs = [Run("turn", "job", seconds=1, **run) for run in case["runs"]]
+    done = [action["text"] for action in case["actions"]]
+    evidence = Evidence({page.key: [page] for page in pages}, given, runs, case["question"], done)
+    document = parse(text, set(evidence.sources))
+    code = [listing.code for listing in document.listings]
+    return FigureCheck(sentences(document, references(document)), evidence, (), code, model)
+
+
+def fit_copies(cases: Sequence[Case]) -> Network:
+    """In a right answer, a figure comes from a place that has its value or, if there is none, is no copy."""
+    model = Model(UNFITTED, {}, UNFITTED)
+    found = [each for case in cases for each in check_of(case, case["answer"], model).copying.values()]
+
+    def slope(index: int, scores: Floats) -> Floats:
+        chances, agreeing = softmax(scores), found[index].agreeing
+        fits = np.arange(len(scores)) < agreeing
+        support = chances * np.append(fits[:-1], 0.02 if agreeing else 1) + 1e-30
+        slopes: Floats = support / support.sum() - chances
+        return slopes
+
+    return fit_network([each.pieces for each in found], slope, hidden=16, epochs=12, decay=5e-4)
+
+
+def fit_scores(cases: Sequence[Case]) -> Model:
+    """What a derivation may build on depends on the weights, so the problems are posed twice."""
+    model = Model(fit_copies(cases), START, UNFITTED)
+    for chosen, epochs in ((cases[::3], 1), (cases, 2)):
+        checks = (check_of(case, case["answer"], model) for case in chosen)
+        found = [each for check in checks for each in check.derivations.values()]
+        found = [each for each in found if not each.claim.is_estimate]
+        model = replace(model, derivations=fit_derivations(found, model.derivations, epochs=epochs))
+    return model
+
+
+def examples(case: Case, model: Model) -> Iterator[Example]:
+    answer = case["answer"]
+    for fault in [None, *(fault for fault in case["faults"] if fault["type"] in FIGURE_FAULTS)]:
+        text = twin(case, fault) if fault else answer
+        check = check_of(case, text, model)
+        claims = [claim for claim in check.claims if not claim.sentence.marked]
+        if fault:
+            start, end = (
+                len(commonprefix([answer, text])),
+                len(text) - len(commonprefix([answer[::-1], text[::-1]])),
+            )
+            start, end = sorted([start, end])
+            claims = [
+                one for one in claims if one.position <= end and one.sentence.start + one.figure.end >= start
+            ]
+        settled = [check.settled(claim) for claim in claims]
+        open_ = [claim for claim, fails in zip(claims, settled, strict=True) if fails is None]
+        yield Example(
+            case, fault, [*map(check.features, open_)], any(settled), [claim.text for claim in open_]
+        )
+
+
+def fit_half(own: Sequence[Case], other: Sequence[Case]) -> tuple[Model, list[Example]]:
+    model = fit_scores(own)
+    return model, [example for case in other for example in examples(case, model)]
+
+
+def fit_verdict(found: Sequence[Example], seeds: int = 3) -> Network:
+    """A text is wrong if any one of its figures is."""
+    found = [each for each in found if each.figures and not each.fails_anyway]
+
+    def slope(index: int, scores: Floats) -> Floats:
+        wrong: Floats = 1 / (1 + np.exp(-scores.clip(-30, 30)))
+        if not found[index].fault:
+            return -wrong
+        all_right = np.prod(1 - wrong)
+        return wrong * float(all_right / (1 - all_right + 1e-12))
+
+    groups = [each.figures for each in found]
+    fits = (fit_network(groups, slope, hidden=16, epochs=20, decay=1e-3, seed=seed) for seed in range(seeds))
+    return averaged([*fits])
+
+
+def unseen_scores(found: Sequence[Example]) -> Floats:
+    """Score each text's worst figure with a verdict that was fitted without its case."""
+    ids = list(dict.fromkeys(each.case["id"] for each in found))
+    folds = {name: index % FOLDS for index, name in enumerate(ids)}
+    networks = [
+        fit_verdict([each for each in found if folds[each.case["id"]] != fold], 1) for fold in range(FOLDS)
+    ]
+    scores = [networks[folds[each.case["id"]]].scores(each.figures).max(initial=-99) for each in found]
+    return np.where([each.fails_anyway for each in found], 99, scores)
+
+
+def write(models: Sequence[Model], verdict: Network) -> None:
+    """Store the mean of the halves' scores, with one feature on each line."""
+    names = sorted({name for model in models for name in model.derivations})
+    means = {name: float(np.mean([model.derivations.get(name, 0) for model in models])) for name in names}
+    stored: dict[str, object] = {
+        "derivations": {name: round(mean, 2) for name, mean in means.items() if abs(mean) >= 0.03}
+    }
+    for key, network in (("copies", averaged([model.copies for model in models])), ("verdict", verdict)):
+        inner = dict(zip(network.rows, (network.inner.round(3) + 0).tolist(), strict=True))
+        stored[key] = [inner, network.outer.round(3).tolist()]
+    WEIGHTS.write_text(json.dumps(stored, separators=(",", ":")).replace(',"', ',\n"') + "\n", "utf-8")
+
+
+@click.command(help=__doc__ or "")
+@click.argument("public", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.option("--alarms", default=0.03, show_default=True, help="The share of right answers that may fail.")
+def main(public: Path, alarms: float) -> None:
+    """PUBLIC is the folder of the three public sets, of which only the odd lines are read."""
+    answers = load(ANSWERS["natural"])
+    cases = answers + [case for name in PUBLIC_SETS for case in load(public / f"{name}.jsonl")[::2]]
+    halves = [cases[::2], cases[1::2]]
+    with ProcessPoolExecutor(2) as pool:
+        models, described = zip(*pool.map(fit_half, halves, halves[::-1]), strict=True)
+    found = [example for half in described for example in half]
+    is_right = [not each.fault and "kind" in each.case for each in found]
+    threshold = float(np.quantile(unseen_scores(found)[is_right], 1 - alarms))
+    verdict = fit_verdict(found)
+    verdict.inner[verdict.rows["always"], 0] -= threshold
+    write(models, verdict)
+    click.echo(f"Fitted to {len(cases)} cases. Wrote {os.path.relpath(WEIGHTS)}.")
+
+
+if __name__ == "__main__":
+    main()
