@@ -6,23 +6,28 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cached_property
-from itertools import groupby, product
+from itertools import groupby
+from math import log, log1p
 
 from agents.evidence.ledger import Evidence
 from agents.evidence.lookup import arithmetic, locales
 from agents.evidence.lookup.claims import Claim, claims
 from agents.evidence.lookup.figures import figures
 from agents.evidence.lookup.pages import Page
-from agents.evidence.scoring import copies, operands, verdict
+from agents.evidence.scoring import copies, verdict
 from agents.evidence.scoring.copies import Place
 from agents.evidence.scoring.derivations import search
 from agents.evidence.scoring.model import Features, Model, fitted, flags, softmax
-from agents.evidence.scoring.verdict import Copying, Derivation
+from agents.evidence.scoring.verdict import Copying
+from agents.evidence.scoring.results import Derivation
+from agents.evidence.scoring.leaves import pose
+from agents.evidence.scoring.operands import Operands, as_operand
 from agents.evidence.text.sentences import Sentence
 
-_SURE_RESULT = 2
-_SURE_COPY = 0.15
-"""A figure that is this likely to be a copy is not worked out."""
+_LIKELY_COPY, _SURE_COPY = 0.15, 0.4
+"""A figure that is this likely to be a copy uses up its place, and one that is this sure is not worked out."""
+_TRUSTED_ODDS = (10, 3, 3, 1.5)
+"""In each round, the odds from which a result may be built on."""
 _MOST_SEARCHES, _MOST_PAGES, _REACH = 60, 10, 30
 """How many figures are worked out, how many pages bear on one, and how many figures to each side of it."""
 
@@ -93,11 +98,25 @@ class FigureCheck:
 
     def features(self, claim: Claim) -> Features:
         others = [self.copying[other] for other in self._around(claim)]
-        taken = {other.best.key for other in others if other.chance > _SURE_COPY}
+        taken = {other.best.key for other in others if other.chance > _LIKELY_COPY}
         derivation = self.derivations.get(claim)
+        used = {place for one in derivation.operands for place in one.places} if derivation else set()
         beside = [other for other in self.stated[claim.sentence.start] if other is not claim]
-        found = verdict.describe(claim) | self.copying[claim].features(taken, self._implied)
+        found = verdict.describe(claim) | self.copying[claim].features(taken, self._implied, used)
         found |= derivation.features() if derivation else {}
+        twins = [other for other in others if other.claim.figure.values == claim.figure.values != ()]
+        found |= flags(
+            repeats_a_result=any(self._follows(other.claim) for other in twins),
+            repeats_a_copy=any(other.chance > _LIKELY_COPY for other in twins),
+            builds_on_doubt=derivation and any(one.is_open and not any(map(self._follows, one.claims)) for one in derivation.operands),
+        )
+        loose = [other for other in others if other.chance < _LIKELY_COPY and not self._follows(other.claim)]
+        found["others unexplained"] = log1p(len(loose))
+        found["figures"] = log1p(len(others)) / 3
+        if derivation:
+            luck, copying = derivation.problem.target.by_luck, self.copying[claim]
+            found["odds in all"] = log((copying.chance + copying.chances[-1] * (derivation.chance + derivation.chances[-1] * luck)) / luck + 1e-4) / 4
+            found["odds with any operand"] = log(derivation.given(self.claims).odds + 1e-3) / 4
         found["share copied"] = sum(other.chance for other in others) / (len(others) + 1)
         return (
             found
@@ -182,45 +201,45 @@ class FigureCheck:
 
     @cached_property
     def derivations(self) -> dict[Claim, Derivation]:
-        """Build on what is backed, round by round. The last also builds on open figures that stand earlier."""
-        backed = {
-            claim: "copied" if self.copying[claim].chance > _SURE_COPY else "stands"
-            for claim in self.claims
-            if self.places[claim]
-        }
-        backed |= dict.fromkeys(self.shown, "worked out")
-        wanted = [one for one in self.claims if backed.get(one, "stands") == "stands"]
-        wanted = [
-            one
-            for one in wanted
-            if one.figure.kind != "word" or one.figure.dimension or "multiple" in one.cues
-        ]
-        derivations, tried = {}, {}
-        for is_last, claim in product((False, False, True), wanted[:_MOST_SEARCHES]):
-            stated = {
-                other: backed.get(other, "open")
-                for other in self._around(claim)
-                if other in backed or _is_premise(other) or (is_last and other.position < claim.position)
-            }
-            if backed.get(claim) == "worked out" or tried.get(claim) == stated.keys():
-                continue
-            tried[claim] = stated.keys()
-            if problem := operands.pose(
-                claim, stated, self._origins(claim), self.evidence.request, self._year
-            ):
-                found = derivations[claim] = Derivation(
-                    claim, problem, search(problem, self.model.derivations)
-                )
-                if found.chance > min(0.3, _SURE_RESULT * found.by_luck):
-                    backed[claim] = "worked out"
-        return derivations
+        """A result may build on those that already follow. What is then left may also build on any earlier one."""
+        wanted = [claim for claim in self.claims if self._may_be_result(claim)][:_MOST_SEARCHES]
+        found = {claim: derivation for claim in wanted if (derivation := self._search(claim))}
+        trusted = set(self.shown)
+        for odds in _TRUSTED_ODDS:
+            for claim in [claim for claim in found if claim not in trusted]:
+                found[claim] = found[claim].given(trusted)
+                if found[claim].odds > odds:
+                    trusted.add(claim)
+        for claim in [claim for claim in found if claim not in trusted]:
+            found[claim] = found[claim].given({*trusted, *self.claims[: self.claims.index(claim)]})
+        return found
+
+    def _may_be_result(self, claim: Claim) -> bool:
+        is_amount = claim.figure.kind != "word" or claim.figure.dimension or "multiple" in claim.cues
+        return bool(is_amount) and claim not in self.shown and self.copying[claim].chance < _SURE_COPY
+
+    def _search(self, claim: Claim) -> Derivation | None:
+        if not (target := as_operand(claim.figure, self._year)):
+            return None
+        operands = Operands(claim, target, self.evidence.request, self._year)
+        operands.add_answer({other: self._standing(other) for other in self._around(claim)})
+        for page, origin in self._origins(claim).items():
+            operands.add_page(page, origin)
+        offered = operands.chosen()
+        problem = pose(operands, offered, self.evidence.request)
+        return Derivation(problem, offered, search(problem, self.model.derivations))
+
+    def _standing(self, claim: Claim) -> str:
+        if self.places[claim]:
+            return "copied" if self.copying[claim].chance > _LIKELY_COPY else "stands"
+        return "chosen" if _is_premise(claim) else "open"
 
     def _follows(self, claim: Claim) -> bool:
-        return claim in self.derivations and self.derivations[claim].chance > self.derivations[claim].by_luck
+        return claim in self.shown or (claim in self.derivations and self.derivations[claim].odds > 1)
 
     @cached_property
     def _sure(self) -> list[Derivation]:
-        return [each for claim, each in self.derivations.items() if self._follows(claim)]
+        return [each for each in self.derivations.values() if each.odds > 1]
 
     @cached_property
     def _implied(self) -> set[tuple[Page, int]]:

@@ -1,47 +1,53 @@
 """Fits the weights of the search for a figure's arithmetic. Which derivation the author meant is not labelled."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
+from itertools import count
 from random import Random
 
 import numpy as np
 
-from agents.evidence.scoring.derivations import OPERATIONS, search
-from agents.evidence.scoring.model import Features
-from agents.evidence.scoring.verdict import Derivation
+from agents.evidence.scoring.derivations import search
+from agents.evidence.scoring.model import Floats, Linear
+from agents.evidence.scoring.results import Derivation
+from agents.evidence.scoring.steps import Operation
 
-START: Features = dict.fromkeys(OPERATIONS, -2.0) | {"unstated": -1, "constant": -1, "sum": -2}
-"""The weights before the fit: short derivations from the answer's own figures come first."""
+MOST_FEATURES = 20_000
+RATE, DECAY = 0.25, 0.003
 
 
-def fit_derivations(
-    examples: Sequence[Derivation], start: Features, *, epochs: int, rate: float = 0.25, decay: float = 0.003
-) -> Features:
-    """Run AdaGrad on the probability of the figures that right answers hold."""
-    weights, squares = defaultdict(float, start), defaultdict[str, float](lambda: 0.5)
+def unfitted() -> Linear:
+    """Return weights that take on each new feature. Short derivations from the answer's own figures come first."""
+    weights = Linear(defaultdict(count().__next__), np.zeros(MOST_FEATURES))
+    for name in [*(each.name.lower() for each in Operation), "unstated", "constant", "sum", "sum of products"]:
+        weights.values[weights.rows[name]] = -2
+    return weights
+
+
+def fit_derivations(examples: Sequence[Derivation], weights: Linear, squares: Floats, epochs: int) -> None:
+    """Run AdaGrad on the probability of the figures that right answers hold. `squares` is its memory."""
     for epoch in range(epochs):
         for each in Random(epoch).sample(examples, len(examples)):
-            found = Derivation(each.claim, each.problem, search(each.problem, weights))
-            for name, slope in _slopes(found).items():
-                squares[name] += slope**2
-                weights[name] += rate * (slope - decay * weights[name]) / squares[name] ** 0.5
-    return dict(weights)
+            slopes = _slopes(Derivation(each.problem, each.offered, search(each.problem, weights, each.barred)))
+            squares += slopes**2
+            weights.values += RATE * (slopes - DECAY * weights.values * (np.abs(slopes) > 1e-3)) / np.sqrt(squares)
 
 
-def _slopes(found: Derivation) -> Counter[str]:
+def _slopes(found: Derivation) -> Floats:
     """Return how much more each feature is used on the ways to the figure than on all ways."""
-    results, terms = found.results, found.results.terms
-    support = np.append(found.support, results.chances[-1] * found.by_luck)
-    gains = support / support.sum() - results.chances
-    uses = np.bincount(np.append(results.endings, len(results.pieces) - 1), gains)
-    gains, reached = gains[:-1], np.arange(len(terms))
-    while len(reached):  # Each term hands its gain down to its two parts.
+    results, terms, tables = found.results, found.results.terms, found.results.tables
+    support = np.append(found.support, found.chances[-1] * found.problem.target.by_luck)
+    gains = support / support.sum() - found.chances
+    uses = np.zeros(len(tables.scores))
+    uses[tables.unreached], gains = gains[-1], gains[:-1]
+    for pieces in results.endings:
+        np.add.at(uses, pieces, gains)
+    while len(reached := np.flatnonzero(gains)):  # Each term hands its gain down to its two parts.
         for pieces in terms["pieces"][reached].T:
             np.add.at(uses, pieces[pieces >= 0], gains[reached][pieces >= 0])
         steps = reached[terms["left"][reached] >= 0]
         gains = sum(np.bincount(terms[side][steps], gains[steps], len(terms)) for side in ("left", "right"))
-        reached = np.flatnonzero(gains)
-    slopes = Counter[str]()
-    for index in np.flatnonzero(np.abs(uses) > 1e-3):
-        slopes.update({name: uses[index] * value for name, value in results.pieces[index].items()})
+    slopes = np.zeros(MOST_FEATURES)
+    for start, part in zip(tables.starts, tables.parts, strict=False):
+        slopes += np.bincount(part.rows, uses[start + part.items] * part.values, MOST_FEATURES)
     return slopes

@@ -17,14 +17,14 @@ import numpy as np
 
 from agents.evidence.figure_check import FigureCheck
 from agents.evidence.ledger import Evidence
-from agents.evidence.scoring.model import WEIGHTS, Features, Floats, Model, Network, softmax
+from agents.evidence.scoring.model import WEIGHTS, Features, Floats, Linear, Model, Network, softmax
 from agents.evidence.text.markdown import parse
 from agents.evidence.text.references import references
 from agents.evidence.text.sentences import sentences
 from agents.evidence.urls import url_key
 from agents.seam import Run, Source
 from benchmarks.evidence.cases import ANSWERS, PUBLIC_SETS, Case, load, twin
-from benchmarks.evidence.derivations import START, fit_derivations
+from benchmarks.evidence.derivations import MOST_FEATURES, fit_derivations, unfitted
 from benchmarks.evidence.networks import averaged, fit_network
 
 FIGURE_FAULTS = ("figure", "arithmetic", "misplaced", "untyped")
@@ -57,7 +57,7 @@ def check_of(case: Case, text: str, model: Model) -> FigureCheck:
 
 def fit_copies(cases: Sequence[Case]) -> Network:
     """In a right answer, a figure comes from a place that has its value or, if there is none, is no copy."""
-    model = Model(UNFITTED, {}, UNFITTED)
+    model = Model(UNFITTED, unfitted(), UNFITTED)
     found = [each for case in cases for each in check_of(case, case["answer"], model).copying.values()]
 
     def slope(index: int, scores: Floats) -> Floats:
@@ -72,13 +72,17 @@ def fit_copies(cases: Sequence[Case]) -> Network:
 
 def fit_scores(cases: Sequence[Case]) -> Model:
     """What a derivation may build on depends on the weights, so the problems are posed twice."""
-    model = Model(fit_copies(cases), START, UNFITTED)
-    for chosen, epochs in ((cases[::3], 1), (cases, 2)):
+    model, squares = Model(fit_copies(cases), unfitted(), UNFITTED), np.full(MOST_FEATURES, 0.5)
+    for chosen, epochs in ((cases[::3], 1), (cases, 3)):
         checks = (check_of(case, case["answer"], model) for case in chosen)
         found = [each for check in checks for each in check.derivations.values()]
-        found = [each for each in found if not each.claim.is_estimate]
-        model = replace(model, derivations=fit_derivations(found, model.derivations, epochs=epochs))
-    return model
+        found = [each for each in found if not each.problem.target.claim.is_estimate]
+        fit_derivations(found, model.derivations, squares, epochs)
+    return replace(model, derivations=Linear.of(named(model.derivations)))
+
+
+def named(weights: Linear) -> Features:
+    return {name: float(weights.values[row]) for name, row in weights.rows.items()}
 
 
 def examples(case: Case, model: Model) -> Iterator[Example]:
@@ -137,8 +141,9 @@ def unseen_scores(found: Sequence[Example]) -> Floats:
 
 def write(models: Sequence[Model], verdict: Network) -> None:
     """Store the mean of the halves' scores, with one feature on each line."""
-    names = sorted({name for model in models for name in model.derivations})
-    means = {name: float(np.mean([model.derivations.get(name, 0) for model in models])) for name in names}
+    halves = [named(model.derivations) for model in models]
+    names = sorted({name for half in halves for name in half})
+    means = {name: float(np.mean([half.get(name, 0) for half in halves])) for name in names}
     stored: dict[str, object] = {
         "derivations": {name: round(mean, 2) for name, mean in means.items() if abs(mean) >= 0.03}
     }

@@ -20,7 +20,7 @@ _DATE = rf"""(?<![\p{{Latin}}\d]|\d[.,:])(?=\d|[\p{{L}}\p{{M}}.]++\ (?:\p{{L}}{{
     | (?:{_YEAR}\ ?[年년]\ ?)?(?P<month>{_MONTH})\ ?[月월](?:\ ?(?P<day>{_DAY})\ ?[日일号])?
     | (?P<either>{_DAY})(?P<mark>[-/.])(?P<either>{_DAY})(?P=mark)(?:{_YEAR}|(?<=/)(?P<yy>\d\d)\b)
     | (?P<month>{_MONTH})/{_YEAR}
-    | (?P<day>{_DAY})\.(?P<month>{_MONTH})\.(?=[*),:]|(?<=\d\d\.)(?!\d)|\ (?-i:\p{{Ll}}))
+    | (?<!\p{{Sc}})(?P<day>{_DAY})\.(?P<month>{_MONTH})\.(?=[*),:]|(?<=\d\d\.)(?!\d)|\ (?-i:\p{{Ll}}))
     | (?:{_DAYS}\.?[\ -](?:\L<joiners>\ )?)?(?P<name>\L<short>){_THEN_YEAR}
     | {_DAYS}\.?[\ -](?:\L<joiners>\ )?(?P<name>\L<names>)\b(?!\ {_DAY}(?![:.]\d))
     | (?P<name>\L<names>)\.?\ (?:the\ )?{_DAYS}(?![\p{{Latin}}%]|[.,:]\d{{1,3}}\b)(?:{_THEN_YEAR})?

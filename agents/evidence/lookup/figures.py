@@ -68,7 +68,7 @@ class Figure:
     @property
     def dimension(self) -> str:
         """What it can be added to or compared with: a currency, "%", "length" and so on, or "" for a count."""
-        if self.kind == "year" and self.values[0] >= 1900:  # "1200 passed" holds no year.
+        if self.kind == "year" and 1900 <= self.values[0] <= 2100:  # "1200 passed" holds no year.
             return "year"
         return self.unit or (self.measure[0] if self.measure else "")
 
@@ -198,6 +198,8 @@ def _joined(first: Figure, second: Figure, text: str) -> list[Figure]:
     if first.kind == "year" and len(second.digits) == 2 and gap in ("–", "-", "/") and not second.unit:
         return [first, replace(second, kind="year", values=(low + (high - low) % 100,), precision=0)]
     if not (first.kind == second.kind == "number" and _RANGE.fullmatch(gap)):
+        return [first, second]
+    if first.unit and second.noun:  # "$900 and 74 days" is no range.
         return [first, second]
     if not first.unit or len(gap) < 4:
         second = replace(second, unit=second.unit or first.unit)

@@ -1,10 +1,13 @@
 """The fitted weights, and the scores that they give to named features."""
 
 import json
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
+from math import log
 from pathlib import Path
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -35,10 +38,41 @@ class Network:
         return values[:, :-1]
 
 
+class Sparse(NamedTuple):
+    """The features of some items: each entry has an item's number, a weight's row and a value."""
+
+    items: NDArray[np.int64]
+    rows: NDArray[np.int64]
+    values: Floats
+    size: int
+
+
+@dataclass(eq=False)
+class Linear:
+    """A weighted sum, for many items that each have few of the features."""
+
+    rows: defaultdict[str, int]
+    """A feature with no weight of its own gets the row that the dictionary makes for it."""
+    values: Floats
+
+    def encode(self, items: Sequence[Features]) -> Sparse:
+        numbers = np.repeat(np.arange(len(items)), [len(item) for item in items])
+        rows = np.array([self.rows[name] for item in items for name in item], dtype=int)
+        return Sparse(numbers, rows, np.array([value for item in items for value in item.values()]), len(items))
+
+    def scores(self, items: Sparse) -> Floats:
+        return np.bincount(items.items, self.values[items.rows] * items.values, items.size).astype(float)
+
+    @classmethod
+    def of(cls, weights: Features) -> Self:
+        rows = defaultdict(int, {name: row for row, name in enumerate(weights, 1)})
+        return cls(rows, np.array([0, *weights.values()], dtype=float))
+
+
 @dataclass
 class Model:
     copies: Network
-    derivations: Features
+    derivations: Linear
     verdict: Network
 
 
@@ -49,12 +83,17 @@ def fitted() -> Model:
         Network({name: row for row, name in enumerate(inner)}, np.array([*inner.values()]), np.array(outer))
         for inner, outer in (stored["copies"], stored["verdict"])
     )
-    return Model(copies, stored["derivations"], verdict)
+    return Model(copies, Linear.of(stored["derivations"]), verdict)
 
 
 def softmax(scores: Floats) -> Floats:
     odds: Floats = np.exp(scores - scores.max())
     return odds / odds.sum()
+
+
+def scaled(masses: Features) -> Features:
+    """Give each probability as it is, and on a logarithmic scale from 0 for next to nothing to 1."""
+    return masses | {f"log {name}": max(0, 1 + log(mass + 1e-9) / 12) for name, mass in masses.items()}
 
 
 def flags(**facts: object) -> Features:
