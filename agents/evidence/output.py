@@ -28,7 +28,7 @@ _GIVES = re.compile(
     r"|→|->|=>|結果[はが]|出力は|(?:结果|输出|返回|得到)[是为]?|[变转][成为])[\s*_:：]*$"
 )
 _GIVES_AFTER = re.compile(r" ?(?:[にと]な[りる]|[がをと](?:返|出力|表示|得))")
-_USED = re.compile(
+USED = re.compile(
     r"(?i)\b(?:ran|used|calculated|computed|ausgeführt|berechnet|exécuté|lancé|calculé)\b|実行し|运行了"
 )
 _OLD_CODE = re.compile(
@@ -84,7 +84,7 @@ class _InlineCheck:
         if self._is_wrong_result(span):
             return UNPRINTED
         is_command = (
-            _USED.search(span.before) and span.code.count(" ") > 1 and not _holds(self.inputs, span.code)
+            USED.search(span.before) and span.code.count(" ") > 1 and not _holds(self.inputs, span.code)
         )
         return (
             "this is not the code that ran"
@@ -107,7 +107,7 @@ class _InlineCheck:
         if not _holds(f"{self.inputs}\n{self.printed}", span.previous):
             return False
         if not gives:
-            return bool(re.search(r"\d", code)) and _miscopies(code, self.results, self.shown, 0.75)
+            return _miscopies(code, self.results, self.shown, 0.75)
         alike = [piece for piece in _pieces(self.results, code) if _shape(piece) == _shape(code)]
         return _miscopies(code, self.results, self.shown, 0.5) or not all(
             _holds(self.shown, one) for one in alike[:_MOST_SPANS]
@@ -135,7 +135,7 @@ def resembles_output(text: str, runs: Sequence[Run]) -> bool:
         return True
     changed = _unprinted_lines(text, printed)
     is_mostly_copied = 2 * len(changed) <= len(text.strip().split("\n")) + 1
-    return is_mostly_copied and any(_miscopies(line, printed, text, 0.6) for line in changed[:_MOST_SPANS])
+    return is_mostly_copied and any(_miscopies(line, printed, text, 0.5) for line in changed[:_MOST_SPANS])
 
 
 def squashed(text: str) -> str:
@@ -192,7 +192,11 @@ def _is_rounded(code: str, printed: str) -> bool:
 
 def _pieces(text: str, code: str) -> list[str]:
     """Return the text's lines, and each stretch of one that has as many words as the code."""
-    lines = [line[:_LONGEST].split() for line in text.split("\n")[-_MOST_LINES:] if line.strip()]
+    lines = [
+        re.sub(r"[\[\]'\",]", " ", line[:_LONGEST]).split()
+        for line in text.split("\n")[-_MOST_LINES:]
+        if line.strip()
+    ]
     size = len(code.split())
     stretches = [line[at : at + size] for line in lines for at in range(len(line) - size + 1)]
     return [*dict.fromkeys(map(" ".join, lines + stretches))]

@@ -7,13 +7,13 @@ are nowhere on record are a fault only where the text cites or retells the recor
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 
 from agents.evidence.ledger import Evidence, Fault
 from agents.evidence.lookup.locales import language_of
-from agents.evidence.lookup.passages import Passages, stems, words
+from agents.evidence.lookup.passages import COMMON, Passages, stems, words
 from agents.evidence.text import literal
 from agents.evidence.text.framing import Framing, framing
 from agents.evidence.text.markdown import CODE, Document, filled
@@ -26,14 +26,15 @@ _ASKS_FOR_WORDING = re.compile(
 )
 _ARTICLE = re.compile(r"(?i)\b(?:an?|the|this|that|d(?:er|ie|as|e[mn])|eine?[mnr]?|l[ea]|une?) (\w+ )?$")
 _NOUN = re.compile(r"[ -](?!(?:and|but|or|so|in|on|at|for|to|und|et)\b)[^\W\d]|[的式]")
+_CLAUSE_END = re.compile(rf"[\s*_{LINK}]*(?:$|[.,;()。，、；]|で[すし])")
 _PASTED = 300
 """A request of more characters than this holds material, and not only a question."""
-_RETOLD = 0.35
-"""A sentence retells a passage that has this share of its words."""
+_LOOSELY, _CLOSELY = 0.3, 0.5
+"""A sentence retells a passage that has such a share of its words."""
 _MOST = 20
 """How many quotations of one sentence are looked up."""
-_NEARBY = 4
-"""How many sentences to each side show whether a text retells the record."""
+_SAMPLE = 100
+"""How many sentences show whether a text retells the record."""
 
 
 @dataclass(frozen=True)
@@ -44,15 +45,22 @@ class _Quotation:
     is_marked: bool = True
     """It has quotation marks, and is not a bare block quote, which may as well be a draft or a tip."""
 
-    def is_phrase(self, is_reported: bool) -> bool:
-        """Return whether it is a term or a turn of phrase, as in: a "wait and see" approach."""
-        is_short, article = _length(self.text) < 4, _ARTICLE.search(self.before[-30:])
-        if is_reported or re.search(r"[:：][\s*_]*$", self.before[-9:]):
-            return is_short and article is not None and not article[1]
+    @property
+    def is_short(self) -> bool:
+        return _length(self.text) < 4
+
+    def is_term(self, is_introduced: bool) -> bool:
+        """Return whether it is a title, a term or a turn of phrase, as in: a "wait and see" approach."""
+        article = _ARTICLE.search(self.before[-30:])
+        if _length(self.text) < 2 or _is_title(self.text):
+            return True
+        if is_introduced:
+            return self.is_short and article is not None and not article[1]
         is_attribute = (article or not self.after[:1].isascii()) and _NOUN.match(self.after)
         # Japanese brackets also stress a noun, whereas a statement ends in hiragana.
         is_stressed = re.search("[ぁ-ヿ]", self.before + self.text) and re.match("[ァ-鿿]", self.text[-1])
-        return bool(is_short or is_attribute or is_stressed)
+        is_aside = self.is_short and (article or not _CLAUSE_END.match(self.after))
+        return bool(is_attribute or is_stressed or is_aside)
 
 
 def may_quote(document: Document) -> bool:
@@ -62,12 +70,12 @@ def may_quote(document: Document) -> bool:
 def quotation_faults(sentences: Sequence[Sentence], evidence: Evidence) -> list[Fault]:
     """Check each quotation, and note the passages that back it."""
     check, faults, introduction = _QuotationCheck(sentences, evidence), [], ""
-    for index, sentence in enumerate(sentences):
+    for sentence in sentences:
         continues = sentence.block.nested or sentence.block.row or QUOTATION.match(sentence.text)
         found = (
             () if sentence.marked else islice(_quotations(sentence, introduction if continues else ""), _MOST)
         )
-        if wrong := [one.text for one in found if check.fails(one, index)]:
+        if wrong := [one.text for one in found if check.fails(one, sentence)]:
             faults.append(_fault(sentence, wrong))
         if not continues:
             introduction = sentence.text if sentence.text.rstrip("*_").endswith((":", "：")) else ""
@@ -78,25 +86,27 @@ def quotation_faults(sentences: Sequence[Sentence], evidence: Evidence) -> list[
 class _QuotationCheck:
     sentences: Sequence[Sentence]
     evidence: Evidence
-    _matches: dict[int, set[Passages]] = field(default_factory=dict)
 
-    def fails(self, quotation: _Quotation, index: int) -> bool:
-        sentence, quoted = self.sentences[index], quotation.text
-        if _length(quoted) < 2 or _is_title(quoted) or self._is_found(quoted, sentence):
-            return False
-        has_citation = quotation.after.lstrip(" .(").startswith(LINK) and _length(quoted) >= 4
+    def fails(self, quotation: _Quotation, sentence: Sentence) -> bool:
         frame = framing(quotation.before, quotation.after)
         is_reported = frame is Framing.REPORTED
-        if (frame is Framing.SUPPOSED and not has_citation) or quotation.is_phrase(is_reported):
+        is_introduced = is_reported or quotation.before.rstrip(" *_\xa0").endswith((":", "："))
+        if self._is_found(quotation.text, sentence) or quotation.is_term(is_introduced):
+            return False
+        has_citation = quotation.after.lstrip(" .(").startswith(LINK) and not quotation.is_short
+        if frame is Framing.SUPPOSED and not has_citation:
             return False
         if self.evidence.is_cited(sentence):
-            return not self._is_translation(quoted, [*self.evidence.cited_by(sentence)])
+            return not self._is_translation(quotation.text, [*self.evidence.cited_by(sentence)])
         is_question = sentence.text.endswith(("?", "？"))
-        may_be_own = is_question or not quotation.is_marked or _ASKS_FOR_WORDING.search(self.evidence.request)
-        if frame is Framing.DIRECTED or (may_be_own and not is_reported):
+        if not is_reported and (is_question or not quotation.is_marked or self._asks_for_wording):
             return False
-        retold = self._retold(index)
-        return bool(retold) and not self._is_translation(quoted, retold)
+        # A few words, or words to type or click on, are the author's own unless their very sentence retells.
+        if frame is Framing.DIRECTED or (quotation.is_short and not is_introduced):
+            sources = self._retold_by(f"{quotation.before} {quotation.after}", _CLOSELY)
+        else:
+            sources = self._sources
+        return bool(sources) and not self._is_translation(quotation.text, sources)
 
     def _is_found(self, quoted: str, sentence: Sentence) -> bool:
         cited = self.evidence.cited_by(sentence)
@@ -107,24 +117,21 @@ class _QuotationCheck:
         texts = [self.evidence.own, self._code, *(() if cited and sentence.links else self._pages)]
         return any(text.quotation(quoted) is not None for text in texts)
 
-    def _retold(self, index: int) -> list[Passages]:
-        """Return the texts on record that a third of the sentences around this one retell."""
-        around = [at for at in range(index - _NEARBY, index + _NEARBY + 1) if at in self._statements]
-        counts = Counter(source for at in around for source in self._matching(at))
-        return [source for source, count in counts.items() if 3 * count >= len(around)]
-
-    def _matching(self, index: int) -> set[Passages]:
-        if index not in self._matches:
-            text, sources = self.sentences[index].text, [self._told, *self._pages]
-            self._matches[index] = {
-                one for one in sources if max(one.scores(text).values(), default=0) > _RETOLD
-            }
-        return self._matches[index]
+    def _retold_by(self, text: str, share: float) -> list[Passages]:
+        sources = [self._told, *self._pages] if len(stems(text)) > 1 else []
+        return [one for one in sources if max(one.scores(text).values(), default=0) > share]
 
     @cached_property
-    def _statements(self) -> set[int]:
-        """A heading or a "Yes" has too few words to retell anything."""
-        return {index for index, sentence in enumerate(self.sentences) if len(stems(sentence.text)) > 2}
+    def _sources(self) -> list[Passages]:
+        """These are the texts on record that the answer cites, or that a third of its sentences retell."""
+        sample = self.sentences[:_SAMPLE]
+        counts = Counter(source for sentence in sample for source in self._retold_by(sentence.text, _LOOSELY))
+        cited = {page for sentence in self.sentences for page in self.evidence.cited_by(sentence)}
+        return [*cited, *(source for source, count in counts.items() if 3 * count >= len(sample))]
+
+    @cached_property
+    def _asks_for_wording(self) -> bool:
+        return bool(_ASKS_FOR_WORDING.search(self.evidence.request))
 
     def _is_translation(self, quoted: str, sources: Sequence[Passages]) -> bool:
         """Return whether words may have been put into the answer's language from a source in another."""
@@ -180,9 +187,9 @@ def _length(quoted: str) -> float:
 
 
 def _is_title(quoted: str) -> bool:
-    is_capitalised = all(word[0].isupper() for word in re.findall(r"[^\W\d][\w'’]{4,}", quoted))
     capitals = sum(word[0].isupper() for word in quoted.split())
-    return is_capitalised and capitals > 1 and 2 * capitals >= len(quoted.split())
+    small = [word for word in re.findall(r"[^\W\d][\w'’]{3,}", quoted) if word[0].islower()]
+    return COMMON.issuperset(small) and capitals > 1 and 2 * capitals >= len(quoted.split())
 
 
 def _fault(sentence: Sentence, wrong: Sequence[str]) -> Fault:
