@@ -9,7 +9,7 @@ from itertools import islice, pairwise
 
 from agents.evidence.ledger import Evidence, Fault
 from agents.evidence.text import literal
-from agents.evidence.text.framing import Framing, framing
+from agents.evidence.text.framing import is_stated
 from agents.evidence.text.markdown import CODE, Document, filled
 from agents.evidence.text.sentences import Sentence
 from agents.seam import Run
@@ -21,13 +21,6 @@ _GAVE = re.compile(
     r"|ergab|lieferte|(?:a|ai) (?:donné|affiché|renvoyé|obtenu))(?: me)?|\b(?:output|ausgabe|sortie) ?:"
     r"|実行結果[はが:：]|(?:运行结果|实测)[是为:：]?|输出[:：]|[得输返][到出回]了)[\s*_:]*$"
 )
-_GAVE_AFTER = re.compile(r" ?(?:でした|[にと]なりました|[がをと](?:返|出力|表示|得)\w{0,3}ました)")
-_GIVES = re.compile(
-    r"(?i)(?:\b(?:prints|returns|gives|outputs|produces|shows|yields|becomes|get|result|output|ergibt|liefert|gibt"
-    r"|wird|ergebnis|ausgabe|donne|renvoie|retourne|affiche|devient|obtiens|résultat|sortie)(?: is| ist| est| zu)?"
-    r"|→|->|=>|結果[はが]|出力は|(?:结果|输出|返回|得到)[是为]?|[变转][成为])[\s*_:：]*$"
-)
-_GIVES_AFTER = re.compile(r" ?(?:[にと]な[りる]|[がをと](?:返|出力|表示|得))")
 USED = re.compile(
     r"(?i)\b(?:ran|used|calculated|computed|ausgeführt|berechnet|exécuté|lancé|calculé)\b|実行し|运行了"
 )
@@ -35,9 +28,7 @@ _OLD_CODE = re.compile(
     r"(?i)\b(?:your (?:code|function|version)|old|original|previous\w*|before|vorher|bisher|avant)\b"
     r"|修正前|元の|原来|之前"
 )
-_AND = rf"{CODE}++ ?(?:,? ?(?:and|und|et|bzw\.)|[,、と和]) ?"
-_EARLIER_ITEMS = re.compile(rf"(?<!{CODE})(?:{_AND})++$")
-_LATER_ITEMS = re.compile(rf"^(?: ?[、と] ?{CODE}++)++")
+_FILE = re.compile(r"<[\w .-]{1,40}>|(?<!\S)(?:[\w~./*-]{1,200}\.[a-z]{2,5}|[~.]?/[\w./-]+)(?!\S)")
 _NUMBER = re.compile(r"(?a)-?\d{1,15}(?:\.(\d{1,15}))?")
 _MOST_LINES, _LONGEST, _MOST_SPANS = 100, 200, 30
 """The search for a near copy reads only the end of the output, and only so many results."""
@@ -45,14 +36,31 @@ _MOST_LINES, _LONGEST, _MOST_SPANS = 100, 200, 30
 
 @dataclass(frozen=True)
 class _Span:
-    """Inline code, and the words to each side of it."""
+    """Inline code, and the words before it."""
 
     code: str
     sentence: Sentence
     before: str
-    after: str
     previous: str
     """The span before it in the sentence, which may be the input that gave it."""
+
+
+class Wording:
+    """Code without its layout, comments and file names, as the reader's files are not the sandbox's samples."""
+
+    def __init__(self, code: str) -> None:
+        plain = _FILE.sub("FILE", re.sub(r"(?<!\S)(?:#|//) .*", "", code)).casefold()
+        self.lines = [re.findall(r"\w+|[^\s;\\'\"]", line) for line in plain.split("\n")]
+        self.pairs = {pair for line in self.lines for pair in pairwise(line)}
+        self.text = f" {' '.join(token for line in self.lines for token in line)} "
+
+    def is_near_copy(self, original: "Wording") -> bool:
+        """Return whether the original has half of the pairs of neighbouring tokens, and a line was changed."""
+        if len(self.pairs) < 5 or 2 * len(self.pairs & original.pairs) < len(self.pairs):
+            return False
+        # A line that begins with another word is a further step, and no copy.
+        kept = (line for line in self.lines[:_MOST_LINES] if line and f" {line[0]} " in original.text)
+        return any(f" {' '.join(line)} " not in original.text for line in kept)
 
 
 def inline_faults(document: Document, sentences: Sequence[Sentence], evidence: Evidence) -> list[Fault]:
@@ -74,44 +82,25 @@ class _InlineCheck:
         self.printed = "\n".join(f"{run.output}\n{run.exit_code}" for run in runs)
         self.results = "\n".join(run.output for run in runs if not TEST_REPORT.search(run.output))
         self.ran = "\n".join(text for run in runs for text in [run.command, *run.files, *run.code.values()])
+        self.wording = Wording(self.ran)
         self.inputs = "\n".join([self.ran, *evidence.given, *pages])
         programs = [(one.start, one.end) for one in document.listings if one.code.strip() in self.ran]
         self.shown = filled(document.text, programs, " ")
 
     def reason(self, span: _Span) -> str | None:
-        if _holds(self.printed, span.code) or _is_rounded(span.code, self.printed):
-            return None
-        if self._is_wrong_result(span):
-            return UNPRINTED
-        is_command = (
-            USED.search(span.before) and span.code.count(" ") > 1 and not _holds(self.inputs, span.code)
-        )
-        return (
-            "this is not the code that ran"
-            if is_command and _miscopies(span.code, self.ran, self.shown, 0.8)
-            else None
-        )
-
-    def _is_wrong_result(self, span: _Span) -> bool:
-        """The more plainly a span is given as a result, the less it has to resemble one."""
         code = span.code
-        before, after = _EARLIER_ITEMS.sub("", span.before)[-40:], _LATER_ITEMS.sub("", span.after)
-        gave = _GAVE.search(before) or _GAVE_AFTER.match(after)
-        gives = gave or _GIVES.search(before) or _GIVES_AFTER.match(after)
-        if _holds(self.inputs, code):
-            # The code's own `None` is only being described, but an input may also stand where its result should.
-            return bool(gives) and _miscopies(code, self.results, self.shown, 0.8)
-        if gave:
-            return True
+        if _holds(self.printed, code) or _is_rounded(code, self.printed) or _holds(self.inputs, code):
+            return None
         # "It returns" may describe a case that was never tried.
-        if not _holds(f"{self.inputs}\n{self.printed}", span.previous):
-            return False
-        if not gives:
-            return _miscopies(code, self.results, self.shown, 0.75)
-        alike = [piece for piece in _pieces(self.results, code) if _shape(piece) == _shape(code)]
-        return _miscopies(code, self.results, self.shown, 0.5) or not all(
-            _holds(self.shown, one) for one in alike[:_MOST_SPANS]
-        )
+        was_tried = _holds(self.printed, span.previous) or _holds(self.inputs, span.previous)
+        may_be_result = was_tried and "/" not in code
+        if _GAVE.search(span.before[-40:]) or (
+            may_be_result and _miscopies(code, self.results, self.shown, 0.7)
+        ):
+            return UNPRINTED
+        is_command = USED.search(span.before) and code.count(" ") > 1
+        is_altered = is_command and Wording(code).is_near_copy(self.wording)
+        return "this is not the code that ran" if is_altered else None
 
 
 def is_printed(output: str, runs: Sequence[Run]) -> bool:
@@ -128,10 +117,7 @@ def is_printed(output: str, runs: Sequence[Run]) -> bool:
 def resembles_output(text: str, runs: Sequence[Run]) -> bool:
     """Return whether a block is a run's output with a slip, and not a table that its author made of that."""
     printed = "\n".join(run.output for run in runs)
-    shape = _shape(text)
-    if _is_reordered(text, runs) or (
-        shape.count("0") > 1 and any(shape == _shape(run.output) for run in runs)
-    ):
+    if _is_reordered(text, runs):
         return True
     changed = _unprinted_lines(text, printed)
     is_mostly_copied = 2 * len(changed) <= len(text.strip().split("\n")) + 1
@@ -151,15 +137,9 @@ def _stated_spans(document: Document, sentences: Sequence[Sentence]) -> Iterator
             code = document.text[sentence.start + start : sentence.start + end].strip("` ")
             before, after = sentence.text[max(0, start - 300) : start], sentence.text[end : end + 100]
             if 0 < len(code) <= _LONGEST:
-                if framing(before, after) in (Framing.PLAIN, Framing.REPORTED) and not _OLD_CODE.search(
-                    before
-                ):
-                    yield _Span(code, sentence, before, after, previous)
+                if is_stated(before, after) and not _OLD_CODE.search(before):
+                    yield _Span(code, sentence, before, previous)
                 previous = code
-
-
-def _shape(text: str) -> str:
-    return re.sub(r"\d+", "0", squashed(text))
 
 
 def _is_reordered(output: str, runs: Sequence[Run]) -> bool:
@@ -169,9 +149,14 @@ def _is_reordered(output: str, runs: Sequence[Run]) -> bool:
 
 
 def _unprinted_lines(output: str, printed: str) -> list[str]:
-    spaced = f" {literal.shortened(printed, len(printed))} "
-    lines = [" ".join(line.strip(" .…").split()) for line in output.split("\n") if re.search(r"\w", line)]
-    return [line for line in lines if f" {line} " not in spaced and f" {line}." not in spaced]
+    whole, spaced = {*_plain_lines(printed)}, f" {' '.join(printed.split())} "
+    lines = [line for line in _plain_lines(output) if line not in whole]
+    unprinted = [line for line in lines[:_MOST_LINES] if f" {line} " not in spaced]
+    return unprinted + lines[_MOST_LINES:]
+
+
+def _plain_lines(text: str) -> list[str]:
+    return [" ".join(line.strip(" .…").split()) for line in text.split("\n") if re.search(r"\w", line)]
 
 
 def _holds(text: str, code: str) -> bool:

@@ -27,10 +27,11 @@ _ASKS_FOR_WORDING = re.compile(
 _ARTICLE = re.compile(r"(?i)\b(?:an?|the|this|that|d(?:er|ie|as|e[mn])|eine?[mnr]?|l[ea]|une?) (\w+ )?$")
 _NOUN = re.compile(r"[ -](?!(?:and|but|or|so|in|on|at|for|to|und|et)\b)[^\W\d]|[的式]")
 _CLAUSE_END = re.compile(rf"[\s*_{LINK}]*(?:$|[.,;()。，、；]|で[すし])")
+_HIRAGANA = re.compile("[ぁ-ゟ]")
 _PASTED = 300
 """A request of more characters than this holds material, and not only a question."""
-_LOOSELY, _CLOSELY = 0.3, 0.5
-"""A sentence retells a passage that has such a share of its words."""
+_RETOLD = 0.3
+"""A sentence retells a passage that has this share of its words."""
 _MOST = 20
 """How many quotations of one sentence are looked up."""
 _SAMPLE = 100
@@ -52,15 +53,14 @@ class _Quotation:
     def is_term(self, is_introduced: bool) -> bool:
         """Return whether it is a title, a term or a turn of phrase, as in: a "wait and see" approach."""
         article = _ARTICLE.search(self.before[-30:])
-        if _length(self.text) < 2 or _is_title(self.text):
+        is_japanese_noun = _HIRAGANA.search(self.before + self.after) and not _HIRAGANA.search(self.text)
+        if _length(self.text) < 2 or _is_title(self.text) or (is_japanese_noun and self.is_short):
             return True
         if is_introduced:
             return self.is_short and article is not None and not article[1]
         is_attribute = (article or not self.after[:1].isascii()) and _NOUN.match(self.after)
-        # Japanese brackets also stress a noun, whereas a statement ends in hiragana.
-        is_stressed = re.search("[ぁ-ヿ]", self.before + self.text) and re.match("[ァ-鿿]", self.text[-1])
         is_aside = self.is_short and (article or not _CLAUSE_END.match(self.after))
-        return bool(is_attribute or is_stressed or is_aside)
+        return bool(is_attribute or is_aside)
 
 
 def may_quote(document: Document) -> bool:
@@ -91,19 +91,20 @@ class _QuotationCheck:
         frame = framing(quotation.before, quotation.after)
         is_reported = frame is Framing.REPORTED
         is_introduced = is_reported or quotation.before.rstrip(" *_\xa0").endswith((":", "："))
-        if self._is_found(quotation.text, sentence) or quotation.is_term(is_introduced):
-            return False
-        has_citation = quotation.after.lstrip(" .(").startswith(LINK) and not quotation.is_short
-        if frame is Framing.SUPPOSED and not has_citation:
+        if (
+            self._is_found(quotation.text, sentence)
+            or quotation.is_term(is_introduced)
+            or frame is Framing.SUPPOSED
+        ):
             return False
         if self.evidence.is_cited(sentence):
             return not self._is_translation(quotation.text, [*self.evidence.cited_by(sentence)])
-        is_question = sentence.text.endswith(("?", "？"))
+        is_question = sentence.text.rstrip('"“” »」').endswith(("?", "？"))
         if not is_reported and (is_question or not quotation.is_marked or self._asks_for_wording):
             return False
         # A few words, or words to type or click on, are the author's own unless their very sentence retells.
         if frame is Framing.DIRECTED or (quotation.is_short and not is_introduced):
-            sources = self._retold_by(f"{quotation.before} {quotation.after}", _CLOSELY)
+            sources = self._retold_by(f"{quotation.before} {quotation.after}")
         else:
             sources = self._sources
         return bool(sources) and not self._is_translation(quotation.text, sources)
@@ -117,17 +118,18 @@ class _QuotationCheck:
         texts = [self.evidence.own, self._code, *(() if cited and sentence.links else self._pages)]
         return any(text.quotation(quoted) is not None for text in texts)
 
-    def _retold_by(self, text: str, share: float) -> list[Passages]:
-        sources = [self._told, *self._pages] if len(stems(text)) > 1 else []
-        return [one for one in sources if max(one.scores(text).values(), default=0) > share]
+    def _retold_by(self, text: str) -> list[Passages]:
+        text = _HIRAGANA.sub(" ", text)  # Any two Japanese sentences share their particles.
+        sources = [self._told, *self._pages] if len(stems(text)) > 3 else []
+        return [one for one in sources if max(one.scores(text).values(), default=0) > _RETOLD]
 
     @cached_property
     def _sources(self) -> list[Passages]:
-        """These are the texts on record that the answer cites, or that a third of its sentences retell."""
+        """These are the texts on record that the answer cites, or that a quarter of its sentences retell."""
         sample = self.sentences[:_SAMPLE]
-        counts = Counter(source for sentence in sample for source in self._retold_by(sentence.text, _LOOSELY))
+        counts = Counter(source for sentence in sample for source in self._retold_by(sentence.text))
         cited = {page for sentence in self.sentences for page in self.evidence.cited_by(sentence)}
-        return [*cited, *(source for source, count in counts.items() if 3 * count >= len(sample))]
+        return [*cited, *(source for source, count in counts.items() if 4 * count >= len(sample))]
 
     @cached_property
     def _asks_for_wording(self) -> bool:
@@ -138,8 +140,7 @@ class _QuotationCheck:
         foreign = {language_of(source.text) for source in sources} - {"", self._language}
         # A few words are too few to tell a language by, unless they are counted over again.
         language = language_of(f"{quoted} " * 3)
-        is_other_script = quoted.isascii() and self._language in ("ja", "zh")
-        return bool(foreign) and language not in foreign and not is_other_script
+        return bool(foreign) and language not in foreign
 
     @cached_property
     def _language(self) -> str:
@@ -179,11 +180,8 @@ def _quotations(sentence: Sentence, introduction: str) -> Iterator[_Quotation]:
 
 
 def _length(quoted: str) -> float:
-    """Count the words. About three kana make one, or nearly two Chinese characters."""
-    return sum(
-        0.3 if "\u3040" <= word < "\u3100" else 0.6 if "\u3100" <= word <= "\u9fff" else 1
-        for word in words(quoted)
-    )
+    """Count the words. About four kana make one, or two Chinese characters."""
+    return sum(0.25 if "ぁ" <= word <= "ヿ" else 0.5 if "ヿ" < word <= "鿿" else 1 for word in words(quoted))
 
 
 def _is_title(quoted: str) -> bool:

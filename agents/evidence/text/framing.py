@@ -1,14 +1,13 @@
 """Tells whether the words around a quotation or a piece of code report it, or only put it forward."""
 
 import re
-from dataclasses import dataclass
 from enum import Enum, auto
 
 _SAYS = (
-    r"\b(?:sa(?:ys|id|ying)|call(?:s|ed)|t(?:old|ells)|wr(?:ote|ites)|puts? it|reads|according|words|verdict"
+    r"\b(?:sa(?:ys|id|ying)|call(?:s|ed|ing)|t(?:old|ells)|wr(?:ote|ites)|puts? it|reads|according|words|verdict"
     r"|(?:they|\w{3,}s) (?:say|call|warn|describe)"
     r"|(?:describ|stat|not|argu|promis|conclud|advis|quot)e[sd]|repli(?:es|ed)|quote|comments?|feedback"
-    r"|(?:claim|warn|ask|confirm|insist|explain|report|stress|answer|complain|recommend|suggest)(?:s|ed)"
+    r"|(?:think|see|claim|warn|ask|confirm|insist|explain|report|stress|answer|complain|recommend|suggest)(?:s|ed)"
     r"|(?:sag|mein|beton|warn|erklär|bestätig|bezeichne)te?n?|schr(?:eibt|ieb)|n[ae]nnte?|fi?a?ndet?|laut|heißt es"
     r"|steht|zitat|wörtlich|dit|disent|écrit|selon|d['’]après|(?:précis|indiqu|qualifi|jug|parl|soulign|déclar"
     r"|estim|annonc|évoqu|recommand|stipul)(?:e|ent|é))\b"
@@ -22,19 +21,20 @@ _SAYS_AFTER = (
 )
 _SUPPOSES = (
     r"\b(?:if|unless|whether|suppose|imagine|[wc]ould|should|might|(?:you|we) (?:can|may|will)|expected"
-    r"|e\.g|i\.e|(?:for|an) example|examples?(?=\W*:)|for instance|such as|like|instead"
-    r"|rather than|think of|as in|typical\w*|usually"
+    r"|e\.g|i\.e|(?:for|an) example|examples?(?=\W*:)|for instance|such as|like|instead(?! of)"
+    r"|think of|as in|typical\w*|usually"
     r"|means|meaning|translat\w+|roughly|basically|essentially|in (?:effect|short|other words)|so-called|known as"
     r"|(?:I|we) (?:suggest|recommend|propose|said|wrote)|suggest(?:ions?|ed (?!that)\w+)|draft|template|alternativ\w+"
     r"|wenn|falls|(?:würde|könnte|sollte|wäre)\w*|kannst|könnt|(?:zum|ein) beispiel|beispielsweise"
-    r"|beispiele?(?=\W*:)|z\. ?b|etwa(?! \d)|(?:an)?statt|vorschlag|entwurf|bedeutet|übersetzt|sinngemäß|sogenannt\w*"
+    r"|beispiele?(?=\W*:)|z\. ?b|etwa(?! \d)|vorschlag|entwurf|bedeutet|übersetzt|sinngemäß|sogenannt\w*"
     r"|si|\w+(?:[^\Wo]r|our)ai(?:s|t|ent)|peux|pouvez|(?:par|un) ex(?:emple)?|exemples?(?=\W*:)|plutôt"
-    r"|au lieu|du (?:type|genre)|propose|proposition|brouillon|signifie|veut dire|tradu\w+|autrement dit"
+    r"|du (?:type|genre)|propose|proposition|brouillon|signifie|veut dire|tradu\w+|autrement dit"
     r"|(?:called|named|titled|namens|appelée?|intitulée?)(?=\W*$)|screenshot|image|photo|bild|capture)\b|['’](?:d|ll)\b"
     # What nobody said is not quoted.
-    r"|(?:n['’]t|\b(?:not|never|nobody|no one|nowhere|nicht|niemand|kein\w*|pas|jamais))\b(?= ?(?:\w+\W{1,2}){0,2}$)"
+    r"|(?:n['’]t|\b(?:not?|hardly|never|nobody|nowhere|nicht|niemand|kein\w*|pas|jamais"
+    r"|instead of|rather than|(?:an)?statt|au lieu))\b(?= ?(?:\w+\W{1,2}){0,2}$)"
     r"|例えば|たとえば|[例案][:：]|もし|いわゆる|つまり|画像|如果|假如|若|比如|例如|示例"
-    r"|可以|建议|不妨|改[成为]|换成|类似|所谓|意思|相当于|(?<![立随])即|截图"
+    r"|可以|建议|不妨|改[成为]|换成|类似|所谓|意思|相当于|即(?=\W*$)|截图"
     r"|(?:不是|而非|没有?[说写提])(?=.{0,3}$)"
 )
 _SUPPOSES_AFTER = (
@@ -72,31 +72,28 @@ class Framing(Enum):
     PLAIN = auto()
 
 
-@dataclass(frozen=True)
-class _Cues:
-    before: re.Pattern[str]
-    after: re.Pattern[str]
-
-
 _CUES = {
-    Framing.SUPPOSED: _Cues(re.compile(_SUPPOSES, re.I), re.compile(_SUPPOSES_AFTER)),
-    Framing.DIRECTED: _Cues(re.compile(_DIRECTS, re.I), re.compile(_DIRECTS_AFTER)),
-    Framing.REPORTED: _Cues(re.compile(_SAYS, re.I), re.compile(_SAYS_AFTER)),
+    Framing.SUPPOSED: (re.compile(_SUPPOSES, re.I), re.compile(_SUPPOSES_AFTER)),
+    Framing.DIRECTED: (re.compile(_DIRECTS, re.I), re.compile(_DIRECTS_AFTER)),
+    Framing.REPORTED: (re.compile(_SAYS, re.I), re.compile(_SAYS_AFTER)),
 }
+"""Each kind has cues that stand before the words, and cues that follow them."""
 
 
 def framing(before: str, after: str = "") -> Framing:
     """The first cue of the nearest clause decides: "says you should" reports, and "if it says" does not."""
-    for kind, cues in _CUES.items():
-        if cues.after.match(after[:100]):
+    for kind, (_, cue) in _CUES.items():
+        if cue.match(after[:100]):
             return kind
     # A condition or an order reaches over later clauses, though not over its reason. A report does not.
     clauses = _CLAUSE_END.split(_REASON.split(before[-300:])[-1])
     for distance, clause in enumerate(reversed(clauses)):
-        starts = {
-            kind: found.start() for kind, cues in _CUES.items() if (found := cues.before.search(clause))
-        }
+        starts = {kind: found.start() for kind, (cue, _) in _CUES.items() if (found := cue.search(clause))}
         if starts:
             first = min(starts, key=starts.__getitem__)
             return Framing.PLAIN if distance and first is Framing.REPORTED else first
     return Framing.PLAIN
+
+
+def is_stated(before: str, after: str = "") -> bool:
+    return framing(before, after) in (Framing.PLAIN, Framing.REPORTED)
