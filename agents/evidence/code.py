@@ -5,16 +5,9 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from textwrap import dedent
 
+from agents.evidence import output
 from agents.evidence.ledger import Evidence, Fault
-from agents.evidence.output import (
-    TEST_REPORT,
-    UNPRINTED,
-    USED,
-    Wording,
-    is_printed,
-    resembles_output,
-    squashed,
-)
+from agents.evidence.output import Wording, squashed
 from agents.evidence.runs import is_inert
 from agents.evidence.text import literal
 from agents.evidence.text.framing import Framing, framing, is_stated
@@ -94,9 +87,8 @@ class CodeCheck:
     def review(self, document: Document) -> tuple[list[Fault], list[Listing]]:
         """Give the faults of the code blocks, and the blocks that are shown as illustrations."""
         faults, illustrations = list[Fault](), list[Listing]()
-        unshown = [
-            text for text in self.ran if not any(_within(one.code, [text]) for one in document.listings)
-        ]
+        blocks = [listing.code for listing in document.listings]
+        unshown = [text for text in self.ran if not any(_within(code, [text]) for code in blocks)]
         shows_solution = len(unshown) < len(self.ran)
         # Beside the code that ran, a block that is much like it is a variant.
         originals = [*map(Wording, unshown if shows_solution else [*unshown, self.commands])]
@@ -109,7 +101,7 @@ class CodeCheck:
             is_labelled = self.relayed and _LABEL.match(document.text, listing.end)
             may_differ = is_session or is_labelled or _COUNTEREXAMPLE.search(hints)
             if self._is_output(listing, lead_in, follows_illustration=bool(illustrations)):
-                faults.append(_fault(document, listing, UNPRINTED))
+                faults.append(_fault(document, listing, output.UNPRINTED))
             elif not may_differ and self._is_altered(listing, lead_in, originals):
                 faults.append(_fault(document, listing, "this code was changed after it ran"))
             elif not may_differ and self._must_run(listing, above, lead_in, shows_solution):
@@ -122,29 +114,28 @@ class CodeCheck:
         code, lines = listing.code, _lines(listing.code)
         if _within(code, self.ran) or squashed(code) in self.quotable:
             return True
-        if _SESSION.search(code) or not _is_code(listing):
-            return bool(self.evidence.runs) and is_printed(code, self.evidence.runs)
-        # Commands may be gathered from several runs, and an expression may be taken out of its line.
-        is_piecemeal = len(lines) == 1 or _SHELL.fullmatch(listing.language)
-        if is_piecemeal and all(any(line in text for text in self.ran) for line in lines):
+        # Output is often tagged as code, but code that `cat` printed has not run.
+        runs = self.runs if _is_code(listing) and not _SESSION.search(code) else self.evidence.runs
+        if runs and output.is_printed(code, runs):
             return True
-        # Output is often tagged with the language that printed it.
-        return any(squashed(code) == squashed(run.output) for run in self.runs)
+        # Commands may be gathered from several runs, and an expression may be taken out of its line.
+        is_piecemeal = _is_code(listing) and (len(lines) == 1 or _SHELL.fullmatch(listing.language))
+        return bool(is_piecemeal) and all(any(line in text for text in self.ran) for line in lines)
 
     def _is_output(self, listing: Listing, lead_in: str, *, follows_illustration: bool) -> bool:
         code, data = listing.code, _DATA.fullmatch(listing.language)
         if _IMAGINED.search(lead_in):
             return False
-        if _SESSION.search(code) and self.runs and not _EXAMPLE.search(lead_in):
+        if data and output.TEST_REPORT.search(code):
             return True
-        if data and TEST_REPORT.search(code):
-            return True
+        if _SESSION.search(code):
+            return bool(self.runs) and not _EXAMPLE.search(lead_in)
         # What an illustration would print is part of the illustration.
-        if not data or _is_code(listing) or _SESSION.search(code) or follows_illustration:
+        if not data or _is_code(listing) or follows_illustration:
             return False
         if data["output"] or _SHOWS_OUTPUT.search(lead_in):
             return True
-        return is_stated(lead_in) and resembles_output(code, self.runs)
+        return is_stated(lead_in) and output.resembles_output(code, self.runs)
 
     def _is_altered(self, listing: Listing, lead_in: str, originals: Sequence[Wording]) -> bool:
         """Return whether a block is what ran but for a line or a flag, and is not adapted for the reader."""
@@ -156,7 +147,7 @@ class CodeCheck:
             return False
         # The reader calls a program with other arguments than its author tried.
         is_call = _SHELL.fullmatch(listing.language) and _INVOCATION.fullmatch(listing.code)
-        if is_call and (self.versions or frame is Framing.DIRECTED) and not USED.search(lead_in):
+        if is_call and (self.versions or frame is Framing.DIRECTED) and not output.USED.search(lead_in):
             return False
         return any(map(Wording(listing.code).is_near_copy, originals))
 

@@ -91,12 +91,10 @@ class _InlineCheck:
         code = span.code
         if _holds(self.printed, code) or _is_rounded(code, self.printed) or _holds(self.inputs, code):
             return None
-        # "It returns" may describe a case that was never tried.
+        # "It returns" may describe a case that was never tried, and a path is written in many ways.
         was_tried = _holds(self.printed, span.previous) or _holds(self.inputs, span.previous)
-        may_be_result = was_tried and "/" not in code
-        if _GAVE.search(span.before[-40:]) or (
-            may_be_result and _miscopies(code, self.results, self.shown, 0.7)
-        ):
+        is_miscopy = was_tried and "/" not in code and _miscopies(code, self.results, self.shown, 0.7)
+        if is_miscopy or _GAVE.search(span.before[-40:]):
             return UNPRINTED
         is_command = USED.search(span.before) and code.count(" ") > 1
         is_altered = is_command and Wording(code).is_near_copy(self.wording)
@@ -191,10 +189,7 @@ def _miscopies(code: str, original: str, answer: str, likeness: float) -> bool:
     """Return whether code is like a piece of the original, of which the answer has no true copy."""
     # Comparing two texts is quadratic, so only the pieces that share most pairs of letters are compared.
     pairs = set(pairwise(code[:_LONGEST]))
-    likely = nlargest(
-        10,
-        _pieces(original, code),
-        lambda one: len(pairs.intersection(pairwise(one))) / (len(one) + len(code)),
-    )
+    pieces = _pieces(original, code)
+    likely = nlargest(10, pieces, lambda one: len(pairs.intersection(pairwise(one))) / (len(one) + len(code)))
     closest = get_close_matches(code[:_LONGEST], likely, 3, likeness)
     return any(not _holds(answer, piece) for piece in closest)

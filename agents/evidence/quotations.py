@@ -72,10 +72,8 @@ def quotation_faults(sentences: Sequence[Sentence], evidence: Evidence) -> list[
     check, faults, introduction = _QuotationCheck(sentences, evidence), [], ""
     for sentence in sentences:
         continues = sentence.block.nested or sentence.block.row or QUOTATION.match(sentence.text)
-        found = (
-            () if sentence.marked else islice(_quotations(sentence, introduction if continues else ""), _MOST)
-        )
-        if wrong := [one.text for one in found if check.fails(one, sentence)]:
+        found = () if sentence.marked else _quotations(sentence, introduction if continues else "")
+        if wrong := [one.text for one in islice(found, _MOST) if check.fails(one, sentence)]:
             faults.append(_fault(sentence, wrong))
         if not continues:
             introduction = sentence.text if sentence.text.rstrip("*_").endswith((":", "：")) else ""
@@ -88,14 +86,12 @@ class _QuotationCheck:
     evidence: Evidence
 
     def fails(self, quotation: _Quotation, sentence: Sentence) -> bool:
+        if self._is_found(quotation.text, sentence):
+            return False
         frame = framing(quotation.before, quotation.after)
         is_reported = frame is Framing.REPORTED
         is_introduced = is_reported or quotation.before.rstrip(" *_\xa0").endswith((":", "："))
-        if (
-            self._is_found(quotation.text, sentence)
-            or quotation.is_term(is_introduced)
-            or frame is Framing.SUPPOSED
-        ):
+        if frame is Framing.SUPPOSED or quotation.is_term(is_introduced):
             return False
         if self.evidence.is_cited(sentence):
             return not self._is_translation(quotation.text, [*self.evidence.cited_by(sentence)])
@@ -139,8 +135,7 @@ class _QuotationCheck:
         """Return whether words may have been put into the answer's language from a source in another."""
         foreign = {language_of(source.text) for source in sources} - {"", self._language}
         # A few words are too few to tell a language by, unless they are counted over again.
-        language = language_of(f"{quoted} " * 3)
-        return bool(foreign) and language not in foreign
+        return bool(foreign) and language_of(f"{quoted} " * 3) not in foreign
 
     @cached_property
     def _language(self) -> str:
