@@ -34,6 +34,7 @@ _SHOWS_OUTPUT = re.compile(
     r"(?i)\b(?:output(?! (?:file|format|folder|directory))|prints|printed|stdout|traceback|I got|ausgabe|sortie)\b"
     r"|\b(?:running|ran)\b.*\b(?:gives|gave|shows|produce[sd])\b|出力|実行結果|输出|运行结果"
 )
+_TEST_REPORT = re.compile(r"(?im)\b\d+ passed\b|^Ran \d+ tests?|^\[?exit(?: code)?:? \d")
 _IMAGINED = re.compile(r"(?i)\b(?:would|should|will|expected|might|format|something like|to see)\b|['’]ll\b")
 _EXAMPLE = re.compile(
     r"(?i)\b(?:example|e\.g|usage|use it|call it|like (?:this|so)|how (?:do|can|to)|beispiel|aufruf|wie|exemple"
@@ -126,7 +127,7 @@ class CodeCheck:
         code, data = listing.code, _DATA.fullmatch(listing.language)
         if _IMAGINED.search(lead_in):
             return False
-        if data and output.TEST_REPORT.search(code):
+        if data and _TEST_REPORT.search(code):
             return True
         if _SESSION.search(code):
             return bool(self.runs) and not _EXAMPLE.search(lead_in)

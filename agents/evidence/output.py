@@ -15,7 +15,6 @@ from agents.evidence.text.sentences import Sentence
 from agents.seam import Run
 
 UNPRINTED = "no run printed this output"
-TEST_REPORT = re.compile(r"(?im)\b\d+ passed\b|^Ran \d+ tests?|^\[?exit(?: code)?:? \d")
 _GAVE = re.compile(
     r"(?i)(?:\b(?:printed|returned|gave|got|produced|showed|yielded|became|came out as|(?:output|result) was"
     r"|ergab|lieferte|(?:a|ai) (?:donné|affiché|renvoyé|obtenu))(?: me)?|\b(?:output|ausgabe|sortie) ?:"
@@ -80,9 +79,7 @@ class _InlineCheck:
         runs = evidence.runs
         pages = [source.text for found in evidence.sources.values() for source in found]
         self.printed = "\n".join(f"{run.output}\n{run.exit_code}" for run in runs)
-        self.results = "\n".join(run.output for run in runs if not TEST_REPORT.search(run.output))
         self.ran = "\n".join(text for run in runs for text in [run.command, *run.files, *run.code.values()])
-        self.wording = Wording(self.ran)
         self.inputs = "\n".join([self.ran, *evidence.given, *pages])
         programs = [(one.start, one.end) for one in document.listings if one.code.strip() in self.ran]
         self.shown = filled(document.text, programs, " ")
@@ -93,11 +90,11 @@ class _InlineCheck:
             return None
         # "It returns" may describe a case that was never tried, and a path is written in many ways.
         was_tried = _holds(self.printed, span.previous) or _holds(self.inputs, span.previous)
-        is_miscopy = was_tried and "/" not in code and _miscopies(code, self.results, self.shown, 0.7)
+        is_miscopy = was_tried and "/" not in code and _miscopies(code, self.printed, self.shown, 0.7)
         if is_miscopy or _GAVE.search(span.before[-40:]):
             return UNPRINTED
         is_command = USED.search(span.before) and code.count(" ") > 1
-        is_altered = is_command and Wording(code).is_near_copy(self.wording)
+        is_altered = is_command and Wording(code).is_near_copy(Wording(self.ran))
         return "this is not the code that ran" if is_altered else None
 
 
@@ -115,11 +112,10 @@ def is_printed(output: str, runs: Sequence[Run]) -> bool:
 def resembles_output(text: str, runs: Sequence[Run]) -> bool:
     """Return whether a block is a run's output with a slip, and not a table that its author made of that."""
     printed = "\n".join(run.output for run in runs)
-    if _is_reordered(text, runs):
-        return True
     changed = _unprinted_lines(text, printed)
     is_mostly_copied = 2 * len(changed) <= len(text.strip().split("\n")) + 1
-    return is_mostly_copied and any(_miscopies(line, printed, text, 0.5) for line in changed[:_MOST_SPANS])
+    slipped = is_mostly_copied and any(_miscopies(line, printed, text, 0.5) for line in changed[:_MOST_SPANS])
+    return slipped or _is_reordered(text, runs)
 
 
 def squashed(text: str) -> str:

@@ -32,10 +32,8 @@ _PASTED = 300
 """A request of more characters than this holds material, and not only a question."""
 _RETOLD = 0.3
 """A sentence retells a passage that has this share of its words."""
-_MOST = 20
-"""How many quotations of one sentence are looked up."""
-_SAMPLE = 100
-"""How many sentences show whether a text retells the record."""
+_MOST = 100
+"""How many quotations of a sentence are looked up, and how many sentences show what a text retells."""
 
 
 @dataclass(frozen=True)
@@ -96,7 +94,8 @@ class _QuotationCheck:
         if self.evidence.is_cited(sentence):
             return not self._is_translation(quotation.text, [*self.evidence.cited_by(sentence)])
         is_question = sentence.text.rstrip('"“” »」').endswith(("?", "？"))
-        if not is_reported and (is_question or not quotation.is_marked or self._asks_for_wording):
+        is_draft = not quotation.is_marked or _ASKS_FOR_WORDING.search(self.evidence.request[:2000])
+        if not is_reported and (is_question or is_draft):
             return False
         # A few words, or words to type or click on, are the author's own unless their very sentence retells.
         if frame is Framing.DIRECTED or (quotation.is_short and not is_introduced):
@@ -122,14 +121,10 @@ class _QuotationCheck:
     @cached_property
     def _sources(self) -> list[Passages]:
         """These are the texts on record that the answer cites, or that a quarter of its sentences retell."""
-        sample = self.sentences[:_SAMPLE]
+        sample = self.sentences[:_MOST]
         counts = Counter(source for sentence in sample for source in self._retold_by(sentence.text))
         cited = {page for sentence in self.sentences for page in self.evidence.cited_by(sentence)}
         return [*cited, *(source for source, count in counts.items() if 4 * count >= len(sample))]
-
-    @cached_property
-    def _asks_for_wording(self) -> bool:
-        return bool(_ASKS_FOR_WORDING.search(self.evidence.request))
 
     def _is_translation(self, quoted: str, sources: Sequence[Passages]) -> bool:
         """Return whether words may have been put into the answer's language from a source in another."""
