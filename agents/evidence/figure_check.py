@@ -11,7 +11,7 @@ from math import log, log1p
 
 from agents.evidence.ledger import Evidence
 from agents.evidence.lookup import arithmetic, locales
-from agents.evidence.lookup.claims import Claim, claims
+from agents.evidence.lookup.claims import ESTIMATE, Claim, claims
 from agents.evidence.lookup.figures import figures
 from agents.evidence.lookup.pages import Page
 from agents.evidence.scoring import copies, verdict
@@ -75,7 +75,7 @@ class FigureCheck:
         """Return whether a figure fails, if that needs no weighing."""
         if claim in self.wrong or claim in self.shown:
             return claim in self.wrong
-        if claim.is_estimate and not self.places[claim]:
+        if claim.is_estimate and not self.places[claim] and not self._relays_estimate(claim):
             return False
         was_sent_back = any(
             (one.values, one.days) == (claim.figure.values, claim.figure.days) for one in self.failed
@@ -83,6 +83,11 @@ class FigureCheck:
         if was_sent_back and not (self.places[claim] or self._follows(claim)):
             return True
         return None
+
+    def _relays_estimate(self, claim: Claim) -> bool:
+        """Return whether "an estimated 900 people" stands in the place of the source's own estimate."""
+        rival = self.copying[claim].rival
+        return rival is not None and bool(ESTIMATE.search(rival.page.passage(rival.figure.start)))
 
     def is_result(self, claim: Claim) -> bool:
         """Return whether a figure is given as following from the answer's others: a total, or a change in percent."""
@@ -129,6 +134,8 @@ class FigureCheck:
                 has_actions=self.evidence.actions,
                 asks_with_figures=self.evidence.asked.figures,
                 estimate=claim.is_estimate,
+            is_result=self.is_result(claim),
+            absent_though_linked=claim.sentence.links and not self.places[claim],
                 beside_a_copy=any(self.places[other] for other in beside),
                 in_pieces=any(page.has_pieces(claim) for page in self._origins(claim)),
                 paired_otherwise=any(page.pairs_otherwise(claim) for page, _ in self.places[claim]),

@@ -13,7 +13,7 @@ from agents.evidence.scoring.results import Derivation
 from agents.evidence.scoring.steps import Operation
 
 MOST_FEATURES = 20_000
-RATE, DECAY = 0.25, 0.003
+RATE, DECAY = 0.15, 0.01
 
 
 def unfitted() -> Linear:
@@ -27,10 +27,13 @@ def unfitted() -> Linear:
 def fit_derivations(examples: Sequence[Derivation], weights: Linear, squares: Floats, epochs: int) -> None:
     """Run AdaGrad on the probability of the figures that right answers hold. `squares` is its memory."""
     for epoch in range(epochs):
+        total = np.zeros(MOST_FEATURES)
         for each in Random(epoch).sample(examples, len(examples)):
             slopes = _slopes(Derivation(each.problem, each.offered, search(each.problem, weights, each.barred)))
             squares += slopes**2
             weights.values += RATE * (slopes - DECAY * weights.values * (np.abs(slopes) > 1e-3)) / np.sqrt(squares)
+            total += weights.values
+    weights.values = total / len(examples)
 
 
 def _slopes(found: Derivation) -> Floats:

@@ -67,13 +67,13 @@ def fit_copies(cases: Sequence[Case]) -> Network:
         slopes: Floats = support / support.sum() - chances
         return slopes
 
-    return fit_network([each.pieces for each in found], slope, hidden=16, epochs=12, decay=5e-4)
+    return fit_network([each.pieces for each in found], slope, hidden=24, epochs=15, decay=1e-3, dropout=0.3)
 
 
 def fit_scores(cases: Sequence[Case]) -> Model:
     """What a derivation may build on depends on the weights, so the problems are posed twice."""
     model, squares = Model(fit_copies(cases), unfitted(), UNFITTED), np.full(MOST_FEATURES, 0.5)
-    for chosen, epochs in ((cases[::3], 1), (cases, 3)):
+    for chosen, epochs in ((cases[::3], 1), (cases, 2)):
         checks = (check_of(case, case["answer"], model) for case in chosen)
         found = [each for check in checks for each in check.derivations.values()]
         found = [each for each in found if not each.problem.target.claim.is_estimate]

@@ -21,7 +21,7 @@ _HEDGE = re.compile(
     re.I,
 )
 _OR_MORE = re.compile(r"\+|[多余]|.?(?:以上|超)")
-_ESTIMATE = re.compile(r"estim|guess|ballpark|schätz|оцен|推定|推計|概算|見積|估|추정", re.I)
+ESTIMATE = re.compile(r"estim|guess|ballpark|schätz|оцен|推定|推計|概算|見積|估|추정", re.I)
 _BREAK_EVEN = re.compile(
     r"(?i)break\w*.even|pays? (?:for itself|off|back)|amortisiert|rentabilis|回本|損益分岐|元が取"
     r"|(?:\b(?:below|above|beyond|past|ab|unter|au-delà|en dessous|à partir)\b|超[过え]|以[上下内])"
@@ -95,7 +95,7 @@ class Claim:
         """A break-even point counts as one, since it solves an equation that no search follows."""
         clause = _CLAUSE_END.split(self.before)[-1] + _CLAUSE_END.split(self.after)[0]
         is_break_even = not self.sentence.links and _BREAK_EVEN.search(self.before[-40:] + self.after[:60])
-        return bool(is_break_even or _ESTIMATE.search(clause + self.heading))
+        return bool(is_break_even or ESTIMATE.search(clause + self.heading))
 
     @cached_property
     def hedge(self) -> re.Match[str] | None:
@@ -132,8 +132,9 @@ class Claim:
                 step = max(step, min(zeros, value / 10))
             else:
                 step = min(step, value / 4)
-            low = value if above else value - (step if hedge and hedge["below"] else step / 2)
-            ranges.append((low - value * 1e-12, value + (step if above else step / 2) + value * 1e-12))
+            reach = 0.99 * step  # "Under 70%" is not said of 60%.
+            low = value if above else value - (reach if hedge and hedge["below"] else step / 2)
+            ranges.append((low - value * 1e-12, value + (reach if above else step / 2) + value * 1e-12))
         return ranges
 
 

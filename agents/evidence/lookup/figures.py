@@ -35,7 +35,7 @@ _TIME = regex.compile(
 _RANGE = regex.compile(r" ?[–—~〜-] ?| (?:to|and|or|bis|und|a|y|à|et) |[至到]|から")
 _UNIT_ONLY = regex.compile(r" ?(?:\p{Latin}{0,8}|\p{Han}{1,2})\.?(?: and| und| et)? ?")
 _NOUN = regex.compile(
-    r"[ -]?([\p{Han}\p{Katakana}\p{Hangul}])|[ -](?!each|\w+ly\b|\w+=)([\p{L}\p{M}]{4}|\p{Lu}{2})"
+    r"[ -]?((?![走是的和就也还都到在])[\p{Han}\p{Katakana}\p{Hangul}])|[ -](?!each|\w+ly\b|\w+=)([\p{L}\p{M}]{4}|\p{Lu}{2})"
 )
 
 
@@ -113,6 +113,9 @@ def _number(match: regex.Match[str], decimal_mark: str) -> Figure:
         return Figure(*match.span(), "version", digits=digits)
     readings = _readings(digits, match["group"] or "", decimal_mark)
     values = tuple(map(float, readings))
+    if unit not in ("", "%") and not match["scale"]:  # "6.450 €" is far more often a grouped number.
+        readings.sort(key=len)
+        values = tuple(map(float, readings))
     if letters and letters != "x":
         return Figure(*match.span(), "name", values, digits, noun=letters)
     if match["decade"] and len(digits) in (2, 4):
@@ -173,7 +176,7 @@ def _with_noun(figure: Figure, text: str) -> Figure:
         figure = replace(figure, noun=name[:4], measure=locales.measures().get(name))
         return replace(figure, kind="number") if figure.kind == "year" and figure.size < 1 else figure
     noun = _NOUN.match(text, figure.end)
-    letters = (noun[1] or noun[2]).lower() if noun else ""
+    letters = (noun[1] or noun[2]).lower() if noun and not regex.search(r"[.,]\d\d$", figure.digits) else ""
     return figure if letters in locales.currency_stems() else replace(figure, noun=letters)
 
 

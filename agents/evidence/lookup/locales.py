@@ -25,7 +25,7 @@ _JARGON |= {"万亿": 1e12} | dict.fromkeys(
 _SIZES = {
     "duration": {"millisecond": 0.001, "second": 1, "minute": 60, "hour": 3600, "day": 86400, "week": 604800}
     | {"month": 2628000, "year": 31536000},
-    "length": {"centimeter": 0.01, "foot": 0.3048, "meter": 1, "kilometer": 1000, "mile": 1609.344},
+    "length": {"millimeter": 0.001, "inch": 0.0254, "centimeter": 0.01, "foot": 0.3048, "meter": 1, "kilometer": 1000, "mile": 1609.344},
     "mass": {"gram": 1, "pound": 453.592, "kilogram": 1000, "tonne": 1e6},
     "digital": {"kilobyte": 1e3, "megabyte": 1e6, "gigabyte": 1e9, "terabyte": 1e12},
 }
@@ -89,6 +89,7 @@ def units() -> dict[str, str]:
 def measures() -> dict[str, tuple[str, float]]:
     """Map the names of units such as "km" and "Stunden" to what they measure and to their size."""
     found = {"tonnes": ("mass", 1e6), "tonne": ("mass", 1e6), "s": ("duration", 1.0)}
+    found |= {"kb": ("digital", 1e3), "mb": ("digital", 1e6), "gb": ("digital", 1e9), "tb": ("digital", 1e12)}
     for locale, (dimension, sizes), in_full, count in product(
         _locales(), _SIZES.items(), (True, False), (1, 5)
     ):
@@ -97,7 +98,7 @@ def measures() -> dict[str, tuple[str, float]]:
             found.setdefault(regex.sub(r"[\d.]", "", name).strip().lower(), (dimension, size))
     # One language's initial, such as "W" for a week, is another's watt.
     return {
-        name: measure for name, measure in found.items() if not regex.fullmatch("[^ghms\\P{Latin}]?", name)
+        name: measure for name, measure in found.items() if not regex.fullmatch("[^ghmst\\P{Latin}]?", name)
     }
 
 

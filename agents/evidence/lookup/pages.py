@@ -11,7 +11,7 @@ from itertools import groupby
 from agents.evidence.lookup import locales
 from agents.evidence.lookup.claims import Claim
 from agents.evidence.lookup.context import Context, column_heading, context, tokens
-from agents.evidence.lookup.dates import Date
+from agents.evidence.lookup.dates import Date, short_dates
 from agents.evidence.lookup.figures import Figure, figures
 from agents.evidence.lookup.passages import Passages
 
@@ -53,7 +53,8 @@ class Page(Passages):
             for part in parts[bisect_left(values, low) : bisect_right(values, high)][:_MOST_PLACES]
         ]
         found = [part for part in found if self._can_back(part, claim)] + self._copies(claim)
-        return [other for other in found if self.is_same_kind(claim, other)]
+        converted = self._conversions(claim) if claim.figure.kind != "time" else []
+        return [other for other in found if self.is_same_kind(claim, other)] + converted
 
     def _copies(self, claim: Claim) -> list[Figure]:
         """A number may be copied in the page's convention, or have a multiplier that only one side spells out."""
@@ -74,7 +75,7 @@ class Page(Passages):
         scores = self.scores(f"{claim.heading} {claim.before} {claim.after}")
         best = sorted(scores, key=scores.__getitem__)[-8:]
         found = [figure for index in best for figure in self._by_passage.get(index, [])[:30]]
-        return list(dict.fromkeys([*self.figures[:60], *found]))
+        return list(dict.fromkeys([*self.figures[:60], *found, *(self._dates[-20:] if claim.figure.days else ())]))
 
     def context(self, figure: Figure) -> Context:
         if figure.start not in self._contexts:
@@ -147,12 +148,35 @@ class Page(Passages):
         return bool(others) and not any(other[-2:] == claim.figure.digits[-2:] for other in others)
 
     def _date_places(self, date: Date) -> list[Figure]:
-        dated = [other for other in self.figures if other.days]
+        dated = self._dates
         if whole := [other for other in dated if any(seen.covers(date) for seen in other.days)]:
             return whole
         # "4 May" may stand in one place and its year in another.
         has_year = not date.year or str(date.year) in self.text
         return [other for other in dated if has_year and date._replace(year=0) in other.days]
+
+    def _conversions(self, claim: Claim) -> list[Figure]:
+        """Return the measures that are the claim's in another unit, as 72 hours are 3 days."""
+        figure, ranges = claim.figure, claim.ranges()
+        return [
+            other
+            for other in self._by_dimension.get(figure.dimension, ())
+            if other.size != figure.size
+            and any(low <= other.values[0] * other.size / figure.size <= high for low, high in ranges)
+        ][:_MOST_PLACES]
+
+    @cached_property
+    def _dates(self) -> list[Figure]:
+        short = [Figure(start, end, "date", days=days) for start, end, days in short_dates(self.text)]
+        return [figure for figure in self.figures if figure.days] + short
+
+    @cached_property
+    def _by_dimension(self) -> dict[str, list[Figure]]:
+        found = defaultdict[str, list[Figure]](list)
+        for figure in self.figures:
+            if figure.measure and figure.kind != "time":
+                found[figure.dimension].append(figure)
+        return found
 
     @cached_property
     def _by_digits(self) -> dict[str, list[Figure]]:

@@ -37,7 +37,7 @@ def candidates(claim: Claim, pages: Sequence[Page], places: Sequence[Place]) -> 
         Place(page, figure)
         for page in pages
         for figure in page.related(claim)
-        if figure.family in families and page.is_same_kind(claim, figure)
+        if figure.family in families and (page.is_same_kind(claim, figure) or _converts(claim.figure, figure))
     ]
     return list({place.key: place for place in [*places, *found]}.values())
 
@@ -63,6 +63,10 @@ def describe(
     return found
 
 
+def _converts(ours: Figure, theirs: Figure) -> bool:
+    return bool(ours.measure and theirs.measure) and ours.dimension == theirs.dimension and ours.size != theirs.size
+
+
 def _likeness(claim: Claim, place: Place, origin: str) -> Features:
     ours, theirs = claim.figure, place.figure
     is_foreign = place.page.is_foreign(claim)
@@ -71,6 +75,7 @@ def _likeness(claim: Claim, place: Place, origin: str) -> Features:
         same_family=ours.family == theirs.family,
         same_noun=ours.noun and ours.noun == theirs.noun,
         other_noun=ours.noun and theirs.noun and ours.noun != theirs.noun and not is_foreign,
+        converted=_converts(ours, theirs),
         same_scale=ours.scale == theirs.scale != 1,
         other_scale=ours.scale != theirs.scale,
         both_years=ours.kind == theirs.kind == "year",

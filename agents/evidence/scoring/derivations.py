@@ -52,7 +52,7 @@ def search(problem: Problem, weights: Linear, barred: int = 0) -> Results:
     target = problem.target
     values = terms["value"] * np.where(terms["dimension"] == problem.dimension, terms["size"] / target.size, 1)
     endings = tables.endings(terms, values)
-    scores = np.where(target.is_near(values), terms["score"] + tables.scores[endings].sum(axis=0), -np.inf)
+    scores = np.where(target.is_near(values) & steps.may_end(terms, target.family), terms["score"] + tables.scores[endings].sum(axis=0), -np.inf)
     return Results(terms, tables, values, endings, np.append(scores, tables.scores[tables.unreached]))
 
 

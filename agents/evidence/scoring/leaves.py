@@ -10,9 +10,8 @@ from numpy.typing import NDArray
 from agents.evidence.lookup.cues import cues
 from agents.evidence.scoring.model import Features, flags
 from agents.evidence.scoring.operands import Operand, Operands
-from agents.evidence.scoring.problem import RELATIONS, TERM, Family, Problem, Target
+from agents.evidence.scoring.problem import CONSTANTS, GROUPS, GUESSED, RELATIONS, TERM, Family, Problem, Target
 
-_CONSTANTS = (1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 24, 30, 52, 60, 100, 365, 730, 1000, 1024, 3600, 1e6)
 _LONGEST_LIST = 12
 
 
@@ -31,7 +30,7 @@ def pose(operands: Operands, chosen: Sequence[Operand], request: str) -> Problem
     at = {one: index for index, one in enumerate(chosen)}
     leaves = [_single(one, target) for one in chosen]
     leaves += [leaf for leaf in _totals(operands, own) if all(one in at for one in leaf.members)]
-    for constant in _CONSTANTS:
+    for constant in CONSTANTS:
         names = ["constant", *(f"{constant:g} {tail}" for tail in ["", f"for {target.family.name}", *own, *asked])]
         leaves.append(_Leaf(constant, Operand(constant, 1, Family.CONSTANT, ""), [], dict.fromkeys(names, 1)))
     dimensions = {name: index for index, name in enumerate(dict.fromkeys(["", "%", target.dimension]))}
@@ -39,7 +38,9 @@ def pose(operands: Operands, chosen: Sequence[Operand], request: str) -> Problem
     for index, (value, like, members, _) in enumerate(leaves):
         dimension = dimensions.setdefault(like.dimension, len(dimensions))
         used, anchor = sum({1 << at[one] for one in members}), at[members[0]] if members else len(chosen)
-        rows.append((value, like.size, 0, like.family, dimension, used, anchor, -1, -1, -1, (index, -1, -1, -1)))
+        used |= GUESSED * (not members and value <= 10 and value != 7)
+        constant, pieces = 0 if members else CONSTANTS.index(value) + 1, (index, -1, -1, -1, -1)
+        rows.append((value, like.size, 0, like.family, dimension, used, anchor, -1, -1, -1, constant, pieces))
     return Problem(
         Target(claim, target.value, target.size, target.family),
         dimensions[target.dimension],
@@ -47,6 +48,7 @@ def pose(operands: Operands, chosen: Sequence[Operand], request: str) -> Problem
         np.array(rows, dtype=TERM),
         [leaf.features for leaf in leaves],
         _relations(chosen),
+        [sum(1 << index for one, index in at.items() if group in one.features) for group in GROUPS],
         sum(1 << index for one, index in at.items() if one.is_open),
     )
 

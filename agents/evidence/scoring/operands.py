@@ -128,7 +128,7 @@ class Operands:
             return None
         # A tool's bare 9400 is the answer's $9,400.
         is_bare = one.family == Family.BARE and one.value > 12
-        same = [each for each in self._found.values() if each.value == one.value] if is_bare else []
+        same = [each for each in self._found.values() if each.value == one.value and not each.places] if is_bare else []
         one = same[0] if same else self._found.setdefault((one.value, one.size, one.dimension), one)
         close = {token for token, scope in context.items() if scope in CLOSE and not token[0].isdigit()}
         text, passage, rank = where

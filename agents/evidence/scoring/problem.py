@@ -21,10 +21,15 @@ class Family(IntEnum):
 
 RELATIONS = ("in one text", "in one sentence", "side by side", "counting the same", "labelled alike")
 """How two operands may stand to each other, from the lowest bit up."""
+GROUPS = ("request", "before_in_sentence", "after_in_sentence")
+"""The features of the operands that a derivation is expected to use."""
+CONSTANTS = (1, 2, 3, 4, 5, 7, 10, 12, 24, 30, 52, 60, 100, 365, 730, 1000, 1024, 3600, 1e6)
+GUESSED = 1 << 62
+"""The bit in `used` for a constant so small that it turns nearly anything into anything."""
 TERM = np.dtype(
     [(name, "f8") for name in ("value", "size", "score")]
-    + [(name, "i8") for name in ("family", "dimension", "used", "anchor", "left", "right", "operation")]
-    + [("pieces", "i8", 4)]
+    + [(name, "i8") for name in ("family", "dimension", "used", "anchor", "left", "right", "operation", "constant")]
+    + [("pieces", "i8", 5)]
 )
 """An operand or a result. `used` has a bit for each operand in it, and `anchor` is the first of those."""
 _WINDOW = 3
@@ -101,6 +106,8 @@ class Problem:
     """The features of each leaf."""
     relations: NDArray[Any]
     """For each two operands, a bit for each of `RELATIONS`."""
+    groups: list[int]
+    """For each of `GROUPS`, a bit for each operand in it."""
     open: int
     """A bit for each operand that only the answer states, and that so needs a derivation of its own."""
 

@@ -13,11 +13,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agents.evidence.scoring.model import Features, Floats, Linear, Sparse
-from agents.evidence.scoring.problem import RELATIONS, Family, Problem
+from agents.evidence.scoring.problem import CONSTANTS, GROUPS, RELATIONS, Family, Problem
 
 Columns = Mapping[str, NDArray[Any]]
 """The `FIELDS` of some terms."""
-FIELDS = ("value", "size", "score", "family", "dimension", "used", "anchor", "operation")
+FIELDS = ("value", "size", "score", "family", "dimension", "used", "anchor", "operation", "constant")
 
 
 class Operation(IntEnum):
@@ -28,6 +28,7 @@ SHARES = [Operation.SHARE, Operation.RISE, Operation.FALL]
 _STEPS = [operation.name.lower() for operation in Operation]
 _FORMS = ["leaf", *_STEPS]
 _FAMILIES = [family.name.lower() for family in Family]
+_MOST_COUNTED = 6
 _UNITS = ("another dimension", "another unit", "the unit")
 _ROUNDNESS = ("as round", "as precise", "more precise")
 
@@ -43,6 +44,18 @@ def outcomes(one: Columns, other: Columns) -> Floats:
         return np.array([*plain, a * (1 + factor), a * (1 - factor), a / (1 + factor)])
 
 
+def may_end(terms: NDArray[Any], wanted: Family) -> NDArray[np.bool_]:
+    """Say which terms can be a figure of the wanted family. A number with no unit can be nearly anything."""
+    counts = [Family.COUNT, Family.BARE]
+    others = {
+        Family.POINT: [],
+        Family.MONEY: counts,
+        Family.PERCENT: counts,
+        Family.DURATION: [*counts, Family.MEASURE, Family.CONSTANT],
+    }
+    return np.isin(terms["family"], [wanted, *others.get(wanted, [*{*Family} - {Family.POINT}])])
+
+
 def _suits(one: Family, other: Family, is_alike: bool, is_larger: bool) -> list[bool]:
     """Say for each operation whether it makes sense. A sum has its larger part first."""
     amounts = Family.POINT not in (one, other)
@@ -50,8 +63,11 @@ def _suits(one: Family, other: Family, is_alike: bool, is_larger: bool) -> list[
     shifts = one == Family.POINT != other and (alike or other == Family.CONSTANT)
     scales = amounts and one != Family.CONSTANT
     compares, has_rate = alike and scales and other != Family.CONSTANT, scales and other == Family.PERCENT
+    if one == other == Family.CONSTANT:
+        return [False] * len(Operation)
     sums = [shifts or (alike and amounts and is_larger), shifts or (alike and is_larger)]
-    return [*sums, scales, amounts, compares, compares, compares, has_rate, has_rate, has_rate]
+    multiplies = scales and not one == other == Family.MONEY
+    return [*sums, multiplies, amounts, compares, compares, compares, has_rate, has_rate, has_rate]
 
 
 class Tables:
@@ -70,7 +86,7 @@ class Tables:
         self.parts = [*map(weights.encode, own), *_shared_tables(weights, wanted)]
         self.starts = np.cumsum([0, *(part.size for part in self.parts)])
         self._cues, self._last_cues, self._roundness, self.unreached = self.starts[1:5]
-        self._types, self._relations, self._forms, self._ends = self.starts[5:9]
+        self._constants, self._types, self._relations, self._forms, self._ends, self._uses = self.starts[5:11]
         self.scores = np.concatenate([weights.scores(part) for part in self.parts])
 
     def steps(self, one: Columns, other: Columns) -> tuple[NDArray[Any], Floats]:
@@ -79,8 +95,9 @@ class Tables:
         relation = self.problem.relations[one["anchor"], other["anchor"]]
         reuses, is_larger = one["used"] & other["used"] != 0, one["value"] > other["value"]
         forms = (one["operation"] + 1) * len(_FORMS) + other["operation"] + 1
-        rows = [np.zeros_like(forms), families, (relation * 2 + reuses) * 2 + is_larger, forms]
-        starts = [self._cues, self._types, self._relations, self._forms]
+        constant = np.maximum(one["constant"], other["constant"])
+        rows = [np.zeros_like(forms), constant, families, (relation * 2 + reuses) * 2 + is_larger, forms]
+        starts = [self._cues, self._constants, self._types, self._relations, self._forms]
         is_alike = one["dimension"] == other["dimension"]
         is_first = one["value"] * one["size"] >= other["value"] * other["size"]
         scores = _unsuited().take((families * 2 + is_alike) * 2 + is_first, axis=0)
@@ -96,7 +113,12 @@ class Tables:
         unit = is_alike.astype(int) + (is_alike & (terms["size"] == target.size))
         ends = (form * len(Family) + terms["family"]) * len(_UNITS) + unit
         misses = sum(np.abs(values / step - np.round(values / step)) > 1e-6 for step in target.steps)
-        return np.array([self._ends + ends, self._last_cues + form, self._roundness + misses])
+        counts = [terms["used"], *(group & ~terms["used"] for group in self.problem.groups)]
+        uses = [
+            self._uses + index * _MOST_COUNTED + np.minimum(np.bitwise_count(bits), _MOST_COUNTED - 1)
+            for index, bits in enumerate(counts)
+        ]
+        return np.array([self._ends + ends, self._last_cues + form, self._roundness + misses, *uses])
 
 
 @cache
@@ -124,7 +146,13 @@ def _shared_tables(weights: Linear, wanted: str) -> list[Sparse]:
         [f"ends in {form} for {wanted}", f"{family} in {unit} as {wanted}", unit]
         for form, family, unit in product(_FORMS, _FAMILIES, _UNITS)
     ]
-    return [weights.encode([*map(_features, table)]) for table in (types, relations, forms, ends)]
+    constants = [[f"{step} with {constant:g}"] if constant else [] for constant, step in product((0, *CONSTANTS), _STEPS)]
+    uses = [
+        [f"{count} {what}", f"{count} {what} for {wanted}"]
+        for what, count in product(["operands", *(f"left out of {group}" for group in GROUPS)], range(_MOST_COUNTED))
+    ]
+    tables = (constants, types, relations, forms, ends, uses)
+    return [weights.encode([*map(_features, table)]) for table in tables]
 
 
 def _features(names: list[str]) -> Features:

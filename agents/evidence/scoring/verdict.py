@@ -33,6 +33,12 @@ class Copying:
     def best(self) -> Place:
         return self.places[self.chances[: self.agreeing].argmax()]
 
+    @cached_property
+    def rival(self) -> Place | None:
+        """The likeliest of the places that have another value."""
+        chances = self.chances[self.agreeing : -1]
+        return self.places[self.agreeing + chances.argmax()] if len(chances) else None
+
     def features(self, taken: Collection[object], implied: Collection[object], used: Collection[object]) -> Features:
         """Other figures copy the places in `taken` and are worked out from `implied`, and this one from `used`."""
         figure = self.claim.figure
@@ -53,6 +59,14 @@ class Copying:
         }
         found = scaled(masses) | {"rivals": log1p(len(rivals)) / 3}
         found |= flags(foreign=any(place.page.is_foreign(self.claim) for place in self.places[:1]))
+        slipped = [place.figure for place, _ in free if near.intersection(place.figure.values)]
+        ours = digits(figure.values[0]) if figure.values else ""
+        found |= flags(
+            long_slip=slipped and len(ours) > 2,
+            transposed=len(ours) > 1 and any(sorted(digits(one.values[0])) == sorted(ours) for one in slipped),
+            any_slip=slipped,
+            any_close=any(_is_close(figure, place.figure) for place, _ in free),
+        )
         if rivals:
             found |= self._fit("rival", self.agreeing + int(self.chances[self.agreeing : -1].argmax()))
         if not self.agreeing:
@@ -98,6 +112,8 @@ def describe(claim: Claim) -> Features:
 
 
 def _is_close(ours: Figure, theirs: Figure) -> bool:
+    if ours.kind == "version":
+        return ours.digits.partition(".")[0] == theirs.digits.partition(".")[0]
     if ours.days and theirs.days:
         return sum(one != other for one, other in zip(ours.days[0], theirs.days[0], strict=True) if one and other) < 2
     return bool(ours.values and theirs.values) and ours.values[0] / 2.5 <= theirs.values[0] <= ours.values[0] * 2.5
