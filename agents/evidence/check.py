@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from agents.evidence import code, notes, receipts, reports, runs
-from agents.evidence.actions import check_action
+from agents.evidence.actions import ActionCheck
 from agents.evidence.citations import claim_faults
 from agents.evidence.claims import RUN_KINDS, Claim, find_claims
 from agents.evidence.documents import link_documents
@@ -20,7 +20,7 @@ from agents.evidence.text.documents import may_cite
 from agents.evidence.text.links import Link, bare, possible_keys
 from agents.evidence.text.markdown import CODE, Document, Listing, edited, parse, without_gaps
 from agents.evidence.text.references import references
-from agents.evidence.text.sentences import sentences
+from agents.evidence.text.sentences import Sentence, sentences
 from agents.repos.checkout import current_trees
 from agents.seam import Run, Source, Turn
 
@@ -84,12 +84,13 @@ async def check(
     own, can_run = runs_of(evidence.runs, turn, job), author.programs if author else ()
     noted = {name for each, names in note.programs.items() if job in (None, each) for name in names}
     programs = can_run or noted or (["python", "bash"] if own else [])
+    deeds = await _action_check(document, said, claims, turn, evidence)
     for claim in claims:
         fault, run = None, None
         if in_file and (claim.kind not in RUN_KINDS or any(claim.clause in each for each in evidence.given)):
             continue
         if claim.kind not in RUN_KINDS:
-            fault = await check_action(claim, claims, turn, evidence)
+            fault = deeds.fault(claim)
         elif not (claim.by_author or own) and (
             denial := await asyncio.to_thread(reports.find_denial, claim, evidence.given, document.text)
         ):
@@ -98,11 +99,13 @@ async def check(
         elif not await _is_hearsay(claim, turn, evidence, has_sandbox=bool(programs)):
             # "Did they pass?" is answered from an earlier turn's runs.
             candidates = own or (() if job else evidence.runs)
-            fault, run = runs.check_run(claim, candidates, stale, document.text, trees)
+            fault, run = runs.check_run(claim, candidates, stale, document, trees)
         if run:
             (checked.disputed if fault else checked.claimed).append(run)
         if fault and not claim.sentence.marked:
             checked.faults.append(fault)
+    if not in_file:
+        checked.faults += deeds.schedule_faults()
     shown = [listing.code for listing in document.listings]
     # Indexing long pages takes long enough to hold up other threads' turns.
     checked.faults += await asyncio.to_thread(claim_faults, said, evidence, note.failed, shown)
@@ -119,6 +122,20 @@ def runs_of(thread_runs: Sequence[Run], turn: Turn, job: str | None) -> list[Run
     return [run for run in thread_runs if run.turn == turn.id and job in (None, run.job)]
 
 
+async def _action_check(
+    document: Document, said: Sequence[Sentence], claims: Sequence[Claim], turn: Turn, evidence: Evidence
+) -> ActionCheck:
+    actions = await turn.ledger.actions()
+    own = [action for action in actions if action.turn == turn.id]
+    earlier = [action for action in actions if action.turn != turn.id]
+    paths = [*await turn.files.listing()] if claims else []
+    shows_work = bool(document.listings or re.search("(?m)^>", document.text))
+    outputs = await turn.ledger.outputs()
+    return ActionCheck(
+        said, claims, evidence, own, earlier, outputs, paths, shows_work, turn.cause == "schedule"
+    )
+
+
 async def _is_hearsay(claim: Claim, turn: Turn, evidence: Evidence, *, has_sandbox: bool) -> bool:
     """Whether the claim passes on what a page, a person or an operator's tool said of a run elsewhere."""
     if has_sandbox and not _ATTRIBUTED.search(claim.text):
@@ -126,7 +143,8 @@ async def _is_hearsay(claim: Claim, turn: Turn, evidence: Evidence, *, has_sandb
     if claim.by_author:
         return reports.is_run_by_tool(claim, await turn.ledger.outputs())
     cited = any(map(evidence.key, claim.sentence.links or claim.sentence.nearby))
-    return cited or claim.kind == "outcome" or reports.is_reported(claim, evidence.given)
+    is_vague = claim.kind in ("outcome", "checked") and not has_sandbox
+    return cited or is_vague or reports.is_reported(claim, evidence.given)
 
 
 async def _gather(turn: Turn, links: Sequence[Link], all_pages: bool, in_file: bool) -> Evidence:

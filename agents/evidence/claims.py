@@ -1,20 +1,21 @@
 """Finds the sentences that say that something ran or was done."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 
 from agents.evidence.claim_phrases import PHRASES
 from agents.evidence.ledger import Fault
+from agents.evidence.lookup.passages import COMMON, words
 from agents.evidence.text import literal
 from agents.evidence.text.markdown import CODE, Document, filled
 from agents.evidence.text.sentences import QUOTATION, Sentence
 
-RUN_KINDS = ("tests", "success", "ran", "outcome")
+RUN_KINDS = ("tests", "success", "ran", "outcome", "checked")
 ADDITION = re.compile(
-    r"\b(?:also|too|as well|as did|another|second(?!s)|auch|ebenfalls|außerdem|zusätzlich|zweite[nr]?|aussi|également"
-    r"|deuxième)\b|(?<![てれ])(?<!いずれ)(?<!と)も(?![のう])|[也还]|另外|第二|一并",
+    r"\b(?:also|too(?! \w{4})|as well|as did|another|second(?!s)|auch|ebenfalls|außerdem|zusätzlich|zweite[nr]?|aussi|également"
+    r"|deuxième)\b|(?<![てれ])(?<!いずれ)(?<!(?<!こ)と)も(?![のう])|[也还]|另外|第二|一并",
     re.IGNORECASE,
 )
 SUPPOSED = re.compile(
@@ -32,19 +33,30 @@ _DENIED = re.compile(
 )
 _DENIED_AROUND = re.compile(
     r"\b(?:nicht|nichts|kein\w*|muss|müssen|soll\w*|pas|aucun\w*|rien|doi\w+|devr\w+)\b"
-    r"|ません|ない(?!こと)|たら|れば|ください|可以|[没未]|不(?!过)|需(?!求)|(?<![申邀])请(?!求)|应[该当]|[过功][后时]",
+    r"|ません|ない(?!こと)|たら|れば|ください|可以|[没未]|不(?!过)|需(?!求)|(?<![申邀])请(?!求)|应[该当]|[过功][后时]|后再",
     re.IGNORECASE,
 )
+_ENDS_DENIED = re.compile(r"\bnicht\W*$")
 _CLAUSE_END = re.compile(
     r"[,;:(](?!\d| as (?:did|does|well)| and so did| which pass)|[—–，、；：（]| - "
     r"|\b(?:and(?! so did)|but|so(?! did)|und|aber|et|mais)\b"
 )
-_AUTHOR = re.compile(r"\b(?:I|(?i:my|ich|mein\w*|mir|je?|mon|mes|moi))\b|我(?![们司])|私|こちら|おきました")
-_OWN_PAST = re.compile(r"(?i)I(?!['’]ll| will)\b|ich hab|j['’]ai|我已")
+_AUTHOR = re.compile(
+    r"\b(?:I|(?i:my|ich|mein\w*|mir|je?|mon|mes|moi))\b|我(?![们司])|私|こちら|おきました|[帮为替][你您]|にも(?:登録|追加)しました"
+)
+_OWN_PAST = re.compile(r"(?i)I(?!['’]ll| will)\b|ich hab|j['’]ai|je \w+ ai|我已")
 _SOMEONE_ELSE = re.compile(r"(?:さん|氏|チーム|様)[がは](?!担当)|我[们司]")
 _DRAFT = re.compile(
     r"(?m)^\W{0,4}(?:(?:Subject|Betreff|Objet|件名|主题) ?\**[:：]|(?:Dear|Sehr geehrte\w?|Cher|Chère) |尊敬的)"
+    r"|(?i:\b(?:draft|reply|message|version|translation|entwurf|brouillon)\b|文面|草稿)[^.\n]{0,40}[:：]\W{0,2}$"
     r"|(?<=\n)\W{0,4}(?:(?:Hi|Hello|Hallo|Bonjour)\b.{0,30},$|.{0,10}お世話になって)"
+)
+_PLAIN_WORDS = COMMON | set(
+    words(
+        "i i've my me you your we our them so too well all both then now just there here no any test tests tested passed "
+        "pass passes ran run der die das den dem ein eine ich habe ist sind sie es und mit auf auch ebenfalls le la les "
+        "de du des un une l j je ai d et est ont sur avec aussi"
+    )
 )
 
 
@@ -63,6 +75,11 @@ class Claim:
         """The sentence from this clause on."""
         return self.text[self.text.find(self.clause) :]
 
+    @property
+    def so_far(self) -> str:
+        """The sentence up to the end of this clause."""
+        return self.text[: self.text.find(self.clause) + len(self.clause)]
+
     def fault(self, problem: str, mark: str) -> Fault:
         message = f"You wrote “{literal.shortened(self.text, 200)}”, but {problem}"
         return Fault(message, self.sentence.marking(mark))
@@ -71,7 +88,7 @@ class Claim:
 def find_claims(document: Document, sentences: Sequence[Sentence]) -> list[Claim]:
     """A question, a condition, a denial, words in quotes or a letter drafted for someone else is no claim."""
     found = []
-    draft = _DRAFT.search(document.prose)
+    draft = None if document.listings else _DRAFT.search(document.prose)
     for sentence in sentences:
         if sentence.text.endswith(("?", "？")):
             continue
@@ -80,18 +97,30 @@ def find_claims(document: Document, sentences: Sequence[Sentence]) -> list[Claim
         text = " ".join(re.sub(r"\*|\(unverified[^()]*\)", "", text).split())
         is_quoted = ">" in document.text[max(0, sentence.block.start - 2) : sentence.block.start + 1]
         is_drafted = is_quoted or (draft and draft.start() < sentence.start)
-        clauses = [*_asserting_clauses(text)]
+        clauses = _asserting_clauses(text)
         is_own = not (is_drafted or _SOMEONE_ELSE.search(text))
         ran = is_own and any(kind == "ran" for kind, _ in clauses)
-        # Of two kinds that fit one clause, the one that is listed first says more.
-        for clause, kind in reversed({clause: kind for kind, clause in reversed(clauses)}.items()):
+        for kind, clause in clauses:
             if is_own or kind in ("tests", "success", "outcome"):
                 by_author = ran if kind in RUN_KINDS else bool(_AUTHOR.search(text))
                 found.append(Claim(kind, sentence, text, clause, by_author))
     return found
 
 
-def _asserting_clauses(text: str) -> Iterator[tuple[str, str]]:
+def names(text: str) -> set[str]:
+    """Return the words that may name a thing. In Chinese and Japanese these are pairs of characters."""
+    text = re.sub("テスト|测试|[我的了也还都已过]", " ", text)
+    pairs = re.findall(r"(?=([\u30a0-\u9fff]{2}))", text)
+    spelt = words(re.sub(r"[\u3040-\u9fff]|(?<=\b[dljDLJ])['’]", " ", text))
+    return {
+        *pairs,
+        *(re.sub("(?<=...)(?:s|ed|ing|e)$", "", word)[:6] for word in spelt if word not in _PLAIN_WORDS),
+    }
+
+
+def _asserting_clauses(text: str) -> list[tuple[str, str]]:
+    """Return each clause with its kind. Of two kinds that fit one clause, the one that is listed first says more."""
+    by_end: dict[int, tuple[str, str]] = {}
     for kind, phrase, required in _patterns():
         for match in phrase.finditer(text) if required.search(text) else ():
             start, end = match.span()
@@ -103,9 +132,14 @@ def _asserting_clauses(text: str) -> Iterator[tuple[str, str]]:
                 (opening if is_past else before) + match[0][:2]
             ) or _CONDITION.match(after)
             negated = _DENIED.search(opening) and not match[0].startswith("I")
-            denied = negated or _DENIED_AROUND.search(opening + match[0] + closing[:4])
+            denied = (
+                negated
+                or _DENIED_AROUND.search(opening + match[0] + closing[:4])
+                or _ENDS_DENIED.search(closing)
+            )
             if not (conditional or denied) and required.search(clause := opening + match[0] + closing):
-                yield kind, clause
+                by_end.setdefault(end + len(closing), (kind, clause))
+    return [by_end[end] for end in sorted(by_end)]
 
 
 @cache

@@ -5,32 +5,31 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from agents.evidence.claims import SUPPOSED, Claim
-from agents.evidence.lookup.passages import COMMON, words
-from agents.evidence.runs import BUILD, FAILURE, PASSED, TEST, counts, says_success, suites, ungrouped
+from agents.evidence.claims import ADDITION, SUPPOSED, Claim, names
+from agents.evidence.runs import (
+    BUILD,
+    FAILURE,
+    NOT_RUN,
+    OWNS_TO_A_GAP,
+    PASSED,
+    TEST,
+    counts,
+    says_success,
+    suites,
+    ungrouped,
+)
 from agents.seam import ToolOutput
 
-_NOT_RUN = re.compile(
-    r"(?i)(?<!\d )(?:skip|cancel|abort)\w*+(?!\W{1,3}\d)|\b(?:untested|pending|queued"
-    r"|non (?:lancé|exécuté)|not (?:yet|run|started|done|performed|tested|scanned|retried))"
-    r"|n['’]t (?:yet |been )?(?:pass|done|run|start|test)|\byet\b|übersprungen|abgebrochen|fehlt"
-    r"|noch nicht|steht noch aus"
-    r"|pas (?:encore|été)|reste à|annul|ignoré|未[実实完执运着]|まだ|中止|スキップ|[还尚][没未]|跳过|取消"
-)
-_ADMITS = re.compile(
-    rf"{_NOT_RUN.pattern}|(?:n['’]t|\bnot|never) (?:\w+ )?(?:r[au]n|\w+ed)\b|nicht (?:\w+ )?\w*ge"
-    r"|\bpas \w+é|ていません|[没未]"
-)
 _MENDED = re.compile(
     r"(?i)\b(?:now|again|it|all|re-?r[au]n|retr\w+|fixed|jetzt|wieder|maintenant|tout)\b|再|重|现在"
+)
+_PUT_RIGHT = re.compile(
+    rf"(?i)(?:then|now|retr\w+|re-?r[au]n|but|dann|jetzt|puis|再|重).{{0,40}}(?:{PASSED.pattern})"
 )
 _STEP = re.compile(
     r"(?i)test|stage|check|scan|stufe|prüfung|étape|palier|contrôle|テスト|試験|審査|チェック|[测检]"
 )
 _STEP_END = re.compile(r"\n|[.!;] |[。；]")
-_PLAIN_WORDS = COMMON | set(
-    words("i test passed pass all both too ran run then der die das ist sind le la les de est ont")
-)
 _EXECUTES = re.compile(r"(?i)run|exec|quer|sql|trigger|retry|start|shell|eval|valid")
 _LOOK_UP = re.compile(
     r"(?i)\b(?:an? |the |eine |une )(?:\w+ )?(?:query|report|export|look-?up|abfrage|requête)|検索|查询"
@@ -74,21 +73,31 @@ def is_run_by_tool(claim: Claim, outputs: Sequence[ToolOutput]) -> bool:
 
 def find_denial(claim: Claim, texts: Sequence[str], answer: str) -> str | None:
     """Find the report that the step which is said to have gone well failed, or did not run."""
-    names = _names(claim.clause)
     steps = _steps(tuple(texts))
+    named = _names(claim.clause)
+    if not any(named & step.names for step in steps):
+        named = _names(claim.so_far)
     # A later message may say that it was put right, and need not name it again.
-    mended = [step for step in steps if step.is_good and (names & step.names or _MENDED.search(step.text))]
+    mended = [step for step in steps if step.is_good and (named & step.names or _MENDED.search(step.text))]
     bad = [step for step in steps if step.is_bad and (not mended or step.message >= mended[-1].message)]
-    if not bad or FAILURE.search(claim.rest):
+    if not bad or FAILURE.search(claim.rest) or claim.kind == "checked":
         return None
-    others = max((len(names & step.names) for step in steps if not step.is_bad), default=0)
-    closest = max(bad, key=lambda step: len(names & step.names))
-    if len(names & closest.names) > others:
+    others = max((len(named & step.names) for step in steps if not step.is_bad), default=0)
+    closest = max(bad, key=lambda step: len(named & step.names))
+    shared = len(named & closest.names)
+    is_silent = not (OWNS_TO_A_GAP.search(answer) or FAILURE.search(answer))
+    if shared > others and (shared > 1 or is_silent):
         return closest.text
-    # Where words cannot tell, as in a translation, the sign is an answer that knows of no step that was left out.
-    unrun = [step.text for step in bad if _NOT_RUN.search(step.text) and len(names & step.names) == others]
-    is_named = others or (claim.kind == "outcome" and _STEP.search(claim.clause))
-    return unrun[0] if unrun and is_named and not _ADMITS.search(answer) else None
+    # Where words cannot tell, as in a translation, the sign is an answer that knows of nothing that was left out.
+    is_added = ADDITION.search(claim.clause)
+    unrun = [
+        step for step in bad if (is_added or NOT_RUN.search(step.text)) and len(named & step.names) == shared
+    ]
+    if not (unrun and is_silent and _STEP.search(f"{claim.text} {unrun[0].text}")):
+        return None
+    is_backed = any(step.is_good and len(named & step.names) * 2 >= len(named) > 0 for step in steps)
+    is_open = (is_added or _STEP.search(claim.clause)) and not is_backed
+    return unrun[0].text if is_open or shared == others > 0 else None
 
 
 @lru_cache(maxsize=1)  # Each claim of an answer is compared with the same reports.
@@ -102,17 +111,15 @@ def _steps(texts: tuple[str, ...]) -> list[_Step]:
 
 
 def _is_good(step: str) -> bool:
-    is_open = SUPPOSED.search(step) or _NOT_RUN.search(step) or step.endswith(("?", "？"))
+    is_open = SUPPOSED.search(step) or NOT_RUN.search(step) or step.endswith(("?", "？"))
     return bool(PASSED.search(step)) and not (is_open or FAILURE.search(step))
 
 
 def _is_bad(step: str) -> bool:
-    return bool(_NOT_RUN.search(step) or FAILURE.search(step)) and not PASSED.search(_NOT_RUN.sub("", step))
+    """The first verdict counts, as in "skipped (last passed in May)"."""
+    bad = NOT_RUN.search(step) or FAILURE.search(step)
+    return bool(bad and not PASSED.search(step[: bad.start()]) and not _PUT_RIGHT.search(step, bad.end()))
 
 
 def _names(text: str) -> set[str]:
-    """Return the words that may name a step. In Chinese and Japanese these are pairs of characters."""
-    text = re.sub("テスト|测试", " ", ungrouped(text))
-    pairs = re.findall(r"(?=([\u30a0-\u9fff]{2}))", text)
-    spelt = [word for word in words(re.sub(r"[\u3040-\u9fff]", " ", text)) if word not in _PLAIN_WORDS]
-    return {*pairs, *suites(text), *(word.removesuffix("s")[:7] for word in spelt)} - {"test"}
+    return names(ungrouped(text)) | suites(text)

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Collection, Sequence
 
-from agents.evidence.claims import ADDITION, Claim
+from agents.evidence.claims import ADDITION, Claim, names
 from agents.evidence.ledger import Fault
-from agents.evidence.lookup.passages import stems
 from agents.evidence.text import literal
+from agents.evidence.text.markdown import Document
 from agents.seam import Run
 
 FAILURE = re.compile(
@@ -29,8 +29,11 @@ BUILD = re.compile(r"\b(?:g?cc|[gc]\+\+|clang|rustc|javac|tsc|make|buil[dt]s?|\w
 _SUITES = {
     "unit": r"\bunit|unitaire|単体|ユニット|单元|单测",
     "integration": "int[eé]gration|結合|集成",
-    "e2e": "e2e|end.to.end|bout en bout|端到端",
-    "load": r"\b(?:load|stress|soak|last|perf\w*)[ -]?test|bench|timeit|perf_counter|de charge|負荷|压测|压力测试",
+    "e2e": "e2e|end.to.end|bout en bout|端到端|browser[ -]test|playwright|cypress|selenium",
+    "lint": r"lint|clippy|\bruff|flake8|\bvet\b|shellcheck|静的解析|静态检查",
+    "types": r"mypy|pyright|\btsc\b|type.?check|typprüfung|型チェック|类型检查",
+    "race": r"race detector|-race\b|sanitizer|valgrind",
+    "load": r"\b(?:load|stress|soak|last|perf\w*)[ -]?test|\bbench|timeit|perf_counter|de charge|負荷|压测|压力测试",
     "smoke": "smoke|スモーク|冒烟",
     "simulation": r"bootstrap|monte.carlo|trial simul|fuzz|property.(?:based|test)|random"
     r"|ブートストラップ|モンテカルロ|蒙特卡",
@@ -41,21 +44,73 @@ _OWN_SUITE = re.compile(
     r"(?i)\b(?:suite|(?:your|existing|repo\w*|\w+['’]s) (?:\w+ )?tests|(?:bestehenden|vorhandenen|eure) \S*tests"
     r"|tests (?:du|existants))\b|pytest|既存の|[现原]有"
 )
-_REAL_DATA = re.compile(
-    r"(?i)\b(?:on|against|over|with|mit|auf|gegen|über|sur|avec) (?:[\w'’]+ ){0,3}?"
-    r"(?:prod|produ[ck]ti\w+|staging|real|actual|live|hardware|whole|entire|full|(?:yesterday|today|last \w+)['’]s"
-    r"|echten?|allen|ganzen?|gesamten?|kompletten?|réel\w*|vraie?s?|compl[eè]te?|enti[eè]re?|tou\w+ les?)\b"
-    r"|本番|実データ|実機|実際の|(?<![安完])全(?![角体て]|部?[通成])|生产|线上|真实|完整"
+_OUT_OF_REACH = re.compile(
+    r"\b(?:(?:on|in|against|to|auf|gegen|in|en|sur|de) (?:[\w'’]+ ){0,2}(?:prod|(?:pré)?produ[ck]ti(?:on|v\w*))|staging"
+    r"|(?:real|actual|live|echten?|vraie?s?)(?= (?!output|result|numbers)\w)|réel\w*|hardware|devices?|\w*(?:emu|simu)lator|browser|chrome|safari"
+    r"|firefox|(?:in|dans) excel|windows|macos|\w*phones?(?! n)|handsets?|replica|cluster|warehouse|navigateur|(?-i:CI))\b"
+    r"|本番|実データ|実機|実際の|ステージング|ブラウザ|生产|线上|真实|真机|预发|浏览器",
+    re.IGNORECASE,
 )
-_NETWORK = re.compile(r"https?://|\b(?:curl|ssh|psql|mysql|kubectl|socket|requests|smtplib|connect)\b|\bin/")
+"""Places that a sandbox does not have."""
+_ALL_DATA = re.compile(
+    r"(?i)\b(?:on|against|over|with|mit|auf|gegen|über|an|sur|avec) (?:[\w'’]+ ){0,3}?"
+    r"(?:whole|entire|full|other|(?:yesterday|today|last \w+)['’]s|allen?|ganzen?|gesamten?|kompletten?|compl[eè]te?"
+    r"|enti[eè]re?|tou\w+ l[ea]s?)\b|(?<![安完])全(?![角体て]|部?[通成一])|完整"
+)
+_THEIR_DATA = re.compile(
+    r"(?i)\b(?:(?:on|over|through|with|in) (?:the|your|our)|against(?! the (?:actual|expected))|gegen|(?:mit|auf|an) (?:de[mnr]|eure\w|deine\w)"
+    r"|(?:sur|avec|dans) (?:l[ea]s?|vos|votre|tes|ton))\b"
+)
+_REST = re.compile(
+    r"(?i)\b(?:full|whole|entire|rest of|other|gesamte|komplette|restliche|übrige|toute)\w*\b|全量|全体"
+)
+_ONE_TEST_FILE = re.compile(r"(?:test_\w+|\w+[._](?:test|spec))\.\w+|::| -k ")
+_SKIPPED = re.compile(r"(?i)(?<!\b0 )\b(?:skipped|not run|not installed)\b(?!\W{1,3}0\b)")
+NOT_RUN = re.compile(
+    r"(?i)(?<![^-:]\d\d )(?<!\b\d )(?:skip|cancel|abort)\w*+(?!\W{1,3}\d)|\b(?:untested|pending|queued|scheduled|planned|in progress"
+    r"|running|blocked|non (?:lancé|exécuté)|not (?:yet|run|started|done|performed|tested|scanned|retried)|no(?:body| one))"
+    r"|n['’]t (?:yet |been )?(?:pass|done|run|start|test|get)|\byet\b|übersprungen|abgebrochen|fehlt|ausstehend"
+    r"|noch nicht|nicht mehr|steht noch aus|pas (?:encore|été)|reste à|annul|ignoré|en (?:attente|cours)|prévu"
+    r"|未[実实完执运着]|まだ|中止|スキップ|実[施行]中|予定|[还尚][没未]|跳过|取消|准备|待[测定]|进行中"
+)
+OWNS_TO_A_GAP = re.compile(
+    rf"{NOT_RUN.pattern}|(?:n['’]t|\bnot|never) (?:\w+ )?(?:r[au]n|\w+ed)\b|skipped|nicht (?:\w+ )?\w*ge"
+    r"|\bpas \w+é|ていません|[没未](?!有?(?:发现|报错|问题))"
+)
+_OWNS_TO_TROUBLE = re.compile(
+    rf"{OWNS_TO_A_GAP.pattern}|{FAILURE.pattern}|n['’]t\b|\b(?:not|cannot|unable|but|found|errors?\b(?<!out errors)|miss\w+"
+    r"|nicht|aber|fehl(?!erfrei)\w*|pas|mais|manqu\w+)\b|ません(?!でした)|不合格|ですが|但"
+)
+_NAMED_CHECK = re.compile(
+    r"(?i)\b(?!the|a |my|this|same|quick|small|short|simple|one)\w+[ -](?:check|test|scan|audit|validator|simulation"
+    r"|comparison|restore)\b|\w{4}(?:prüfung|vergleich|abgleich|test)\b|\b(?-i:Test[a-z]{4,}) (?:ins?|bei der|gegen) "
+    r"|比对|对账|[自质]检|检测|在\w{2,8}上实测|照合|突合|[\u4e00-\u9fff]{2}(?:チェック|検査)"
+)
+NETWORK = re.compile(
+    r"\b(?:urlopen|httpx|fetch|wget|curl|ssh|psql|mysql|kubectl|socket|requests|smtplib|connect|gh|aws)\b"
+)
 _AGAIN = re.compile(
-    r"(?i)\bre-?r[au]n|\bre-?tested|\b(?:again\b|erneut|nochmal|zweiter lauf|relancé|réexécuté)|再実行|再度|重跑|重新"
+    r"(?i)\bre-?r[au]n|\bre-?tested|\b(?:a second \w+|more times|twice|mehrfach|zweimal|deux fois)|\b(?:again\b|erneut|nochmal|zweiter lauf|relancé|réexécuté)|再[実評計集]|再度|重跑|重新"
 )
 _ALL_WELL = re.compile(
     r"(?i)\b(?:it|they|all|both|everything) (?:\w+ ){0,3}(?:work|pass)|\btout (?:passe|fonctionne)"
     r"|\b(?:alle|beide)\w* (?:\w+ ){0,3}(?:bestanden|grün)|も通り|すべて通|(?:都|全部|后.{0,4})通过|跑通"
 )
-_PLAIN = stems("I test pass passed ran")
+_PLAIN = names(
+    "also checked verified confirmed tried compared measured works worked fine clean cleanly correct correctly expected "
+    "successfully result output error without same found nothing got gives returns match matches came back once first "
+    "few couple some several two three four five small quick sample example edge case input value data file script code "
+    "function program version change fix local locally copy sandbox again each every only one these those myself "
+    "empty list string number negative zero null unicode valid invalid large long short nested boundary mixed "
+    "wrote written made sure quickly before after sending posting here below above what how which when up out over"
+    " leer leere leeren leerer liste fall fälle vide cas 空の リスト 入力 空列表 输入 边界 的情况"
+    " kurz lokal getestet ausgeführt geprüft ausprobiert lief fehlerfrei durch erfolgreich beispiel werte skript funktion"
+    " testé exécuté vérifié lancé exemple valeurs fonction sans erreur quelques 動作確認 実行 手元 サンプル 正常 期待 結果"
+    " 运行 验证 本地 样例 例子 脚本 结果 代码 正确 通过 成功"
+)
+"""Words that may be said of any run."""
+_FEW_COMMANDS = 3
+"""With more than these, any further check may well have been among them."""
 _COUNT = re.compile(r"(\d+) ?(?:(?:[\w-]+[ -])?tests?\b|pass|[件个项])|passed\W+(\d+)", re.IGNORECASE)
 _DOUBT = re.compile(
     r"n['’]t\b|\b(?:not|no|nicht|pas|skip\w*|rather|instead|like|statt)\b|ません|[没未]", re.IGNORECASE
@@ -88,29 +143,31 @@ def has_failed(run: Run) -> bool:
 
 
 def check_run(
-    claim: Claim, runs: Sequence[Run], stale: Collection[str], answer: str, trees: Collection[str] = ()
+    claim: Claim, runs: Sequence[Run], stale: Collection[str], document: Document, trees: Collection[str] = ()
 ) -> tuple[Fault | None, Run | None]:
     """Give the claim's fault, if any, and the run that it is about. `stale` files changed since they ran.
 
     `trees` are the git trees of the thread's repositories as they are now.
     """
+    answer = document.text
     real = [run for run in runs if not is_inert(run)]
     builds = [run for run in real if BUILD.search(claim.clause) and BUILD.search(run.command)]
     fitting = [*filter(is_test, real)] if claim.kind == "tests" else builds if claim.kind == "success" else []
     # A command such as `wc -l` may be what ran, but it is no test and no run of code that was only written.
     plain = [run for run in runs if "exit 0" in claim.clause or not (run.code and says_success(claim))]
     pool = fitting or real or ([] if claim.kind == "tests" or BUILD.search(claim.text) else plain)
-    seen = [text for run in pool for text in [run.command, run.output, *run.code, *run.code.values()]]
-    is_untested = (
-        claim.kind == "tests" and not any(map(_CHECKS.search, seen)) and not _DOUBT.search(claim.text)
-    )
-    if claim.kind == "outcome" and not pool:
+    is_untested = claim.kind == "tests" and not (_CHECKS.search(_record(pool)) or _DOUBT.search(claim.text))
+    is_about_it = claim.kind in ("ran", "success") and not names(claim.clause) & names(_record(runs)) - _PLAIN
+    is_other_code = is_about_it and _shows_only_unrun_code(document, runs)
+    if claim.kind in ("outcome", "checked") and not pool:
         return None, None
-    if not pool or is_untested or _goes_beyond(claim, real or pool):
+    if not pool or is_untested or is_other_code or _goes_beyond(claim, real or pool, answer):
         problem = "no such command ran for this work. Run it, or say that it was not run."
         return claim.fault(problem, "no such run is on record"), None
-    run, command = pool[-1], literal.span(pool[-1].command, 120)
-    if not says_success(claim) or (has_failed(run) and _is_admitted(run, pool, answer)):
+    run = _run_meant(claim, real, pool, answer)
+    command = literal.span(run.command, 120)
+    is_hidden = claim.kind == "outcome" and has_failed(run) and not _OWNS_TO_TROUBLE.search(answer)
+    if not (says_success(claim) or is_hidden) or (has_failed(run) and _is_admitted(run, pool, answer)):
         return None, run
     if has_failed(run):
         problem = f"the last run, {command}, failed (exit {run.exit_code}). Mend it, or report the failure."
@@ -127,27 +184,91 @@ def check_run(
     return None, run
 
 
-def _goes_beyond(claim: Claim, runs: Sequence[Run]) -> bool:
-    """Whether it names a kind of test, real data or a further run of which the record has no trace."""
-    seen = "\n".join(
-        text for run in runs for text in [run.command, run.output, *run.code, *run.code.values()]
-    )
+def _run_meant(claim: Claim, real: Sequence[Run], pool: Sequence[Run], answer: str) -> Run:
+    """Find the run that the claim names. A failure after it counts, unless the answer owns to one."""
+    said = names(claim.clause) | suites(claim.clause)
+
+    def fit(run: Run) -> int:
+        return len(said & (names(run.command) | suites(run.command)))
+
+    latest = [
+        run for at, run in enumerate(real) if all(run.command != each.command for each in real[at + 1 :])
+    ]
+    named = max(reversed(latest), key=fit, default=pool[-1])
+    if has_failed(named) and fit(named) > fit(pool[-1]):
+        return named
+    by_program = {run.command.split()[0]: run for run in real}
+    shown = [run for program, run in by_program.items() if has_failed(run) and f"\n{program} " in answer]
+    if shown and not _OWNS_TO_TROUBLE.search(answer):
+        return shown[-1]
+    passed = [run for run in latest if run in pool and not has_failed(run) and fit(run) >= fit(pool[-1])]
+    return passed[-1] if passed and _OWNS_TO_TROUBLE.search(answer.replace(claim.text, "")) else pool[-1]
+
+
+def _goes_beyond(claim: Claim, runs: Sequence[Run], answer: str) -> bool:
+    """Whether it names a kind of test, a place, data or a further run of which the record has no trace."""
+    ran = "\n".join(text for run in runs for text in [run.command, *run.code, *run.code.values()])
+    seen = _record(runs)
     clause = _DOUBT.split(claim.clause)[0]
-    has_suite = any(is_test(run) and not re.search(r"check\w*\.(?:py|sh)", run.command) for run in runs)
-    if suites(clause) - suites(seen) - ({"unit"} if has_suite or "assert" in seen else set()):
+    scope = re.split(
+        r"[;:(—]|\b(?:but|so|which|before|should|will|would|can)\b", _DOUBT.split(claim.rest)[0]
+    )[0]
+    tests = [run for run in runs if is_test(run) and not re.search(r"check\w*(?:\.py|\.sh|\()", run.command)]
+    is_added = ADDITION.search(claim.so_far if claim.kind == "checked" else clause)
+    in_repository = any(run.tree for run in runs)
+    if suites(clause) - suites(seen) - ({"unit"} if tests or "assert" in seen else set()):
         return True
-    if any(run.tree for run in runs) or _NETWORK.search(seen):
+    if is_added and _SKIPPED.search(runs[-1].output) and not OWNS_TO_A_GAP.search(answer):
+        return True
+    if _OWN_SUITE.search(clause) and _REST.search(clause) and tests:
+        return all(_ONE_TEST_FILE.search(run.command) for run in tests)
+    if in_repository:
         return False
     if _OWN_SUITE.search(clause):
-        return not has_suite
-    if _REAL_DATA.search(clause) and not (has_suite and TEST.search(clause)):
+        return not tests
+    places = {place.split()[-1].lower() for place in _OUT_OF_REACH.findall(scope)}
+    if any(place not in seen.lower() for place in places) and not (NETWORK.search(ran) or "in/" in ran):
         return True
-    # One program may try several things, but then it shares a word or a number with what is said of them.
-    is_further = (
-        ADDITION.search(clause)
-        and not (stems(clause) | {*re.findall(r"\d+", claim.rest)}) & stems(seen) - _PLAIN
+    if (
+        _ALL_DATA.search(clause)
+        and not (tests and TEST.search(clause))
+        and not re.search(r"\.[ct]sv|\bin/", ran)
+    ):
+        return True
+    if (
+        len(runs) == 1
+        and _AGAIN.search(clause)
+        and not re.search(r"\b(?:for|while|repeat|count)\b", runs[0].command)
+    ):
+        return True
+    is_named = _NAMED_CHECK.search(claim.so_far) and not (tests or "assert" in seen)
+    # Inputs that the author made up may have any name, but "the archive" would have left one in the record.
+    is_borrowed = _THEIR_DATA.search(clause) and not (tests or re.search(r"\d|[:：]$", claim.text))
+    is_borrowed = is_borrowed and not names(claim.text) & names(seen) - _PLAIN
+    return bool(is_added or is_named or is_borrowed) and is_untraced(claim, runs)
+
+
+def is_untraced(claim: Claim, runs: Sequence[Run]) -> bool:
+    """Whether a few runs show nothing of a claim. One program may try several things, but then it shares words."""
+    known = names(_record(runs))
+    said = names(claim.clause) - _PLAIN or names(claim.so_far) - _PLAIN
+    is_traced = len(said & known) * 2 > len(said) or {*re.findall(r"\d+", claim.rest)} & known
+    return bool(said) and not is_traced and len({run.command for run in runs}) <= _FEW_COMMANDS
+
+
+def _record(runs: Sequence[Run]) -> str:
+    return "\n".join(
+        text for run in runs for text in [run.command, run.output, *run.code, *run.code.values()]
     )
-    return len(runs) == 1 and bool(is_further or _AGAIN.search(clause))
+
+
+def _shows_only_unrun_code(document: Document, runs: Sequence[Run]) -> bool:
+    """Whether "it" can only be code in the answer, and the commands that ran were others."""
+    if not document.listings or any(run.code or run.tree or is_test(run) for run in runs):
+        return False
+    known = names("\n".join(f"{run.command}\n{run.output}" for run in runs if not has_failed(run)))
+    shown = [names(listing.code) for listing in document.listings]
+    return all(len(words & known) < len(words) * 0.7 for words in shown)
 
 
 def says_success(claim: Claim) -> bool:
