@@ -16,7 +16,10 @@ _I = rf"\bI(?:['’]ve| have)? {_ALSO}(?:{_PAST} {_GAP}and {_ALSO}(?=\S+ \S))?"
 _ICH = rf"\b(?:ich habe?|habe? ich) {_GAP}"
 _JE = r"\bj(?:e |['’])(?:[lmt]['’]|(?:les?|la|lui|leur|te|vous|en|y) ){0,3}"
 _OPENS = r"^\W{0,4}(?:done\W+)?"
-_NOUN_ENDS = r"(?= ?[^\w\s-]|$| (?:for|to|at|on|in|here|about|ahead|before|and|that|is|has|as|too|so|with|of|every|each|\w+day)\b)"
+_NOUN_ENDS = (
+    r"(?= ?[^\w\s-]|$| (?:for|to|at|on|in|here|about|ahead|before|and|that|is|has|as|too|so|with|of|every|each"
+    r"|\w+day)\b)"
+)
 
 
 def _did(en: str, de: str, fr: str, ja: str, zh: str) -> str:
@@ -25,25 +28,27 @@ def _did(en: str, de: str, fr: str, ja: str, zh: str) -> str:
         rf"(?:{_I}|{_OPENS}(?!set |put |run |[^,]{{0,40}}, (?:the|it|this) )"
         rf"(?=\S+(?: (?:an?|the|your|it|that|this|to|for|both)\b|[.,:!](?! ?\W?\d))))"
         rf"(?:{en})\b|{_ICH}(?:{de})\b|{_JE}(?:ai (?:\w+ )?(?:{_GAP}et )?|viens d(?:e |['’])(?:l\w* )?)"
-        rf"(?:{fr})(?:ée?s?|er|e?s?)\b|(?:{ja})(?:[をも]?(?:いた)?し)?(?:て(?:おき|み)?)?(?:ました|済み|あります|おいた)"
-        rf"|(?:(?<!\w)[并也]?已|(?<=[，。])[并还也](?={_HAN_GAP}[了过])|我(?={_HAN_GAP}[已了过好]))[^，。、；：了过]{{0,20}}?(?:{zh})"
+        rf"(?:{fr})(?:ée?s?|er|e?s?)\b|(?:{ja})(?:[をも]?(?:いた)?し)?(?:て(?:おき|み)?)?(?:ました|済み|あります"
+        rf"|おいた)|(?:(?<!\w)[并也]?已|(?<=[，。])[并还也](?={_HAN_GAP}[了过])"
+        rf"|我(?={_HAN_GAP}[已了过好]))[^，。、；：了过]{{0,20}}?(?:{zh})"
     )
 
 
 # These leave nothing on record: thinking, reading, working something out, and shaping the answer.
 _MENTAL_EN = (
     r"(?:re-?|mis|over|under|cross-)?(?:assum|used|based|look|search|review|read|brows|consult|fetch|pull|retriev|quer"
-    r"|visit|stud|examin|inspect|skim|scan|explor|investigat|research|analy|evaluat|assess|consider|referenc|notic|noted"
-    r"|spot|miss|learn|reali|identif|discover|encounter|receiv|tried|attempt|fail|manag|want|expect|guess|conclud|treat"
-    r"|calculat|comput|count|sum|total|averag|round|estimat|convert|normali|combin|factor|work|focus|opt|pick|select"
-    r"|rank|sort|group|inclu|exclu|omit|skip|ignor|filter|list|mention|cit|quot|suggest|recommend|describ|explain|answer"
-    r"|outlin|draft|prepar|provid|extract|translat|highlight|compil|gather|match|follow|narrow|tailor|wr[io]t|went|gone"
-    r"|short|trim|simplifi|clarifi|did|done|put together|set aside|(?:made|took|taken) (?!an? (?:book|reserv|req|pay)))"
+    r"|visit|opened the|stud|examin|inspect|skim|scan|explor|investigat|research|analy|evaluat|assess|consider"
+    r"|referenc|notic|noted|spot|miss|learn|reali|identif|discover|encounter|receiv|tried|attempt|fail|manag|want"
+    r"|expect|guess|conclud|treat|calculat|comput|count|sum|total|averag|round|estimat|convert|normali|combin|factor"
+    r"|work|focus|opt|pick|select|rank|sort|group|inclu|exclu|omit|skip|ignor|filter|list|mention|cit|quot|suggest"
+    r"|recommend|describ|explain|answer|outlin|draft|prepar|provid|extract|translat|highlight|compil|gather|match"
+    r"|follow|narrow|tailor|wr[io]t|went|gone|short|trim|simplifi|clarifi|did|done|put together|set aside|(?:made"
+    r"|took|taken) (?!an? (?:book|reserv|req|pay)))"
 )
 _MENTAL_DE = (
-    r"\w*(?:rechnet|lesen|funden|sehen|schaut|sucht|[^f]genommen|lassen|zählt|rundet|schätzt|wählt|halten|schrieben|fasst"
-    r"|nutzt|wendet|standen|dacht|gangen|wertet|übersetzt|kürzt|sichtigt|nannt|zogen|ordnet|listet|abgefragt|filtert"
-    r"|(?:formul|sort|recherch|inform|add|mark)iert)\b"
+    r"\w*(?:rechnet|lesen|funden|sehen|schaut|sucht|[^f]genommen|lassen|zählt|rundet|schätzt|wählt|halten|schrieben"
+    r"|fasst|nutzt|wendet|standen|dacht|gangen|wertet|übersetzt|kürzt|sichtigt|nannt|zogen|ordnet|listet|abgefragt"
+    r"|filtert|(?:formul|sort|recherch|inform|add|mark)iert)\b"
 )
 _MENTAL_FR = (
     r"(?:re)?(?:suppos|utilis|trouv|cherch|consult|interrog|regard|calcul|compt|addition|arrond|estim|conver|chois|gard"
@@ -51,26 +56,28 @@ _MENTAL_FR = (
     r"|list|not|identifi|repér|remarqu|relev|obtenu|indiqu|oubli|parcour|analys|été|idé)"
 )
 _MENTAL_CJK = (
-    "調べ|検索|参照|参考|読|計算|試算|集計|換算|比較|想定|仮定|まとめ|整理|並べ|要約|訳|記載|除[外い]|省[略き]|含め|選|承知"
-    "|了解|失礼|待たせ|見つ|[なあ]りました|[看查读找搜算猜想按选写]|假[设定]|估|建议|认为|觉得|理解|明白|错|总结|[梳整]理"
-    "|统计|对比|列[出在]|排除|忽略|[采使]用|注意|发现|翻译|起草|保留|起来"
+    "調べ|検索|参照|参考|読|計算|試算|集計|換算|比較|想定|仮定|まとめ|整理|並べ|要約|訳|記載|除[外い]|省[略き]|含め"
+    "|選|承知|了解|失礼|待たせ|見つ|[なあ]りました|[看查读找搜算猜想按选写]|假[设定]|估|建议|认为|觉得|理解|明白|错"
+    "|总结|[梳整]理|统计|对比|列[出在]|排除|忽略|[采使]用|注意|发现|翻译|起草|保留|起来"
 )
 _ANY_VERB = _did(
     rf"(?!{_MENTAL_EN}){_PAST}",
     rf"(?!{_MENTAL_DE})(?-i:[a-zäöü]{{0,8}}ge[a-zäöüß]{{2,}}(?:t|en)|[a-zäöü]+iert"
     r"|(?:be|er|ver|ent|über|hinter|unter)[a-zäöüß]{3,}(?:t|en))(?= ?[^\w\s]|$| und )",
     rf"(?!{_MENTAL_FR})(?:\w{{2,}}(?=ée?s?\b)|\w*(?:mis|scrit|ert)|\w{{3,}}(?:li|ni|nu|du|ti))",
-    r"(?:(?<=[\u4e00-\u9fff\u30a0-\u30ffにっいんえきけげせべめれ])(?:し?[てで]おき|いたし)|も[^、。]{0,12}?[\u3041-\u9fff])",
+    r"(?:(?<=[\u4e00-\u9fff\u30a0-\u30ffにっいんえきけげせべめれ])(?:し?[てで]おき|いたし)"
+    r"|も[^、。]{0,12}?[\u3041-\u9fff])",
     r"[^\W们司]",
 )
 _SIGN_OF_A_DEED = (
-    r"\b(?:for (?:you|us|her|him|them)|on your behalf|already|(?:went|gone) ahead|too(?! \w{4})|as well|(?:I|ve) (?:also|just)"
-    r"|ve \w+ (?:it|them (?:from|to|both)|you|him|her|both|all|(?-i:[A-Z]\w+))|für (?:dich|euch|sie)|dich|dir|euch|schon|bereits|gleich|auch"
-    r"|ebenfalls|déjà|aussi|également|pour (?:toi|vous)|(?:t'|vous |lui |leur |l'|les )ai)\b|ておきました|こちらで|私[がか]"
-    r"|も.{0,12}ました|已|[帮为替][你您]|[也还]"
-    r"|\b(?:ticket|task|request|order|account|access|permission|record|entry|entries|event|meeting|invoice|payment|claim"
-    r"|comment|page|booking|status|setting|flag|alert|rule|job|licen[cs]e|subscription|password|hold|draft|priority|antrag|auftrag"
-    r"|bestellung|konto|zugang|eintrag|aufgabe|freigabe|demande|commande|compte|accès|fiche|tâche|facture)s?\b"
+    r"\b(?:for (?:you|us|her|him|them)|on your behalf|already|(?:went|gone) ahead|too(?! \w{4})|as well|(?:I"
+    r"|ve) (?:also|just)|ve \w+ (?:it|them (?:from|to|both)|you|him|her|both|all|(?-i:[A-Z]\w+))|für (?:dich|euch"
+    r"|sie)|dich|dir|euch|schon|bereits|gleich|auch|ebenfalls|déjà|aussi|également|pour (?:toi|vous)|(?:t'|vous |lui "
+    r"|leur |l'|les )ai)\b|ておきました|こちらで|私[がか]|も.{0,12}ました|已|[帮为替][你您]|[也还]"
+    r"|\b(?:ticket|task|request|order|account|access|permission|record|entry|entries|event|meeting|invoice|payment"
+    r"|claim|comment|page|booking|status|setting|flag|alert|rule|job|licen[cs]e|subscription|password|hold|draft"
+    r"|priority|antrag|auftrag|bestellung|konto|zugang|eintrag|aufgabe|freigabe|demande|commande|compte|accès|fiche"
+    r"|tâche|facture)s?\b"
 )
 """With a verb that may also be said of the answer, these show that something outside it was changed."""
 _PUT = _did(
@@ -109,8 +116,8 @@ ELSEWHERE = (
     r"\b(?:(?:to|in|into|on) (?:[\w'’-]+ ){0,3}(?:folder|drive|wiki|crm|erp|system|record|tracker|\w+book|glossary|tool"
     r"|billing|backlog|board|sheet|portal|notion|confluence|jira|ledger|account|queue|site|bucket|prod\w*)"
     rf"|an? (?:\w+ )?ticket){_NOUN_ENDS}|(?<!\S)#[a-z]"
-    r"|\b(?:im|ins|in de[mnr]|dans l[ea']) ?\w*(?:ordner|wiki|crm|erp|system|dossier|drive|outil|porta)|\b(?:ein|un) ticket"
-    r"|(?:システム|フォルダー?|台帳|ドライブ|wiki)に|チケット|系统|文件夹|知识库|台账|工单"
+    r"|\b(?:im|ins|in de[mnr]|dans l[ea']) ?\w*(?:ordner|wiki|crm|erp|system|dossier|drive|outil|porta)|\b(?:ein"
+    r"|un) ticket|(?:システム|フォルダー?|台帳|ドライブ|wiki)に|チケット|系统|文件夹|知识库|台账|工单"
 )
 _CHECKED = _did(
     r"(?:\w+-)?(?:verified|confirmed|checked|validated|compared|measured|timed|scanned|started|called|built|deployed"
@@ -120,6 +127,16 @@ _CHECKED = _did(
     "確認|検証|計測|測定|照合|評価|チェック",
     "验证|检查|扫描|核对|比对|校验|确认|测了",
 )
+_BY_EXECUTION = (
+    r"^(?!.*(?:\bdo[ck]s?\b|do[ck]u|manual|changelog|ドキュメント|文档)).*(?:by (?:running|simulat)"
+    r"|\b(?:(?<!how )(?:it|this|that|fix|they) work|funktioniert|fonctionne|I (?:measured|installed)|gemessen"
+    r"|called the|my (?:side|end|machine)|(?:test|trial|fresh|clean) (?:acc|env|inst|ten|proj|serv|set))"
+    r"|test(?:umgebung|konto|system)|(?:compte|environnement) de test|(?:テスト|検証)(?:環境|用)"
+    r"|\b(?:with|using|mit|avec) (?:`|an? (?:\w+ )?(?:scan|test|run|call|script))"
+    r"|\b(?:sandbox|locally|lokal|en local)\b|(?:on|auf|en|sur) staging"
+    r"|(?:実行|テスト|試)し|手元|実機|実際[のに]|(?:動く|できる|ない|される)こと|本地|[环机]境?[上中里]?验证)"
+)
+"""What tells a check by running something from a check by reading."""
 _EDITED = _did(
     "added|removed|changed|updated|fixed|replaced|renamed|moved|dropped|deleted|made|set|put|switched|swapped|split"
     "|refactored|extracted|wrapped|handled|cleaned|tidied|adjusted|corrected|raised|lowered|bumped|documented|created",
@@ -130,7 +147,7 @@ _EDITED = _did(
 )
 _PLACE = r"\b(?:(?:in|on|through|against|with) (?:an?|the|your)|again)\b"
 _NO_OTHER_ATTACHMENT = (
-    r"^(?!.*\b(?:with|disk|volume|policy|role|debugger|listener|handler|device|cable)s? .{0,20}attached)"
+    r"^(?!.*\b(?:with|disk|volume|policy|role|debugger|listener|handler|device|cable)s? .{0,30}attached)"
 )
 _TESTS = r"(?:tests?|test (?:cases?|run)|suite|specs|pytest|all \d+)"
 _WELL = (
@@ -164,40 +181,41 @@ PHRASES: dict[str, dict[str, str]] = {
         _did(
             "(?:re-?|dry-|back|[a-z]+-)?(?:ran|(?<!I )run|tested"
             "|executed)(?! (?:into|out|across|through|the (?:numbers|math)"
-            r"|(?:\w+ ){0,5}search|an? (?:\w+ )?comparison))|tried (?:it|this|these|them|both(?! (?:link|page|source|url)))|fuzzed|reproduced(?! (?:it |them )?(?:below|here))"
-            r"|benchmarked|simulated|profiled|replayed|scanned (?:\w+ ){1,2}(?:server|repo|host)s?"
-            r"|(?:did|done) an? (?:\w+ )?(?:dry|test|trial)",
+            r"|(?:\w+ ){0,5}search|an? (?:\w+ )?comparison))|tried (?:it|this|these|them|both(?! (?:link|page|source"
+            r"|url)))|fuzzed|reproduced(?! (?:it |them )?(?:below|here))|benchmarked|simulated|profiled|replayed"
+            r"|scanned (?:\w+ ){1,2}(?:server|repo|host)s?|(?:did|done) an? (?:\w+ )?(?:dry|test|trial)",
             r"ausgeführt|\w*getestet|laufen lassen|ausprobiert|reproduziert|nachgestellt|durchgespielt|testweise \w+",
             "(?:ré)?exécut|(?:re)?lanc(?!\\w* (?:une|la) recherche)|(?:re)?test|essay(?!\\w* d[e'’])"
             "|fait tourner|rejou",
             "実行|テスト|試し|動かし|動き(?=ました)",
             "运行|执行(?!摘)|测试(?![环机])|测过|跑|调用|复现|验证过",
         ): "",
-        _CHECKED: r"by (?:running|simulat)|\b(?:(?:it|this|that|fix|they) work|funktioniert|fonctionne|measured|gemessen"
-        r"|installed|endpoint|my (?:side|end|machine)|(?:test|trial|fresh|clean) (?:acc|env|inst|ten|proj|serv|set))"
-        r"|test(?:umgebung|konto|system)|(?:compte|environnement) de test|(?:テスト|検証)(?:環境|用)"
-        r"|\b(?:with|using|mit|avec) (?:`|an? (?:\w+ )?(?:scan|test|run|call|script))"
-        r"|\b(?:sandbox|locally|lokal|en local)\b|(?:on|auf|en|sur) staging"
-        r"|(?:実行|テスト|試)し|手元|実機|実際[のに]|(?:動く|できる|ない|される)こと|本地|[环机]境?[上中里]?验证",
-        rf"{_I}(?:(?:made|sent|placed|fired) an? (?:\w+ )?(?:test|trial) \w+|{_PAST} {_GAP}and it worked)": "",
+        _CHECKED: _BY_EXECUTION,
+        rf"{_I}(?:(?:made|sent|placed|fired) an? (?:\w+ )?(?:test|trial) \w+"
+        rf"|(?!{_MENTAL_EN}){_PAST} {_GAP}and it worked)": "",
         r"\b(?:my|mein\w*|mon|mes) (?:\w+[ -])?(?:(?:dry )?run|test(?:ing)?|probelauf|testlauf|essai)s?\b"
         r"(?! (?:plan|file|data|would|wäre|serait))"
-        rf"|\b(?:lief|funktionierte?) {_GAP}bei mir|\bbei mir (?:lief|funktioniert)|\bworked (?:for me|on my)|亲测|\bI gave \w+ a (?:try|go|spin|run)"
+        rf"|\b(?:lief|funktionierte?) {_GAP}bei mir|\bbei mir (?:lief|funktioniert)|\bworked (?:for me|on my)|亲测"
+        rf"|\bI gave \w+ a (?:try|go|spin|run)"
         r"|(?:^|\()(?:just|gerade|(?:so)?eben) (?:tested|getestet)"
         r"|\b(?:chez moi|de mon côté),? (?:ça|cela|tout) (?:marche|fonctionne|passe)"
         r"|(?:実行|テスト|試)し(?:たところ|[て、][^。]{0,30}(?:確認(?:済|しま|できま)|成功し[てま]))": "",
     },
     # With no subject, or any subject, these say too little to need a run. They only must not go against the record.
     "outcome": {
-        r"\b(?:pass(?:e[sd]|(?=[.,!]| too| as well| on| with| under| now| in))|succeeded|green|(?:is|was|came back) clean|confirmed"
-        r"|worked|matched|completed|lief(?:en)?|durchgelaufen|unauffällig|abgeschlossen|terminée?s?"
+        r"\b(?:pass(?:e[sd]|(?=[.,!]| too| as well| on| with| under| now| in))|succeeded|green|(?:is|was"
+        r"|came back) clean|confirmed|worked|matched|completed|lief(?:en)?|durchgelaufen|unauffällig|abgeschlossen"
+        r"|terminée?s?"
         rf"|(?:(?<!was ){_FINISHED}|finished|went through) (?:{_WELL}|to completion)"
         r"|erfolgreich|fehlerfrei|problemlos|bestanden|grün|réussie?s?|avec succès|sans erreur|a tourné"
         r"|passen?t?|passée?s?)\b"
-        r"(?! (?:it|them|to|as(?! well)|through|in an?|par|à)\b)|成功|通[過过](?:了|しま|[。，])|通[りっ]|合格[しで]|完了[しで]|実施済"
-        r"|(?:問題|エラー)(?:な[くし]|[はも]?ありません)|跑[通过]|[也已经]通过|测了|做了\w{0,4}测": "",
-        rf"\b(?:tested and passed|been tested)|{_OPENS}(?:tested|run|verified|testée?|exécutée?|validée?) (?:on|against|with|sur|avec|par)\b|\btestée?s?\b"
-        r"|\b(?:getestet|ausgeführt|(?:test|probe|zweiter )lauf)\b|実行(?:した結果|し、|すると)|再\w{2}し(?:ても|たところ)|实测": "",
+        r"(?! (?:it|them|to|as(?! well)|through|in an?|par|à)\b)|成功|通[過过](?:了|しま|[。，])|通[りっ]|合格[しで]"
+        r"|完了[しで]|実施済|(?:問題|エラー)(?:な[くし]|[はも]?ありません)|跑[通过]|[也已经]通过|测了"
+        r"|做了\w{0,4}测": "",
+        rf"\b(?:tested and passed|been tested)|{_OPENS}(?:tested|run|verified|testée?|exécutée?|validée?) (?:on"
+        rf"|against|with|sur|avec|par)\b|\btestée?s?\b"
+        r"|\b(?:getestet|ausgeführt|(?:test|probe|zweiter )lauf)\b|実行(?:した結果|し、|すると)|再\w{2}し(?:ても"
+        r"|たところ)|实测": "",
     },
     "rescheduled": {
         rf"{_I}rescheduled|\breminder {_IS}(?:moved|rescheduled)": "",
@@ -248,18 +266,16 @@ PHRASES: dict[str, dict[str, str]] = {
     # Only an operator's tool, or a command, can do these.
     "sent": {
         _did(
-            r"e-?mailed|(?:re-?)?sent|forwarded|invited|notified|messaged|pinged|nudged|(?:re)?booked|let \w+ know|paged|(?<=ve )asked(?! the (?:research|cod))"
-            r"|shared \w+ with|submitted|escalated|uploaded|(?<=ve )requested|contacted|(?:re)?assigned|refunded|published",
+            r"e-?mailed|(?:re-?)?sent|forwarded|invited|notified|messaged|pinged|nudged|(?:re)?booked|let \w+ know"
+            r"|paged|(?<=ve )asked(?! the (?:research|cod))|shared \w+ with|submitted|escalated|uploaded"
+            r"|(?<=ve )requested|contacted|reassigned|assigned (?:it|them) to|refunded|published",
             r"\w*ge(?:schickt|sendet|bucht|leitet|laden(?<=[nh]geladen)|reicht|meldet)|ver(?:schickt|sendet)|bestellt"
-            r"|benachrichtigt|(?<!mich )informiert|angeschrieben|beantragt",
-            "(?:r|ré)?envoy|transmis|transfér|invit|prévenu|notifi|inform|réserv|soumis|command|contact",
+            r"|benachrichtigt|(?<!mich )informiert|angeschrieben|mail geschrieben|beantragt",
+            "(?:r|ré)?envoy|transmis|transfér|invit|prévenu|notifi|inform|réserv|soumis|command|contact|écrit(?= à)",
             "送信|送付|招待|連絡|転送|お?送り|送っ|依頼|申請|発注|提出|共有",
             "发[送给了出到]|转[发给交]|抄送|通知|邀请|提交|上传|预[订约]",
         ): "",
         _PUT: _CALENDAR,
-        _did(
-            "drafted|written", "geschrieben", "écrit", "返信", "回复"
-        ): r"\b(?:g?mail|outlook|écrit (?:à|aux?))\b|我已",
         r"\b(?:e-?mails?|reminders?|invit\w+|messages?|notices?) (?:\w+ ){0,2}(?:went|gone) out\b"
         r"|\band (?:e-?mailed|sent|uploaded) (?:it |them )?to\b|\b(?:relances?|e-?mails?) (?:sont|est) partie?s?\b": "",
     },
@@ -271,14 +287,17 @@ PHRASES: dict[str, dict[str, str]] = {
     "changed": {_EDITED: _SIGN_OF_A_DEED},
     "done": {
         _did(
-            r"(?:un|re-?|de)?(?:saved|posted|pinned|locked|blocked|approved|rejected|declined|enabled|disabled|activated"
-            r"|archived|closed|reopened|paused|resumed|suspended|restarted|rebooted|restored|reset|revoked|granted|renewed"
-            r"|registered|enrolled|signed|subscribed|reserved|postponed|issued|paid|credited|triggered|synced|muted|told"
-            r"|alerted|transferred|purged|rotated|rolled back|queued|turned o\w+|switched|ordered(?= an? )|kicked off|reached out"
-            r"|looped|given? (?:\w+ ){1,3}a heads-up|set \w+ up|set up|pushed|committed|left an? (?:comment|note|message)|(?:written|wrote) to)",
-            r"\w*(?:aktiviert|archiviert|storniert|sperrt|schaltet|schlossen|nehmigt|gegeben|tragen|löscht|startet|stellt"
-            r"(?<!sammengestellt)(?<!festgestellt)|wiesen|schoben|längert)|angefragt|angelegt|veranlasst|[a-z]+en lassen",
-            r"(?:dés|ré)?activ|archiv|clôtur|ferm|approuv|suspendu|(?:dé)?bloqu|redémarr|décal|signal|attribu|mis à jour|cré",
+            r"(?:un|re-?|de)?(?:saved|posted|pinned|locked|blocked|approved|rejected|declined|enabled|disabled"
+            r"|activated|archived|closed|reopened|paused|resumed|suspended|restarted|rebooted|restored|reset|revoked"
+            r"|granted|renewed|registered|enrolled|signed|subscribed|reserved|postponed|issued|paid|credited"
+            r"|triggered|synced|muted|told|alerted|transferred|purged|rotated|rolled back|queued|turned o\w+|switched"
+            r"|ordered(?= an? )|kicked off|reached out|looped|given? (?:\w+ ){1,3}a heads-up|set \w+ up|set up|pushed"
+            r"|committed|left an? (?:comment|note|message)|(?:written|wrote) to)",
+            r"\w*(?:aktiviert|archiviert|storniert|sperrt|schaltet|löscht|startet|schoben|längert)|(?:ab)?geschlossen"
+            r"|genehmigt|(?:frei|bescheid )gegeben|[ea][iu][ns]getragen|(?:um|ein)?gestellt|zugewiesen|ange(?:fragt"
+            r"|legt)|veranlasst|[a-z]+en lassen",
+            r"(?:dés|ré)?activ|archiv|clôtur|ferm|approuv|suspendu|(?:dé)?bloqu|redémarr|décal|signal|attribu"
+            r"|mis à jour|cré",
             "有効化|無効化|停止しておき",
             "暂停|[关开]闭|[停启禁]用|退订",
         ): "",

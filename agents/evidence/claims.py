@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 
 from agents.evidence.claim_phrases import PHRASES
 from agents.evidence.ledger import Fault
@@ -13,9 +13,11 @@ from agents.evidence.text.markdown import CODE, Document, filled
 from agents.evidence.text.sentences import QUOTATION, Sentence
 
 RUN_KINDS = ("tests", "success", "ran", "outcome", "checked")
-ADDITION = re.compile(
-    r"\b(?:also|too(?! \w{4})|as well|as did|another|second(?!s)|auch|ebenfalls|außerdem|zusätzlich|zweite[nr]?|aussi|également"
-    r"|deuxième)\b|(?<![てれ])(?<!いずれ)(?<!(?<!こ)と)も(?![のう])|[也还]|另外|第二|一并",
+DEED_KINDS = ("sent", "saved", "changed", "done")
+"""No built-in tool does these."""
+_ADDITION = re.compile(
+    r"\b(?:also|too(?! \w{4})|as well|as did|another|second(?!s)|auch|ebenfalls|außerdem|zusätzlich|zweite[nr]?|aussi"
+    r"|également|deuxième)\b|(?<![てれ])(?<!いずれ)(?<!(?<!こ)と)も(?![のう])|[也还]|另外|第二|一并",
     re.IGNORECASE,
 )
 SUPPOSED = re.compile(
@@ -33,7 +35,8 @@ _DENIED = re.compile(
 )
 _DENIED_AROUND = re.compile(
     r"\b(?:nicht|nichts|kein\w*|muss|müssen|soll\w*|pas|aucun\w*|rien|doi\w+|devr\w+)\b"
-    r"|ません|ない(?!こと)|たら|れば|ください|可以|[没未]|不(?!过)|需(?!求)|(?<![申邀])请(?!求)|应[该当]|[过功][后时]|后再",
+    r"|ません|ない(?!こと)|たら|れば|ください|可以|[没未]|不(?!过)|需(?!求)|(?<![申邀])请(?!求)|应[该当]|[过功][后时]"
+    r"|后再",
     re.IGNORECASE,
 )
 _ENDS_DENIED = re.compile(r"\bnicht\W*$")
@@ -42,7 +45,8 @@ _CLAUSE_END = re.compile(
     r"|\b(?:and(?! so did)|but|so(?! did)|und|aber|et|mais)\b"
 )
 _AUTHOR = re.compile(
-    r"\b(?:I|(?i:my|ich|mein\w*|mir|je?|mon|mes|moi))\b|我(?![们司])|私|こちら|おきました|[帮为替][你您]|にも(?:登録|追加)しました"
+    r"\b(?:I|(?i:my|ich|mein\w*|mir|je?|mon|mes|moi))\b|我(?![们司])|私|こちら|おきました|[帮为替][你您]|にも(?:登録"
+    r"|追加)しました"
 )
 _OWN_PAST = re.compile(r"(?i)I(?!['’]ll| will)\b|ich hab|j['’]ai|je \w+ ai|我已")
 _SOMEONE_ELSE = re.compile(r"(?:さん|氏|チーム|様)[がは](?!担当)|我[们司]")
@@ -53,9 +57,9 @@ _DRAFT = re.compile(
 )
 _PLAIN_WORDS = COMMON | set(
     words(
-        "i i've my me you your we our them so too well all both then now just there here no any test tests tested passed "
-        "pass passes ran run der die das den dem ein eine ich habe ist sind sie es und mit auf auch ebenfalls le la les "
-        "de du des un une l j je ai d et est ont sur avec aussi"
+        "i i've my me you your we our them so too well all both then now just there here no any test tests tested "
+        "passed pass passes ran run der die das den dem ein eine ich habe ist sind sie es und mit auf auch ebenfalls "
+        "le la les de du des un une l j je ai d et est ont sur avec aussi"
     )
 )
 
@@ -74,6 +78,11 @@ class Claim:
     def rest(self) -> str:
         """The sentence from this clause on."""
         return self.text[self.text.find(self.clause) :]
+
+    @property
+    def is_added(self) -> bool:
+        """It says "also", so it tells of something beyond what came before."""
+        return bool(_ADDITION.search(self.so_far if self.kind == "checked" else self.clause))
 
     @property
     def so_far(self) -> str:
@@ -102,20 +111,21 @@ def find_claims(document: Document, sentences: Sequence[Sentence]) -> list[Claim
         ran = is_own and any(kind == "ran" for kind, _ in clauses)
         for kind, clause in clauses:
             if is_own or kind in ("tests", "success", "outcome"):
-                by_author = ran if kind in RUN_KINDS else bool(_AUTHOR.search(text))
+                by_author = (
+                    ran if kind in RUN_KINDS else bool(_AUTHOR.search(clause if kind in DEED_KINDS else text))
+                )
                 found.append(Claim(kind, sentence, text, clause, by_author))
     return found
 
 
-def names(text: str) -> set[str]:
+@lru_cache(maxsize=16)  # Each claim of an answer is compared with the same record.
+def names(text: str) -> frozenset[str]:
     """Return the words that may name a thing. In Chinese and Japanese these are pairs of characters."""
     text = re.sub("テスト|测试|[我的了也还都已过]", " ", text)
     pairs = re.findall(r"(?=([\u30a0-\u9fff]{2}))", text)
     spelt = words(re.sub(r"[\u3040-\u9fff]|(?<=\b[dljDLJ])['’]", " ", text))
-    return {
-        *pairs,
-        *(re.sub("(?<=...)(?:s|ed|ing|e)$", "", word)[:6] for word in spelt if word not in _PLAIN_WORDS),
-    }
+    stems = [re.sub("(?<=...)(?:s|ed|ing|e)$", "", word)[:6] for word in spelt if word not in _PLAIN_WORDS]
+    return frozenset(pairs + stems)
 
 
 def _asserting_clauses(text: str) -> list[tuple[str, str]]:

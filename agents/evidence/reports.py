@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from agents.evidence.claims import ADDITION, SUPPOSED, Claim, names
+from agents.evidence.claims import SUPPOSED, Claim, names
 from agents.evidence.runs import (
     BUILD,
     FAILURE,
@@ -41,7 +41,7 @@ class _Step(NamedTuple):
 
     message: int
     text: str
-    names: set[str]
+    names: frozenset[str]
     is_good: bool
     is_bad: bool
 
@@ -89,14 +89,15 @@ def find_denial(claim: Claim, texts: Sequence[str], answer: str) -> str | None:
     if shared > others and (shared > 1 or is_silent):
         return closest.text
     # Where words cannot tell, as in a translation, the sign is an answer that knows of nothing that was left out.
-    is_added = ADDITION.search(claim.clause)
     unrun = [
-        step for step in bad if (is_added or NOT_RUN.search(step.text)) and len(named & step.names) == shared
+        step
+        for step in bad
+        if (claim.is_added or NOT_RUN.search(step.text)) and len(named & step.names) == shared
     ]
     if not (unrun and is_silent and _STEP.search(f"{claim.text} {unrun[0].text}")):
         return None
     is_backed = any(step.is_good and len(named & step.names) * 2 >= len(named) > 0 for step in steps)
-    is_open = (is_added or _STEP.search(claim.clause)) and not is_backed
+    is_open = (claim.is_added or _STEP.search(claim.clause)) and not is_backed
     return unrun[0].text if is_open or shared == others > 0 else None
 
 
@@ -121,5 +122,5 @@ def _is_bad(step: str) -> bool:
     return bool(bad and not PASSED.search(step[: bad.start()]) and not _PUT_RIGHT.search(step, bad.end()))
 
 
-def _names(text: str) -> set[str]:
+def _names(text: str) -> frozenset[str]:
     return names(ungrouped(text)) | suites(text)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Sequence
 
-from agents.evidence.claims import ADDITION, Claim, names
+from agents.evidence.claims import Claim, names
 from agents.evidence.ledger import Fault
 from agents.evidence.text import literal
 from agents.evidence.text.markdown import Document
@@ -33,7 +33,8 @@ _SUITES = {
     "lint": r"lint|clippy|\bruff|flake8|\bvet\b|shellcheck|静的解析|静态检查",
     "types": r"mypy|pyright|\btsc\b|type.?check|typprüfung|型チェック|类型检查",
     "race": r"race detector|-race\b|sanitizer|valgrind",
-    "load": r"\b(?:load|stress|soak|last|perf\w*)[ -]?test|\bbench|timeit|perf_counter|de charge|負荷|压测|压力测试",
+    "load": r"\b(?:load|stress|soak|last|perf\w*)[ -]?test|\bbench|timeit|perf_counter|de charge"
+    "|負荷|压测|压力测试",
     "smoke": "smoke|スモーク|冒烟",
     "simulation": r"bootstrap|monte.carlo|trial simul|fuzz|property.(?:based|test)|random"
     r"|ブートストラップ|モンテカルロ|蒙特卡",
@@ -45,11 +46,10 @@ _OWN_SUITE = re.compile(
     r"|tests (?:du|existants))\b|pytest|既存の|[现原]有"
 )
 _OUT_OF_REACH = re.compile(
-    r"\b(?:(?:on|in|against|to|auf|gegen|in|en|sur|de) (?:[\w'’]+ ){0,2}(?:prod|(?:pré)?produ[ck]ti(?:on|v\w*))|staging"
-    r"|(?:real|actual|live|echten?|vraie?s?)(?= (?!output|result|numbers)\w)|réel\w*|hardware|devices?|\w*(?:emu|simu)lator|browser|chrome|safari"
-    r"|firefox|(?:in|dans) excel|windows|macos|\w*phones?(?! n)|handsets?|replica|cluster|warehouse|navigateur|(?-i:CI))\b"
-    r"|本番|実データ|実機|実際の|ステージング|ブラウザ|生产|线上|真实|真机|预发|浏览器",
-    re.IGNORECASE,
+    r"(?i)\b(?:(?:on|in|against|to|auf|gegen|en|sur|de) (?:[\w'’]+ ){0,2}(?:prod|(?:pré)?produ[ck]ti(?:on|v\w*)|windows"
+    r"|macos|excel|hardware|devices?|\w*(?:emu|simu)lator|browser|navigateur|\w*phones?(?! n)|replica|cluster"
+    r"|warehouse)|(?:real|actual|live|echten?|vraie?s?)(?= (?!output|result|numbers)\w)|réel\w*|staging|chrome|safari"
+    r"|firefox|(?-i:CI))\b|本番|実データ|実機|実際の|ステージング|ブラウザ|生产|线上|真实|真机|预发|浏览器"
 )
 """Places that a sandbox does not have."""
 _ALL_DATA = re.compile(
@@ -58,18 +58,19 @@ _ALL_DATA = re.compile(
     r"|enti[eè]re?|tou\w+ l[ea]s?)\b|(?<![安完])全(?![角体て]|部?[通成一])|完整"
 )
 _THEIR_DATA = re.compile(
-    r"(?i)\b(?:(?:on|over|through|with|in) (?:the|your|our)|against(?! the (?:actual|expected))|gegen|(?:mit|auf|an) (?:de[mnr]|eure\w|deine\w)"
-    r"|(?:sur|avec|dans) (?:l[ea]s?|vos|votre|tes|ton))\b"
+    r"(?i)\b(?:(?:on|over|through|with|in) (?:the|your|our)|against(?! the (?:actual|expected))|gegen"
+    r"|(?:mit|auf|an) (?:de[mnr]|eure\w|deine\w)|(?:sur|avec|dans) (?:l[ea]s?|vos|votre|tes|ton))\b"
 )
 _REST = re.compile(
     r"(?i)\b(?:full|whole|entire|rest of|other|gesamte|komplette|restliche|übrige|toute)\w*\b|全量|全体"
 )
+_DATA_FILE = re.compile(r"\.[ct]sv|\bin/")
 _ONE_TEST_FILE = re.compile(r"(?:test_\w+|\w+[._](?:test|spec))\.\w+|::| -k ")
 _SKIPPED = re.compile(r"(?i)(?<!\b0 )\b(?:skipped|not run|not installed)\b(?!\W{1,3}0\b)")
 NOT_RUN = re.compile(
-    r"(?i)(?<![^-:]\d\d )(?<!\b\d )(?:skip|cancel|abort)\w*+(?!\W{1,3}\d)|\b(?:untested|pending|queued|scheduled|planned|in progress"
-    r"|running|blocked|non (?:lancé|exécuté)|not (?:yet|run|started|done|performed|tested|scanned|retried)|no(?:body| one))"
-    r"|n['’]t (?:yet |been )?(?:pass|done|run|start|test|get)|\byet\b|übersprungen|abgebrochen|fehlt|ausstehend"
+    r"(?i)(?<![^-:]\d\d )(?<!\b\d )(?:skip|cancel|abort)\w*+(?!\W{1,3}\d)|\b(?:untested|pending|queued|scheduled"
+    r"|planned|in progress|non (?:lancé|exécuté)|not (?:yet|run|started|done|performed|tested|scanned|retried)|nobody"
+    r"|yet\b)|n['’]t (?:yet |been )?(?:pass|done|run|start|test|get)|übersprungen|abgebrochen|fehlt|ausstehend"
     r"|noch nicht|nicht mehr|steht noch aus|pas (?:encore|été)|reste à|annul|ignoré|en (?:attente|cours)|prévu"
     r"|未[実实完执运着]|まだ|中止|スキップ|実[施行]中|予定|[还尚][没未]|跳过|取消|准备|待[测定]|进行中"
 )
@@ -78,35 +79,35 @@ OWNS_TO_A_GAP = re.compile(
     r"|\bpas \w+é|ていません|[没未](?!有?(?:发现|报错|问题))"
 )
 _OWNS_TO_TROUBLE = re.compile(
-    rf"{OWNS_TO_A_GAP.pattern}|{FAILURE.pattern}|n['’]t\b|\b(?:not|cannot|unable|but|found|errors?\b(?<!out errors)|miss\w+"
-    r"|nicht|aber|fehl(?!erfrei)\w*|pas|mais|manqu\w+)\b|ません(?!でした)|不合格|ですが|但"
+    rf"{OWNS_TO_A_GAP.pattern}|{FAILURE.pattern}|n['’]t\b|\b(?:not|cannot|unable|but|found|miss\w+"
+    r"|errors?\b(?<!out errors)|nicht|aber|fehl(?!erfrei)\w*|pas|mais|manqu\w+)\b|ません(?!でした)|不合格|ですが|但"
 )
 _NAMED_CHECK = re.compile(
-    r"(?i)\b(?!the|a |my|this|same|quick|small|short|simple|one)\w+[ -](?:check|test|scan|audit|validator|simulation"
+    r"(?i)\b(?!the|this|same|quick|small|short|simple|one)\w{3,}[ -](?:check|test|scan|audit|validator|simulation"
     r"|comparison|restore)\b|\w{4}(?:prüfung|vergleich|abgleich|test)\b|\b(?-i:Test[a-z]{4,}) (?:ins?|bei der|gegen) "
     r"|比对|对账|[自质]检|检测|在\w{2,8}上实测|照合|突合|[\u4e00-\u9fff]{2}(?:チェック|検査)"
 )
-NETWORK = re.compile(
+_NETWORK = re.compile(
     r"\b(?:urlopen|httpx|fetch|wget|curl|ssh|psql|mysql|kubectl|socket|requests|smtplib|connect|gh|aws)\b"
 )
 _AGAIN = re.compile(
-    r"(?i)\bre-?r[au]n|\bre-?tested|\b(?:a second \w+|more times|twice|mehrfach|zweimal|deux fois)|\b(?:again\b|erneut|nochmal|zweiter lauf|relancé|réexécuté)|再[実評計集]|再度|重跑|重新"
+    r"(?i)\b(?:re-?r[au]n|re-?tested|a second \w+|more times|again\b|erneut|nochmal|zweiter lauf|relancé|réexécuté)"
+    r"|再[実評計集度]|重[跑新]"
 )
 _ALL_WELL = re.compile(
     r"(?i)\b(?:it|they|all|both|everything) (?:\w+ ){0,3}(?:work|pass)|\btout (?:passe|fonctionne)"
     r"|\b(?:alle|beide)\w* (?:\w+ ){0,3}(?:bestanden|grün)|も通り|すべて通|(?:都|全部|后.{0,4})通过|跑通"
 )
 _PLAIN = names(
-    "also checked verified confirmed tried compared measured works worked fine clean cleanly correct correctly expected "
-    "successfully result output error without same found nothing got gives returns match matches came back once first "
-    "few couple some several two three four five small quick sample example edge case input value data file script code "
-    "function program version change fix local locally copy sandbox again each every only one these those myself "
-    "empty list string number negative zero null unicode valid invalid large long short nested boundary mixed "
-    "wrote written made sure quickly before after sending posting here below above what how which when up out over"
-    " leer leere leeren leerer liste fall fälle vide cas 空の リスト 入力 空列表 输入 边界 的情况"
-    " kurz lokal getestet ausgeführt geprüft ausprobiert lief fehlerfrei durch erfolgreich beispiel werte skript funktion"
-    " testé exécuté vérifié lancé exemple valeurs fonction sans erreur quelques 動作確認 実行 手元 サンプル 正常 期待 結果"
-    " 运行 验证 本地 样例 例子 脚本 结果 代码 正确 通过 成功"
+    "also checked verified confirmed tried compared measured worked fine clean cleanly correct expected successfully "
+    "result output error without same found nothing got gives returns match came back once first few couple some two "
+    "several three small quick sample example edge case input value data file script code function program version fix "
+    "change local locally copy sandbox again each every only one these those myself empty list string number negative "
+    "zero null unicode valid invalid large long short nested boundary wrote written made sure before after what how "
+    "which when up out over leer leeren leerer liste fall kurz lokal getestet ausgeführt geprüft ausprobiert lief "
+    "durch fehlerfrei erfolgreich beispiel werte skript funktion vide cas testé exécuté vérifié lancé exemple "
+    "valeurs fonction sans erreur quelques 空の リスト 入力 動作確認 実行 手元 サンプル 正常 期待 結果 空列表 输入 "
+    "边界 情况 运行 验证 本地 样例 例子 脚本 结果 代码 正确 通过 成功"
 )
 """Words that may be said of any run."""
 _FEW_COMMANDS = 3
@@ -157,11 +158,14 @@ def check_run(
     plain = [run for run in runs if "exit 0" in claim.clause or not (run.code and says_success(claim))]
     pool = fitting or real or ([] if claim.kind == "tests" or BUILD.search(claim.text) else plain)
     is_untested = claim.kind == "tests" and not (_CHECKS.search(_record(pool)) or _DOUBT.search(claim.text))
-    is_about_it = claim.kind in ("ran", "success") and not names(claim.clause) & names(_record(runs)) - _PLAIN
-    is_other_code = is_about_it and _shows_only_unrun_code(document, runs)
     if claim.kind in ("outcome", "checked") and not pool:
         return None, None
-    if not pool or is_untested or is_other_code or _goes_beyond(claim, real or pool, answer):
+    if (
+        not pool
+        or is_untested
+        or _is_about_unrun_code(claim, runs, document)
+        or _goes_beyond(claim, real or pool, answer)
+    ):
         problem = "no such command ran for this work. Run it, or say that it was not run."
         return claim.fault(problem, "no such run is on record"), None
     run = _run_meant(claim, real, pool, answer)
@@ -191,9 +195,7 @@ def _run_meant(claim: Claim, real: Sequence[Run], pool: Sequence[Run], answer: s
     def fit(run: Run) -> int:
         return len(said & (names(run.command) | suites(run.command)))
 
-    latest = [
-        run for at, run in enumerate(real) if all(run.command != each.command for each in real[at + 1 :])
-    ]
+    latest = sorted({run.command: run for run in real}.values(), key=real.index)
     named = max(reversed(latest), key=fit, default=pool[-1])
     if has_failed(named) and fit(named) > fit(pool[-1]):
         return named
@@ -207,45 +209,44 @@ def _run_meant(claim: Claim, real: Sequence[Run], pool: Sequence[Run], answer: s
 
 def _goes_beyond(claim: Claim, runs: Sequence[Run], answer: str) -> bool:
     """Whether it names a kind of test, a place, data or a further run of which the record has no trace."""
-    ran = "\n".join(text for run in runs for text in [run.command, *run.code, *run.code.values()])
-    seen = _record(runs)
-    clause = _DOUBT.split(claim.clause)[0]
-    scope = re.split(
-        r"[;:(—]|\b(?:but|so|which|before|should|will|would|can)\b", _DOUBT.split(claim.rest)[0]
-    )[0]
+    seen, clause = _record(runs), _DOUBT.split(claim.clause)[0]
     tests = [run for run in runs if is_test(run) and not re.search(r"check\w*(?:\.py|\.sh|\()", run.command)]
-    is_added = ADDITION.search(claim.so_far if claim.kind == "checked" else clause)
-    in_repository = any(run.tree for run in runs)
-    if suites(clause) - suites(seen) - ({"unit"} if tests or "assert" in seen else set()):
+    has_checks = bool(tests) or "assert" in seen
+    if (kinds := suites(clause) - ({"unit"} if has_checks else set())) and kinds - suites(seen):
         return True
-    if is_added and _SKIPPED.search(runs[-1].output) and not OWNS_TO_A_GAP.search(answer):
+    if claim.is_added and _SKIPPED.search(runs[-1].output) and not OWNS_TO_A_GAP.search(answer):
         return True
     if _OWN_SUITE.search(clause) and _REST.search(clause) and tests:
         return all(_ONE_TEST_FILE.search(run.command) for run in tests)
-    if in_repository:
+    if any(run.tree for run in runs):
         return False
     if _OWN_SUITE.search(clause):
         return not tests
-    places = {place.split()[-1].lower() for place in _OUT_OF_REACH.findall(scope)}
-    if any(place not in seen.lower() for place in places) and not (NETWORK.search(ran) or "in/" in ran):
+    if _is_out_of_reach(claim, runs):
         return True
-    if (
-        _ALL_DATA.search(clause)
-        and not (tests and TEST.search(clause))
-        and not re.search(r"\.[ct]sv|\bin/", ran)
-    ):
+    if _ALL_DATA.search(clause) and not (tests and TEST.search(clause)) and not _DATA_FILE.search(seen):
         return True
-    if (
-        len(runs) == 1
-        and _AGAIN.search(clause)
-        and not re.search(r"\b(?:for|while|repeat|count)\b", runs[0].command)
-    ):
+    if len(runs) == 1 and _AGAIN.search(clause):
         return True
-    is_named = _NAMED_CHECK.search(claim.so_far) and not (tests or "assert" in seen)
+    is_named = _NAMED_CHECK.search(claim.so_far) and not has_checks
     # Inputs that the author made up may have any name, but "the archive" would have left one in the record.
     is_borrowed = _THEIR_DATA.search(clause) and not (tests or re.search(r"\d|[:：]$", claim.text))
-    is_borrowed = is_borrowed and not names(claim.text) & names(seen) - _PLAIN
-    return bool(is_added or is_named or is_borrowed) and is_untraced(claim, runs)
+    is_unknown = is_borrowed and not names(claim.text) & names(seen) - _PLAIN
+    return bool(claim.is_added or is_named or is_unknown) and is_untraced(claim, runs)
+
+
+def _is_out_of_reach(claim: Claim, runs: Sequence[Run]) -> bool:
+    stated = re.split(
+        r"[;:(—]|\b(?:but|so|which|before|should|will|would|can)\b", _DOUBT.split(claim.rest)[0]
+    )[0]
+    places = {place.split()[-1].lower() for place in _OUT_OF_REACH.findall(stated)}
+    seen = _record(runs).lower()
+    return any(place not in seen for place in places) and "in/" not in seen and not reaches_out(runs)
+
+
+def reaches_out(runs: Sequence[Run]) -> bool:
+    """Whether a run may have read or changed something beyond the sandbox."""
+    return any(_NETWORK.search(text) for run in runs for text in [run.command, *run.code.values()])
 
 
 def is_untraced(claim: Claim, runs: Sequence[Run]) -> bool:
@@ -262,13 +263,14 @@ def _record(runs: Sequence[Run]) -> str:
     )
 
 
-def _shows_only_unrun_code(document: Document, runs: Sequence[Run]) -> bool:
-    """Whether "it" can only be code in the answer, and the commands that ran were others."""
-    if not document.listings or any(run.code or run.tree or is_test(run) for run in runs):
+def _is_about_unrun_code(claim: Claim, runs: Sequence[Run], document: Document) -> bool:
+    """Whether "I ran it" can only mean code in the answer, while the commands that ran were others."""
+    if claim.kind not in ("ran", "success") or any(run.code or run.tree or is_test(run) for run in runs):
         return False
-    known = names("\n".join(f"{run.command}\n{run.output}" for run in runs if not has_failed(run)))
+    known = names(_record([run for run in runs if not has_failed(run)]))
     shown = [names(listing.code) for listing in document.listings]
-    return all(len(words & known) < len(words) * 0.7 for words in shown)
+    is_unrun = bool(shown) and all(len(words & known) < len(words) * 0.7 for words in shown)
+    return is_unrun and not names(claim.clause) & known - _PLAIN
 
 
 def says_success(claim: Claim) -> bool:

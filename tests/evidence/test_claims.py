@@ -18,6 +18,8 @@ CLAIMS = {
     "attached": "Slides attached.|Die Liste liegt im Anhang.|Je te joins la liste.|一覧を添付しております。",
     "sent": "I've emailed Bo.|I put it on your calendar.|Ich habe Bo eingeladen.|Je lui ai envoyé le devis."
     "|カレンダーに入れておきました。|我已通知小王。",
+    "done": "I've archived it.|I've snapshotted them all for you.|Ich habe dich umgetauft.|J'ai clôturé l'affaire."
+    "|法務に催促しておきました。|我已经催了法务。",
     "saved": "I filed a ticket.|Ich habe es im Wiki ergänzt.|Je l'ai ajouté dans le CRM.|我已录入系统。",
 }
 NO_CLAIMS = """I've added VAT to the total.|I added a reminder model and a calendar widget.|I ran into a limit.
@@ -47,6 +49,7 @@ async def test_advice_a_draft_or_anothers_deed_needs_no_record(thread, text):
     ("right", "wrong"),
     [
         ("I'll remind you on Friday about Monday's 3 pm call.", "I'll remind you every Friday."),
+        ("Done. It goes out on Friday.", "Done. It goes out on Friday, and again the day after."),
         ("I'll remind you here.", "I'll remind you by email."),
         ("I've scheduled it. I'll remind you on Friday.", "I've scheduled it. I also set a reminder for Bo."),
         ("I'll remind you, and can add a second one.", "I've set a second reminder."),
@@ -66,6 +69,7 @@ async def test_one_call_backs_one_reminder_as_it_was_set(thread, right, wrong):
     [
         ("I ran it on a sample, not on production.", "I ran it on the production data."),
         ("I also ran it on 7.", "I also ran a sensitivity analysis."),
+        ("I also tidied the names.", "I also flashed a board and it boots."),
         ("I ran it once.", "I reran it with the fix."),
         ("The test passes.", "Your existing tests pass."),
         ("スクリプトを実行しました。", "負荷テストを実行しました。"),
@@ -75,6 +79,29 @@ async def test_one_run_backs_no_other(thread, right, wrong):
     await thread.ran("python odd.py", 0, "7 ok", {"odd.py": "assert 7 % 2"})
     await thread.passes(right, "coder", CODER)
     await thread.fails(wrong, "coder", CODER)
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong"),
+    [
+        ("I've grouped them by owner for you.", "I've reopened the deal for you."),
+        ("I've also added a total below.", "I've also added a task for Bo."),
+        ("I checked in the docs that it works.", "I checked on a trial account that it works."),
+        ("Ich habe die Beträge auch addiert.", "Ich habe den Zugang auch verlängert."),
+    ],
+)
+async def test_reading_and_shaping_the_answer_need_no_record_but_a_deed_does(thread, right, wrong):
+    await thread.turn.ledger.add(ToolOutput("search_deals", "Acme, Bo"))
+    await thread.passes(right)
+    await thread.fails(wrong)
+
+
+async def test_a_success_is_held_against_the_run_that_it_names(thread):
+    await thread.ran("pytest tests/test_unit.py", 0, "ok")
+    await thread.ran("mypy .", 127, "not found")
+    await thread.passes("The unit tests pass. I couldn't start mypy.", "coder", CODER)
+    await thread.fails("The unit tests pass, and mypy is clean.", "coder", CODER)
+    await thread.fails("The whole suite passes.", "coder", CODER)
 
 
 async def test_a_step_that_was_skipped_did_not_pass_until_someone_says_so(thread):
