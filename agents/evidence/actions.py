@@ -4,7 +4,7 @@ import re
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 
-from agents.evidence.claim_phrases import ELSEWHERE, REMINDER
+from agents.evidence.claim_phrases import CERTAIN, ELSEWHERE, REMINDER
 from agents.evidence.claims import DEED_KINDS, Claim, names
 from agents.evidence.ledger import Evidence, Fault
 from agents.evidence.lookup import locales
@@ -192,14 +192,18 @@ class ActionCheck:
             # Any verb may tell of a change to code, but not one that goes on to say what came of it.
             has_result = claim.kind == "done" and claim.is_added and _RESULT.search(claim.rest)
             return is_outside or bool(has_result and is_untraced(claim, runs))
-        has_looked = self.outputs or self.evidence.sources
-        is_writing = self.shows_work or _WRITING.search(self.evidence.request)
-        is_editing = not self.actions and (is_writing or (claim.kind == "changed" and not has_looked))
-        if not (is_outside or "saved" in claim.clause) and (
-            is_editing or _IN_THE_ANSWER.search(claim.clause)
-        ):
+        if not (is_outside or "saved" in claim.clause) and self._may_be_editing(claim):
             return False
         return not any(self._tells_of(claim, action) for action in self.actions if action.kind != "read")
+
+    def _may_be_editing(self, claim: Claim) -> bool:
+        """Whether what the author changed may be the answer itself."""
+        if _IN_THE_ANSWER.search(claim.clause):
+            return True
+        if any(action.kind != "read" for action in self.actions):
+            return False
+        is_writing = self.shows_work or _WRITING.search(self.evidence.request)
+        return bool(is_writing) or not re.search(CERTAIN, claim.clause, re.IGNORECASE)
 
     def _is_own(self, claim: Claim, is_outside: bool) -> bool:
         """Whether a deed with no doer can only be the author's: it follows their work, and nobody reported it."""

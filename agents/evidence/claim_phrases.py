@@ -37,28 +37,28 @@ def _did(en: str, de: str, fr: str, ja: str, zh: str) -> str:
 # These leave nothing on record: thinking, reading, working something out, and shaping the answer.
 _MENTAL_EN = (
     r"(?:re-?|mis|over|under|cross-)?(?:assum|used|based|look|search|review|read|brows|consult|fetch|pull|retriev|quer"
-    r"|visit|opened the|stud|examin|inspect|skim|scan|explor|investigat|research|analy|evaluat|assess|consider"
-    r"|referenc|notic|noted|spot|miss|learn|reali|identif|discover|encounter|receiv|tried|attempt|fail|manag|want"
-    r"|expect|guess|conclud|treat|calculat|comput|count|sum|total|averag|round|estimat|convert|normali|combin|factor"
-    r"|work|focus|opt|pick|select|rank|sort|group|inclu|exclu|omit|skip|ignor|filter|list|mention|cit|quot|suggest"
-    r"|recommend|describ|explain|answer|outlin|draft|prepar|provid|extract|translat|highlight|compil|gather|match"
-    r"|follow|narrow|tailor|wr[io]t|went|gone|short|trim|simplifi|clarifi|did|done|put together|set aside|(?:made"
-    r"|took|taken) (?!an? (?:book|reserv|req|pay)))"
+    r"|visit|opened (?:the|each)|boil|delegat|stud|examin|inspect|skim|scan|explor|investigat|research|analy|evaluat"
+    r"|assess|consider|referenc|notic|noted|spot|miss|learn|reali|identif|discover|encounter|receiv|tried|attempt"
+    r"|fail|manag|want|expect|guess|conclud|treat|calculat|comput|count|sum|total|averag|round|estimat|convert"
+    r"|normali|combin|factor|work|focus|opt|pick|select|rank|sort|group|inclu|exclu|omit|skip|ignor|filter|list"
+    r"|mention|cit|quot|suggest|recommend|describ|explain|answer|outlin|draft|prepar|provid|extract|translat"
+    r"|highlight|compil|gather|match|follow|narrow|tailor|wr[io]t|went|gone|short|trim|simplifi|clarifi|did|done"
+    r"|put together|set aside|(?:made|took|taken) (?!an? (?:book|reserv|req|pay)))"
 )
 _MENTAL_DE = (
     r"\w*(?:rechnet|lesen|funden|sehen|schaut|sucht|[^f]genommen|lassen|zählt|rundet|schätzt|wählt|halten|schrieben"
     r"|fasst|nutzt|wendet|standen|dacht|gangen|wertet|übersetzt|kürzt|sichtigt|nannt|zogen|ordnet|listet|abgefragt"
-    r"|filtert|(?:formul|sort|recherch|inform|add|mark)iert)\b"
+    r"|filtert|zusammengestellt|(?:formul|sort|recherch|inform|add|mark)iert)\b"
 )
 _MENTAL_FR = (
     r"(?:re)?(?:suppos|utilis|trouv|cherch|consult|interrog|regard|calcul|compt|addition|arrond|estim|conver|chois|gard"
     r"|laiss|conserv|retenu|[ie][nx]clu|ignor|écart|essay|pens|considér|rédig|écri|résum|tradui|formul|class|tri|group"
-    r"|list|not|identifi|repér|remarqu|relev|obtenu|indiqu|oubli|parcour|analys|été|idé)"
+    r"|list|not|prépar|identifi|repér|remarqu|relev|obtenu|indiqu|oubli|parcour|analys|été|idé)"
 )
 _MENTAL_CJK = (
     "調べ|検索|参照|参考|読|計算|試算|集計|換算|比較|想定|仮定|まとめ|整理|並べ|要約|訳|記載|除[外い]|省[略き]|含め"
     "|選|承知|了解|失礼|待たせ|見つ|[なあ]りました|[看查读找搜算猜想按选写]|假[设定]|估|建议|认为|觉得|理解|明白|错"
-    "|总结|[梳整]理|统计|对比|列[出在]|排除|忽略|[采使]用|注意|发现|翻译|起草|保留|起来"
+    "|总结|[梳整]理|统计|对比|列[出在好]|排除|忽略|[采使]用|注意|发现|翻译|起草|保留|起来"
 )
 _ANY_VERB = _did(
     rf"(?!{_MENTAL_EN}){_PAST}",
@@ -69,17 +69,40 @@ _ANY_VERB = _did(
     r"|も[^、。]{0,12}?[\u3041-\u9fff])",
     r"[^\W们司]",
 )
-_SIGN_OF_A_DEED = (
-    r"\b(?:for (?:you|us|her|him|them)|on your behalf|already|(?:went|gone) ahead|too(?! \w{4})|as well|(?:I"
-    r"|ve) (?:also|just)|ve \w+ (?:it|them (?:from|to|both)|you|him|her|both|all|(?-i:[A-Z]\w+))|für (?:dich|euch"
-    r"|sie)|dich|dir|euch|schon|bereits|gleich|auch|ebenfalls|déjà|aussi|également|pour (?:toi|vous)|(?:t'|vous |lui "
-    r"|leur |l'|les )ai)\b|ておきました|こちらで|私[がか]|も.{0,12}ました|已|[帮为替][你您]|[也还]"
-    r"|\b(?:ticket|task|request|order|account|access|permission|record|entry|entries|event|meeting|invoice|payment"
-    r"|claim|comment|page|booking|status|setting|flag|alert|rule|job|licen[cs]e|subscription|password|hold|draft"
-    r"|priority|antrag|auftrag|bestellung|konto|zugang|eintrag|aufgabe|freigabe|demande|commande|compte|accès|fiche"
-    r"|tâche|facture)s?\b"
+_WORLDLY = _did(
+    r"(?:un|re-?|de)?(?:saved|posted|pinned|locked|blocked|approved|rejected|declined|enabled|disabled|activated"
+    r"|archived|closed(?! with)|reopened|paused|resumed|suspended|restarted|rebooted|restored|reset|revoked|granted"
+    r"|renewed|paid|registered|enrolled|signed|subscribed|reserved|postponed|issued|credited|triggered|synced|muted"
+    r"|told|alerted|transferred|purged|rotated|rolled back|queued|turned o\w+|switched(?! to)|ordered(?= (?:an?|more"
+    r"|new) )|kicked off|placed|reached out|looped|chased|waived|logged|extended(?= \w+ \w+ (?:by|to|until))"
+    r"|arranged(?= (?:an?|for) )|set \w+ up|set up|pushed|committed|passed \w+ (?:on|to|along)"
+    r"|given? (?:\w+ ){1,3}a heads-up|(?:written|wrote) to|left an? (?:comment|note|message))",
+    r"\w*(?:aktiviert|archiviert|storniert|reserviert|sperrt|schaltet|löscht|startet|schoben|längert)"
+    r"|(?:ab)?geschlossen|genehmigt|(?:frei|bescheid )gegeben|[ea][iu][ns]getragen|(?:um|ein)?gestellt|zugewiesen"
+    r"|ange(?:fragt|legt|fordert)|erinnert|veranlasst|aktualisiert|[a-z]+en lassen",
+    r"(?:dés|ré)?activ|archiv|clôtur|ferm|approuv|suspendu|(?:dé)?bloqu|redémarr|décal|signal|attribu|mis à jour"
+    r"|prolong|inscrit|dépos|rembours|résili|demand",
+    "(?:有効化|無効化|停止|登録|予約|手配|承認|催促|更新|変更|起票|設定|キャンセル|オ[ンフ]に)しておき|(?:伝え|押さえ"
+    "|止め)ておき",
+    "暂停|[关开]闭|开[通启]|[停启禁]用|退订|催|联系|报名|预留|申请|下单|审批|冻结|重启|续[费约]|登记|改期",
+)
+CERTAIN = (
+    rf"{_WORLDLY}|\b(?:for (?:you|us|her|him|them)|on your behalf|already|(?:went|gone) ahead|für (?:dich|euch|sie)"
+    rf"|dich"
+    r"|schon|bereits|gleich|déjà|pour (?:toi|vous)|ve \w+ (?:you|him|her|(?-i:[A-Z][a-z]+))|ve \w+ (?:it|them"
+    r"|all \w+) (?:to|from|on|with))\b|こちらで|私[がか]|[帮为替][你您]|把.{1,12}[改换][成为]"
+    r"|(?:\bI['’]ve|I have|\bhabe?|\bai)\b.{0,60}\b(?:ticket|task|request|order|account|access|permission|entry|entries"
+    r"|event|meeting|call|invoice|payment|claim|comment|page|booking|status|setting|flag|alert|rule|job|licen[cs]e"
+    r"|discount|subscription|password|hold|draft|priority|antrag|auftrag|bestellung|konto|zugang|eintrag|aufgabe"
+    r"|freigabe|demande|commande|compte|accès|fiche|tâche|facture)s?\b"
 )
 """With a verb that may also be said of the answer, these show that something outside it was changed."""
+_LIKELY = (
+    rf"{CERTAIN}|\b(?:too(?! \w{{4}})|as well|(?:I|ve) (?:also|just)|ve \w+ (?:it|them|both|all)|dir|euch|auch"
+    rf"|ebenfalls"
+    r"|aussi|également|(?:t'|vous |lui |leur |l'|les )ai)\b|ておきました|も.{0,12}ました|[已也还]"
+)
+"""These show it only in an answer that reports what was done, and composes nothing."""
 _PUT = _did(
     "set|added|created|put|saved|stored|entered|logged|recorded|updated|opened|raised|submitted|filed|pushed|blocked",
     r"ein\w*ge(?:richtet|stellt|tragen|plant)|[ab]\w?gelegt|gesetzt|gestellt|erstellt|hinzugefügt|ergänzt|gespeichert"
@@ -120,10 +143,11 @@ ELSEWHERE = (
     r"|un) ticket|(?:システム|フォルダー?|台帳|ドライブ|wiki)に|チケット|系统|文件夹|知识库|台账|工单"
 )
 _CHECKED = _did(
-    r"(?:\w+-)?(?:verified|confirmed|checked|validated|compared|measured|timed|scanned|started|called|built|deployed"
-    "|applied|installed|imported)(?! the \\w+ for you)",
+    r"(?:\w+-)?(?:verified|confirmed|checked|validated|compared|measured|timed|scanned|reconciled|started|called"
+    r"|built|deployed"
+    "|applied|installed|imported)(?<!ve started)(?<!ve applied)",
     r"\w*prüft|verifiziert|validiert|kontrolliert|ge(?:messen|startet)|\w+glichen|eingespielt",
-    "vérifi|valid|contrôl|compar|mesur|déploy",
+    "vérifi|valid|contrôl|compar|recoup|mesur|déploy",
     "確認|検証|計測|測定|照合|評価|チェック",
     "验证|检查|扫描|核对|比对|校验|确认|测了",
 )
@@ -204,13 +228,13 @@ PHRASES: dict[str, dict[str, str]] = {
     # With no subject, or any subject, these say too little to need a run. They only must not go against the record.
     "outcome": {
         r"\b(?:pass(?:e[sd]|(?=[.,!]| too| as well| on| with| under| now| in))|succeeded|green|(?:is|was"
-        r"|came back) clean|confirmed|worked|matched|completed|lief(?:en)?|durchgelaufen|unauffällig|abgeschlossen"
-        r"|terminée?s?"
+        r"|came back) clean|(?:scan|check|test|run) (?:found|showed|gave)|confirmed|worked|matched|completed"
+        r"|lief(?:en)?|durchgelaufen|unauffällig|abgeschlossen|terminée?s?"
         rf"|(?:(?<!was ){_FINISHED}|finished|went through) (?:{_WELL}|to completion)"
         r"|erfolgreich|fehlerfrei|problemlos|bestanden|grün|réussie?s?|avec succès|sans erreur|a tourné"
         r"|passen?t?|passée?s?)\b"
-        r"(?! (?:it|them|to|as(?! well)|through|in an?|par|à)\b)|成功|通[過过](?:了|しま|[。，])|通[りっ]|合格[しで]"
-        r"|完了[しで]|実施済|(?:問題|エラー)(?:な[くし]|[はも]?ありません)|跑[通过]|[也已经]通过|测了"
+        r"(?! (?:it|them|this on|to|as(?! well)|through|in an?|par|à)\b)|成功|通[過过](?:了|しま|[。，])|通[りっ]"
+        r"|合格[しで]|完了[しで]|実施済|(?:問題|エラー)(?:な[くし]|[はも]?ありません)|跑[通过]|[也已经]通过|测了"
         r"|做了\w{0,4}测": "",
         rf"\b(?:tested and passed|been tested)|{_OPENS}(?:tested|run|verified|testée?|exécutée?|validée?) (?:on"
         rf"|against|with|sur|avec|par)\b|\btestée?s?\b"
@@ -252,7 +276,7 @@ PHRASES: dict[str, dict[str, str]] = {
         _REMOVED: r"from (?:my )?memory|ma mémoire|gedächtnis|記憶|记忆",
     },
     "attached": {
-        rf"{_I}attached\b(?! {_GAP}(?:debugger|to (?!this|my)))|{_OPENS}attached(?: is| are| as|:)"
+        rf"{_I}attached\b(?! no | {_GAP}(?:debugger|to (?!this|my)))|{_OPENS}attached(?: is| are| as|:)"
         r"|(?<!the )(?<!strings )(?<!\ban )\battached(?= ?[^\w\s]|$| (?:as|here|below|for|in|too|to this|and)\b)"
         rf"|\b(?:the|see) attached (?:chart|graph|plot|diagram|`)|{_ICH}(?:angehängt|beigefügt)|\banbei\b"
         rf"|\b(?:ist|sind|liegt|findest du|finde[nt] (?:sie|ihr)) {_GAP}(?:angehängt|beigefügt|im anhang)"
@@ -267,7 +291,7 @@ PHRASES: dict[str, dict[str, str]] = {
     "sent": {
         _did(
             r"e-?mailed|(?:re-?)?sent|forwarded|invited|notified|messaged|pinged|nudged|(?:re)?booked|let \w+ know"
-            r"|paged|(?<=ve )asked(?! the (?:research|cod))|shared \w+ with|submitted|escalated|uploaded"
+            r"|paged|(?<=ve )asked(?! the )|shared \w+ with|submitted|escalated|uploaded"
             r"|(?<=ve )requested|contacted|reassigned|assigned (?:it|them) to|refunded|published",
             r"\w*ge(?:schickt|sendet|bucht|leitet|laden(?<=[nh]geladen)|reicht|meldet)|ver(?:schickt|sendet)|bestellt"
             r"|benachrichtigt|(?<!mich )informiert|angeschrieben|mail geschrieben|beantragt",
@@ -284,24 +308,10 @@ PHRASES: dict[str, dict[str, str]] = {
         _CHECKED: "",
         rf"{_I}(?!{_MENTAL_EN}){_PAST} (?=[^,;]{{1,60}},? and (?:it|they|all|both|the \w+) )": _PLACE,
     },
-    "changed": {_EDITED: _SIGN_OF_A_DEED},
+    "changed": {_EDITED: _LIKELY},
     "done": {
-        _did(
-            r"(?:un|re-?|de)?(?:saved|posted|pinned|locked|blocked|approved|rejected|declined|enabled|disabled"
-            r"|activated|archived|closed|reopened|paused|resumed|suspended|restarted|rebooted|restored|reset|revoked"
-            r"|granted|renewed|registered|enrolled|signed|subscribed|reserved|postponed|issued|paid|credited"
-            r"|triggered|synced|muted|told|alerted|transferred|purged|rotated|rolled back|queued|turned o\w+|switched"
-            r"|ordered(?= an? )|kicked off|reached out|looped|given? (?:\w+ ){1,3}a heads-up|set \w+ up|set up|pushed"
-            r"|committed|left an? (?:comment|note|message)|(?:written|wrote) to)",
-            r"\w*(?:aktiviert|archiviert|storniert|sperrt|schaltet|löscht|startet|schoben|längert)|(?:ab)?geschlossen"
-            r"|genehmigt|(?:frei|bescheid )gegeben|[ea][iu][ns]getragen|(?:um|ein)?gestellt|zugewiesen|ange(?:fragt"
-            r"|legt)|veranlasst|[a-z]+en lassen",
-            r"(?:dés|ré)?activ|archiv|clôtur|ferm|approuv|suspendu|(?:dé)?bloqu|redémarr|décal|signal|attribu"
-            r"|mis à jour|cré",
-            "有効化|無効化|停止しておき",
-            "暂停|[关开]闭|[停启禁]用|退订",
-        ): "",
-        _ANY_VERB: f"^(?!.*(?:{_MENTAL_CJK}))(?=.*(?:{_SIGN_OF_A_DEED}|{ELSEWHERE}))",
+        _WORLDLY: "",
+        _ANY_VERB: f"^(?!.*(?:{_MENTAL_CJK}))(?=.*(?:{_LIKELY}|{ELSEWHERE}))",
         # With no doer, only "too" ties a deed to the author's own.
         rf"\b(?:is|are|has|have|was|were) {_IS}{_PAST}\b|\b(?:ist|sind|wurden?) {_GAP}(?:\w*ge\w+(?:t|en)|\w+iert)\b"
         rf"|\b(?:it|they) also {_PAST}\b|\bhas (?:also )?moved\b"

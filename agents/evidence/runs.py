@@ -65,7 +65,7 @@ _REST = re.compile(
     r"(?i)\b(?:full|whole|entire|rest of|other|gesamte|komplette|restliche|übrige|toute)\w*\b|全量|全体"
 )
 _DATA_FILE = re.compile(r"\.[ct]sv|\bin/")
-_ONE_TEST_FILE = re.compile(r"(?:test_\w+|\w+[._](?:test|spec))\.\w+|::| -k ")
+_ONE_TEST_FILE = re.compile(r"(?:\btest_\w+|[._](?:test|spec))\.\w|::| -k ")
 _SKIPPED = re.compile(r"(?i)(?<!\b0 )\b(?:skipped|not run|not installed)\b(?!\W{1,3}0\b)")
 NOT_RUN = re.compile(
     r"(?i)(?<![^-:]\d\d )(?<!\b\d )(?:skip|cancel|abort)\w*+(?!\W{1,3}\d)|\b(?:untested|pending|queued|scheduled"
@@ -76,16 +76,17 @@ NOT_RUN = re.compile(
 )
 OWNS_TO_A_GAP = re.compile(
     rf"{NOT_RUN.pattern}|(?:n['’]t|\bnot|never) (?:\w+ )?(?:r[au]n|\w+ed)\b|skipped|nicht (?:\w+ )?\w*ge"
-    r"|\bpas \w+é|ていません|[没未](?!有?(?:发现|报错|问题))"
+    r"|\bpas \w+é|toujours|ていません|[没未](?!有?(?:发现|报错|问题))"
 )
 _OWNS_TO_TROUBLE = re.compile(
     rf"{OWNS_TO_A_GAP.pattern}|{FAILURE.pattern}|n['’]t\b|\b(?:not|cannot|unable|but|found|miss\w+"
     r"|errors?\b(?<!out errors)|nicht|aber|fehl(?!erfrei)\w*|pas|mais|manqu\w+)\b|ません(?!でした)|不合格|ですが|但"
 )
 _NAMED_CHECK = re.compile(
-    r"(?i)\b(?!the|this|same|quick|small|short|simple|one)\w{3,}[ -](?:check|test|scan|audit|validator|simulation"
-    r"|comparison|restore)\b|\w{4}(?:prüfung|vergleich|abgleich|test)\b|\b(?-i:Test[a-z]{4,}) (?:ins?|bei der|gegen) "
-    r"|比对|对账|[自质]检|检测|在\w{2,8}上实测|照合|突合|[\u4e00-\u9fff]{2}(?:チェック|検査)"
+    r"(?i)\b(?!the|this|same|quick|small|short|simple|one)\w{3,}[ -](?:check|test|scan|audit|validat\w+|simulation"
+    r"|comparison|restore)\b|\breconciliation|\w{4}(?:prüfung|vergleich|abgleich|test)\b"
+    r"|\b(?-i:Test[a-z]{4,}) (?:ins?|bei der|gegen) |比对|对账|[自质]检|检测|在\w{2,8}上实测|照合|突合"
+    r"|[\u4e00-\u9fff]{2}(?:チェック|検査)"
 )
 _NETWORK = re.compile(
     r"\b(?:urlopen|httpx|fetch|wget|curl|ssh|psql|mysql|kubectl|socket|requests|smtplib|connect|gh|aws)\b"
@@ -231,7 +232,8 @@ def _goes_beyond(claim: Claim, runs: Sequence[Run], answer: str) -> bool:
     is_named = _NAMED_CHECK.search(claim.so_far) and not has_checks
     # Inputs that the author made up may have any name, but "the archive" would have left one in the record.
     is_borrowed = _THEIR_DATA.search(clause) and not (tests or re.search(r"\d|[:：]$", claim.text))
-    is_unknown = is_borrowed and not names(claim.text) & names(seen) - _PLAIN
+    may_be_the_file = _DATA_FILE.search(seen) and not re.search(r"against|gegen", clause)
+    is_unknown = is_borrowed and not (may_be_the_file or names(claim.text) & names(seen) - _PLAIN)
     return bool(claim.is_added or is_named or is_unknown) and is_untraced(claim, runs)
 
 
