@@ -151,7 +151,8 @@ class ActionCheck:
         )
         known = set().union(*map(_timing, made))
         whole = _timing("\n".join(each.text for each in self.sentences))
-        elsewhere = _timing("\n".join(each.text[:2000] for each in [*self.outputs, *self.actions]))
+        texts = [each.text[:2000] for each in self.outputs] + [each.text for each in self.actions]
+        elsewhere = _timing("\n".join(texts))
         claimed = [self.sentences[0], *(claim.sentence for claim in self.claims if "scheduled" in claim.kind)]
         # What a listing said of the other schedules is not on record.
         is_listed = any(action.kind == "listed" for action in self.actions)

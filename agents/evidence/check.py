@@ -70,9 +70,7 @@ async def check(
     claims = find_claims(document, said)
     links = [link for link in cited.cited + cited.listed if link.url and not link.is_document]
     may_copy = notes.has_figure(text) or may_quote(document)
-    actions = await turn.ledger.actions()
-    has_scheduled = any("scheduled" in action.kind and action.turn == turn.id for action in actions)
-    checkable = links or pages or claims or may_copy or has_scheduled or CODE in document.prose
+    checkable = links or pages or claims or may_copy or CODE in document.prose
     evidence = await _gather(turn, links, may_copy, in_file) if checkable else Evidence({}, (), ())
     evidence.sources |= pages
     sources = Sources(document.text, cited, evidence)

@@ -49,7 +49,7 @@ async def test_advice_a_draft_or_anothers_deed_needs_no_record(thread, text):
     ("right", "wrong"),
     [
         ("I'll remind you on Friday about Monday's 3 pm call.", "I'll remind you every Friday."),
-        ("Done. It goes out on Friday.", "Done. It goes out on Friday, and again the day after."),
+        ("It goes out at 09:00.", "It goes out at 09:00, and again the day after."),
         ("I'll remind you here.", "I'll remind you by email."),
         ("I've scheduled it. I'll remind you on Friday.", "I've scheduled it. I also set a reminder for Bo."),
         ("I'll remind you, and can add a second one.", "I've set a second reminder."),
