@@ -29,7 +29,7 @@ def fit_derivations(examples: Sequence[Derivation], weights: Linear, squares: Fl
     for epoch in range(epochs):
         total = np.zeros(MOST_FEATURES)
         for each in Random(epoch).sample(examples, len(examples)):
-            slopes = _slopes(Derivation(each.problem, each.offered, search(each.problem, weights, each.barred)))
+            slopes = _slopes(Derivation(each.problem, each.offered, search(each.problem, weights, each.barred, aims=False)))
             squares += slopes**2
             weights.values += RATE * (slopes - DECAY * weights.values * (np.abs(slopes) > 1e-3)) / np.sqrt(squares)
             total += weights.values

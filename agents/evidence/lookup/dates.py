@@ -22,7 +22,7 @@ _DATE = rf"""(?<![\p{{Latin}}\d]|\d[.,:])(?=\d|[\p{{L}}\p{{M}}.]++\ (?:\p{{L}}{{
     | (?P<month>{_MONTH})/{_YEAR}
     | (?<!\p{{Sc}})(?P<day>{_DAY})\.(?P<month>{_MONTH})\.(?=[*),:]|(?<=\d\d\.)(?!\d)|\ (?-i:\p{{Ll}}))
     | (?:{_DAYS}\.?[\ -](?:\L<joiners>\ )?)?(?P<name>\L<short>){_THEN_YEAR}
-    | {_DAYS}\.?[\ -](?:\L<joiners>\ )?(?P<name>\L<names>)\b(?!\ {_DAY}(?![:.]\d))
+    | {_DAYS}\.?[\ -](?:\L<joiners>\ )?(?P<name>\L<names>)\b(?!\ {_DAY}(?![:.]\d|\ ?h\b|\ Uhr|\ ?[ap]m))
     | (?P<name>\L<names>)\.?\ (?:the\ )?{_DAYS}(?![\p{{Latin}}%]|[.,:]\d{{1,3}}\b)(?:{_THEN_YEAR})?
     )"""
 _SHORT_DATE = regex.compile(rf"(?<![\d./]|\d[:-](?=\d\d-))({_DAY})(?:/|(?<=\d\d)-(?=\d\d))({_DAY})(?![/%]|[.:]\d)")

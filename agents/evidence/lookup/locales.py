@@ -170,4 +170,5 @@ def _locales() -> list[Locale]:
 @cache
 def _stop_words() -> dict[str, frozenset[str]]:
     names = {locale.language: Locale(locale.language).english_name for locale in _locales()}
-    return {code: get_stoplist(name) for code, name in names.items() if name in get_stoplists()}
+    units = {name for name in measures() if len(name) < 3}  # The Turkish list has "kg".
+    return {code: get_stoplist(name) - units for code, name in names.items() if name in get_stoplists()}

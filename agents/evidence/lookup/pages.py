@@ -232,7 +232,7 @@ def _parts(figure: Figure) -> Iterator[Figure]:
     yield from (replace(figure, values=(value,)) for value in figure.values)
     if figure.kind == "time" and not figure.values[0] % 60:
         yield from (
-            replace(figure, kind="name", values=(hour,))
+            replace(figure, kind="name", values=(hour,), measure=None)
             for hour in {figure.values[0] / 60, figure.values[0] / 60 % 12}
         )
     if figure.kind == "number" and 0 < figure.values[0] < 1 and not (figure.dimension or figure.noun):

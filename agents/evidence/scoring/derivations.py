@@ -22,6 +22,8 @@ Indices = NDArray[Any]
 
 _PAIRS = (6000, 5000, 9000)
 """How many pairs of terms are tried in each round. An expression is as deep as there are rounds."""
+_AIM = 0.003
+"""How far off a term may be from the value that the last step needs."""
 _BEAM, _HITS = 700, 60
 """How many new terms a round keeps for their score, and how many more because they lie at the figure."""
 
@@ -39,17 +41,20 @@ class Results:
     """Each term's score as the claim's figure, and last that of a figure which the search does not reach."""
 
 
-def search(problem: Problem, weights: Linear, barred: int = 0) -> Results:
-    """`barred` has a bit for each operand that may not be used."""
+def search(problem: Problem, weights: Linear, barred: int = 0, *, aims: bool = True) -> Results:
+    """`barred` has a bit for each operand that may not be used. `aims` adds a last step that seeks out the figure."""
     tables = Tables(problem, weights)
     terms = problem.leaves[problem.leaves["used"] & barred == 0]
     terms["score"] = tables.scores[terms["pieces"][:, 0]]
     fresh = 0
     for depth, count in enumerate(_PAIRS, 1):
         left, right = _pairs(terms, fresh, count)
-        new = _extend(terms, left, right, problem, tables, is_last=depth == len(_PAIRS))
+        new = _extend(terms, left, right, problem, tables, _BEAM, is_last=depth == len(_PAIRS))
         fresh, terms = len(terms), np.concatenate([terms, _distinct(terms, new, problem.open)])
     target = problem.target
+    if aims:
+        new = _extend(terms, *_aimed_pairs(terms, target.value), problem, tables, 0, is_last=True)
+        terms = np.concatenate([terms, _distinct(terms, new, problem.open)])
     values = terms["value"] * np.where(terms["dimension"] == problem.dimension, terms["size"] / target.size, 1)
     endings = tables.endings(terms, values)
     scores = np.where(target.is_near(values) & steps.may_end(terms, target.family), terms["score"] + tables.scores[endings].sum(axis=0), -np.inf)
@@ -65,6 +70,21 @@ def _pairs(terms: Terms, fresh: int, count: int) -> tuple[Indices, Indices]:
     return left[is_new], right[is_new]
 
 
+def _aimed_pairs(terms: Terms, wanted: float) -> tuple[Indices, Indices]:
+    """Pair each term with those whose values come closest to what an operation needs to reach the figure."""
+    a, order = terms["value"], np.argsort(terms["value"])
+    ratio = wanted / a
+    with np.errstate(all="ignore"):
+        needed = [wanted - a, a - wanted, ratio, 1 / ratio, 100 * ratio, 100 / ratio, np.abs(100 * ratio - 100)]
+        needed += [100 / ratio - 100, a / (1 + wanted / 100), a / (1 - wanted / 100)]
+    values = np.concatenate(needed)
+    after = np.searchsorted(a[order], values)
+    left = np.tile(np.arange(len(a)), 2 * len(needed))
+    right = order[np.concatenate([after - 1, after]).clip(0, len(a) - 1)]
+    is_close = np.isclose(a[right], np.tile(values, 2), rtol=_AIM, atol=0) & (left != right)
+    return left[is_close], right[is_close]
+
+
 @cache
 def _ranks(count: int) -> Indices:
     """Return the pairs of ranks with the smallest products: the best term meets many, and a poor one only a few."""
@@ -72,7 +92,7 @@ def _ranks(count: int) -> Indices:
     return pairs[:, np.argsort((pairs + 4).prod(axis=0), kind="stable")[:count]]
 
 
-def _extend(terms: Terms, left: Indices, right: Indices, problem: Problem, tables: Tables, *, is_last: bool) -> Terms:
+def _extend(terms: Terms, left: Indices, right: Indices, problem: Problem, tables: Tables, beam: int, *, is_last: bool) -> Terms:
     """Try each operation on each pair, and return the terms that are worth keeping."""
     one, other = ({name: terms[name][side] for name in steps.FIELDS} for side in (left, right))
     pieces, scores = tables.steps(one, other)
@@ -83,7 +103,7 @@ def _extend(terms: Terms, left: Indices, right: Indices, problem: Problem, table
     useful = np.flatnonzero(is_useful & (scores > -np.inf))
     low, high = problem.target.bounds
     hits = useful[(low <= in_unit.flat[useful]) & (in_unit.flat[useful] <= high)]
-    kept = np.union1d(_best(useful, scores, _BEAM), _best(hits, scores, _HITS))
+    kept = np.union1d(_best(useful, scores, beam), _best(hits, scores, _HITS))
     operation, pair = np.divmod(kept, len(left))
     new = _typed(terms[left[pair]], terms[right[pair]], operation)
     new["value"], new["score"], new["operation"] = values.flat[kept], scores.flat[kept], operation

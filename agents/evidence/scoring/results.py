@@ -84,6 +84,8 @@ class Derivation:
         if self.chance:
             best, used = self.support.argmax(), self.operands
             found["score of the result"] = max(-2, self.results.scores[best] / 10)
+            exact = self.results.scores[:-1][is_exact & (self.support > 0)]
+            found["exact score for its luck"] = (exact.max(initial=-20) - log(target.by_luck)) / 10
             found |= {"operands": len(used) / 4, "unstated operands": sum(not one.claims for one in used) / 4}
             found |= flags(follows=True, is_exact=is_exact[best], is_leaf=terms["operation"][best] < 0)
         return found

@@ -66,7 +66,7 @@ def _suits(one: Family, other: Family, is_alike: bool, is_larger: bool) -> list[
     if one == other == Family.CONSTANT:
         return [False] * len(Operation)
     sums = [shifts or (alike and amounts and is_larger), shifts or (alike and is_larger)]
-    multiplies = scales and not one == other == Family.MONEY
+    multiplies = scales and not (is_alike and one == Family.MONEY)
     return [*sums, multiplies, amounts, compares, compares, compares, has_rate, has_rate, has_rate]
 
 
