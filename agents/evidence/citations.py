@@ -4,10 +4,12 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import groupby
 
 from agents.documents.pages import SCHEME
+from agents.evidence.answer_figures import AnswerFigures
 from agents.evidence.figure_check import FigureCheck
 from agents.evidence.ledger import Evidence, Fault
 from agents.evidence.lookup.claims import Claim
 from agents.evidence.quotations import quotation_faults
+from agents.evidence.scoring.model import fitted
 from agents.evidence.text import literal
 from agents.evidence.text.markdown import CODE
 from agents.evidence.text.sentences import LINK, Sentence
@@ -17,18 +19,18 @@ def claim_faults(
     sentences: Sequence[Sentence], evidence: Evidence, failed: Collection[str], code: Sequence[str]
 ) -> list[Fault]:
     """Check each sentence, and note the passages that back it. `failed` holds figures that were sent back before."""
-    check = FigureCheck(sentences, evidence, failed, code)
+    check = FigureCheck(AnswerFigures(sentences, evidence, code), failed, fitted())
     faults = quotation_faults(sentences, evidence)
     return faults + [fault for one in sentences if not one.marked for fault in _faults(one, check)]
 
 
 def _faults(sentence: Sentence, check: FigureCheck) -> Iterator[Fault]:
-    evidence, stated = check.evidence, check.stated[sentence.start]
+    evidence, stated = check.answer.evidence, check.answer.stated[sentence.start]
     failing = [claim for claim in stated if check.fails(claim)]
     for _, cell in groupby(failing, lambda claim: claim.column):
         yield _figure_fault(list(cell), check)
     for page, figure in filter(None, (check.source(claim) for claim in stated if claim not in failing)):
-        evidence.passages.setdefault(check.cited[page], []).append(page.passage(figure.start))
+        evidence.passages.setdefault(check.answer.cited[page], []).append(page.passage(figure.start))
     if sentence.links and not stated:
         for page, key in evidence.cited_by(sentence).items():
             evidence.passages.setdefault(key, []).append(page.closest(sentence.text))
@@ -36,15 +38,15 @@ def _faults(sentence: Sentence, check: FigureCheck) -> Iterator[Fault]:
 
 def _figure_fault(failing: list[Claim], check: FigureCheck) -> Fault:
     sentence = failing[0].sentence
-    sums = {claim.text: check.wrong[claim] for claim in failing if claim in check.wrong}
-    results = [claim.text for claim in failing if claim.text not in sums and check.is_result(claim)]
+    sums = {claim.text: check.answer.wrong[claim] for claim in failing if claim in check.answer.wrong}
+    results = [claim.text for claim in failing if claim.text not in sums and check.answer.is_result(claim)]
     missing = list(dict.fromkeys(claim.text for claim in failing if claim.text not in [*sums, *results]))
     reasons = [f"{text} works out as {round(value, 2):,.12g}" for text, value in sums.items()]
     reasons += [f"{text} does not follow from the other figures" for text in results]
     messages = [f"In “{_shown(sentence)}”, {reason}." for reason in reasons]
     if missing:
         reasons.append(f"{', '.join(missing)} {_not_found(sentence)}")
-        messages.append(_message(sentence, " and ".join(missing), check.evidence))
+        messages.append(_message(sentence, " and ".join(missing), check.answer.evidence))
     mark = sentence.marking("; ".join(reasons), failing[0].figure.end)
     return Fault(" ".join(messages), mark, tuple(claim.text for claim in failing))
 

@@ -19,7 +19,13 @@ RATE, DECAY = 0.15, 0.01
 def unfitted() -> Linear:
     """Return weights that take on each new feature. Short derivations from the answer's own figures come first."""
     weights = Linear(defaultdict(count().__next__), np.zeros(MOST_FEATURES))
-    for name in [*(each.name.lower() for each in Operation), "unstated", "constant", "sum", "sum of products"]:
+    for name in [
+        *(each.name.lower() for each in Operation),
+        "unstated",
+        "constant",
+        "sum",
+        "sum of products",
+    ]:
         weights.values[weights.rows[name]] = -2
     return weights
 
@@ -29,9 +35,13 @@ def fit_derivations(examples: Sequence[Derivation], weights: Linear, squares: Fl
     for epoch in range(epochs):
         total = np.zeros(MOST_FEATURES)
         for each in Random(epoch).sample(examples, len(examples)):
-            slopes = _slopes(Derivation(each.problem, each.offered, search(each.problem, weights, each.barred, aims=False)))
+            slopes = _slopes(
+                Derivation(each.problem, each.offered, search(each.problem, weights, each.barred, aims=False))
+            )
             squares += slopes**2
-            weights.values += RATE * (slopes - DECAY * weights.values * (np.abs(slopes) > 1e-3)) / np.sqrt(squares)
+            weights.values += (
+                RATE * (slopes - DECAY * weights.values * (np.abs(slopes) > 1e-3)) / np.sqrt(squares)
+            )
             total += weights.values
     weights.values = total / len(examples)
 

@@ -15,9 +15,11 @@ from pathlib import Path
 import click
 import numpy as np
 
+from agents.evidence.answer_figures import AnswerFigures
 from agents.evidence.figure_check import FigureCheck
 from agents.evidence.ledger import Evidence
 from agents.evidence.scoring.model import WEIGHTS, Features, Floats, Linear, Model, Network, softmax
+from agents.evidence.scoring.verdict import features
 from agents.evidence.text.markdown import parse
 from agents.evidence.text.references import references
 from agents.evidence.text.sentences import sentences
@@ -29,6 +31,8 @@ from benchmarks.evidence.networks import averaged, fit_network
 
 FIGURE_FAULTS = ("figure", "arithmetic", "misplaced", "untyped")
 FOLDS = 5
+PUBLIC_WEIGHT = 40
+"""What a missed fault in a public set counts for. These sets are small, and are the only real text."""
 UNFITTED = Network({}, np.zeros((0, 1)), np.zeros(0))
 
 
@@ -52,13 +56,15 @@ def check_of(case: Case, text: str, model: Model) -> FigureCheck:
     evidence = Evidence({page.key: [page] for page in pages}, given, runs, case["question"], done)
     document = parse(text, set(evidence.sources))
     code = [listing.code for listing in document.listings]
-    return FigureCheck(sentences(document, references(document)), evidence, (), code, model)
+    return FigureCheck(AnswerFigures(sentences(document, references(document)), evidence, code), (), model)
 
 
 def fit_copies(cases: Sequence[Case]) -> Network:
     """In a right answer, a figure comes from a place that has its value or, if there is none, is no copy."""
     model = Model(UNFITTED, unfitted(), UNFITTED)
-    found = [each for case in cases for each in check_of(case, case["answer"], model).copying.values()]
+    found = [
+        each for case in cases for each in check_of(case, case["answer"], model).explained.copying.values()
+    ]
 
     def slope(index: int, scores: Floats) -> Floats:
         chances, agreeing = softmax(scores), found[index].agreeing
@@ -75,7 +81,7 @@ def fit_scores(cases: Sequence[Case]) -> Model:
     model, squares = Model(fit_copies(cases), unfitted(), UNFITTED), np.full(MOST_FEATURES, 0.5)
     for chosen, epochs in ((cases[::3], 1), (cases, 2)):
         checks = (check_of(case, case["answer"], model) for case in chosen)
-        found = [each for check in checks for each in check.derivations.values()]
+        found = [each for check in checks for each in check.explained.derivations.values()]
         found = [each for each in found if not each.problem.target.claim.is_estimate]
         fit_derivations(found, model.derivations, squares, epochs)
     return replace(model, derivations=Linear.of(named(model.derivations)))
@@ -90,7 +96,7 @@ def examples(case: Case, model: Model) -> Iterator[Example]:
     for fault in [None, *(fault for fault in case["faults"] if fault["type"] in FIGURE_FAULTS)]:
         text = twin(case, fault) if fault else answer
         check = check_of(case, text, model)
-        claims = [claim for claim in check.claims if not claim.sentence.marked]
+        claims = [claim for claim in check.answer.weighed if not claim.sentence.marked]
         if fault:
             start, end = (
                 len(commonprefix([answer, text])),
@@ -103,7 +109,11 @@ def examples(case: Case, model: Model) -> Iterator[Example]:
         settled = [check.settled(claim) for claim in claims]
         open_ = [claim for claim, fails in zip(claims, settled, strict=True) if fails is None]
         yield Example(
-            case, fault, [*map(check.features, open_)], any(settled), [claim.text for claim in open_]
+            case,
+            fault,
+            [features(claim, check.explained) for claim in open_],
+            any(settled),
+            [claim.text for claim in open_],
         )
 
 
@@ -121,10 +131,13 @@ def fit_verdict(found: Sequence[Example], seeds: int = 3) -> Network:
         if not found[index].fault:
             return -wrong
         all_right = np.prod(1 - wrong)
-        return wrong * float(all_right / (1 - all_right + 1e-12))
+        weight = 1 if "kind" in found[index].case else PUBLIC_WEIGHT
+        return weight * wrong * float(all_right / (1 - all_right + 1e-12))
 
     groups = [each.figures for each in found]
-    fits = (fit_network(groups, slope, hidden=16, epochs=20, decay=1e-3, seed=seed) for seed in range(seeds))
+    fits = (
+        fit_network(groups, slope, hidden=16, epochs=12, decay=1.5e-4, seed=seed) for seed in range(seeds)
+    )
     return averaged([*fits])
 
 
@@ -133,7 +146,7 @@ def unseen_scores(found: Sequence[Example]) -> Floats:
     ids = list(dict.fromkeys(each.case["id"] for each in found))
     folds = {name: index % FOLDS for index, name in enumerate(ids)}
     networks = [
-        fit_verdict([each for each in found if folds[each.case["id"]] != fold], 1) for fold in range(FOLDS)
+        fit_verdict([each for each in found if folds[each.case["id"]] != fold]) for fold in range(FOLDS)
     ]
     scores = [networks[folds[each.case["id"]]].scores(each.figures).max(initial=-99) for each in found]
     return np.where([each.fails_anyway for each in found], 99, scores)

@@ -33,7 +33,9 @@ def equations(stated: Sequence[Claim]) -> Iterator[tuple[Claim, float, bool]]:
                 sizes = [one.figure.measure[1] for one in stated[start:index] if one.figure.measure]
                 factors = [size / claim.figure.measure[1] for size in sizes if claim.figure.measure]
                 factors += [1, 100 if claim.figure.unit == "%" else 1, 1e-3, 1 / 1024, 1e-6]
-                factors += [1 / 60] if sizes and not claim.figure.dimension else []  # Minutes make person-hours.
+                factors += (
+                    [1 / 60] if sizes and not claim.figure.dimension else []
+                )  # Minutes make person-hours.
                 yield claim, result, _among(claim, (result * factor for factor in factors))
         if index and len(operators) == 1 and len(gap) < 30 and not re.search(r"[=|;:\n!^%√]|, ", gap):
             expression += closing + operators[0].translate(_PYTHON) + opening + value

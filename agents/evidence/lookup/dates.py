@@ -25,7 +25,9 @@ _DATE = rf"""(?<![\p{{Latin}}\d]|\d[.,:])(?=\d|[\p{{L}}\p{{M}}.]++\ (?:\p{{L}}{{
     | {_DAYS}\.?[\ -](?:\L<joiners>\ )?(?P<name>\L<names>)\b(?!\ {_DAY}(?![:.]\d|\ ?h\b|\ Uhr|\ ?[ap]m))
     | (?P<name>\L<names>)\.?\ (?:the\ )?{_DAYS}(?![\p{{Latin}}%]|[.,:]\d{{1,3}}\b)(?:{_THEN_YEAR})?
     )"""
-_SHORT_DATE = regex.compile(rf"(?<![\d./]|\d[:-](?=\d\d-))({_DAY})(?:/|(?<=\d\d)-(?=\d\d))({_DAY})(?![/%]|[.:]\d)")
+_SHORT_DATE = regex.compile(
+    rf"(?<![\d./]|\d[:-](?=\d\d-))({_DAY})(?:/|(?<=\d\d)-(?=\d\d))({_DAY})(?![/%]|[.:]\d)"
+)
 _ENGLISH_SHORT = ("jan", "feb", "mar", "apr", "jun", "jul", "aug", "sep", "sept", "oct", "nov", "dec")
 
 
@@ -62,7 +64,9 @@ def short_dates(text: str) -> Iterator[tuple[int, int, tuple[Date, ...]]]:
     """Yield what may be a day and a month in either order, as "8/22" and "06-27" are, or may be two numbers."""
     for match in _SHORT_DATE.finditer(text):
         first, second = int(match[1]), int(match[2])
-        if days := tuple(Date(0, month, day) for month, day in ((first, second), (second, first)) if month <= 12):
+        if days := tuple(
+            Date(0, month, day) for month, day in ((first, second), (second, first)) if month <= 12
+        ):
             yield match.start(), match.end(), days
 
 

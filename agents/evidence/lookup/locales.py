@@ -25,7 +25,15 @@ _JARGON |= {"万亿": 1e12} | dict.fromkeys(
 _SIZES = {
     "duration": {"millisecond": 0.001, "second": 1, "minute": 60, "hour": 3600, "day": 86400, "week": 604800}
     | {"month": 2628000, "year": 31536000},
-    "length": {"millimeter": 0.001, "inch": 0.0254, "centimeter": 0.01, "foot": 0.3048, "meter": 1, "kilometer": 1000, "mile": 1609.344},
+    "length": {
+        "millimeter": 0.001,
+        "inch": 0.0254,
+        "centimeter": 0.01,
+        "foot": 0.3048,
+        "meter": 1,
+        "kilometer": 1000,
+        "mile": 1609.344,
+    },
     "mass": {"gram": 1, "pound": 453.592, "kilogram": 1000, "tonne": 1e6},
     "digital": {"kilobyte": 1e3, "megabyte": 1e6, "gigabyte": 1e9, "terabyte": 1e12},
 }

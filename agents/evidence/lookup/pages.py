@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 from itertools import groupby
+from typing import NamedTuple
 
 from agents.evidence.lookup import locales
 from agents.evidence.lookup.claims import Claim
@@ -75,7 +76,9 @@ class Page(Passages):
         scores = self.scores(f"{claim.heading} {claim.before} {claim.after}")
         best = sorted(scores, key=scores.__getitem__)[-8:]
         found = [figure for index in best for figure in self._by_passage.get(index, [])[:30]]
-        return list(dict.fromkeys([*self.figures[:60], *found, *(self._dates[-20:] if claim.figure.days else ())]))
+        return list(
+            dict.fromkeys([*self.figures[:60], *found, *(self._dates[-20:] if claim.figure.days else ())])
+        )
 
     def context(self, figure: Figure) -> Context:
         if figure.start not in self._contexts:
@@ -211,6 +214,15 @@ class Page(Passages):
     def _by_passage(self) -> dict[int, list[Figure]]:
         groups = groupby(self.figures, lambda one: self.index(one.start))
         return {index: list(found) for index, found in groups}
+
+
+class Place(NamedTuple):
+    page: Page
+    figure: Figure
+
+    @property
+    def key(self) -> tuple[Page, int]:
+        return self.page, self.figure.start
 
 
 def _with_bars(text: str) -> str:

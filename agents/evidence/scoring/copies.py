@@ -7,27 +7,17 @@ is in doubt if that one has another value: another plan's price, or the figure o
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from math import log1p, sqrt
-from typing import NamedTuple
 
 from agents.evidence.lookup.claims import Claim
 from agents.evidence.lookup.context import CLOSE, tokens
 from agents.evidence.lookup.figures import Figure
-from agents.evidence.lookup.pages import Page
+from agents.evidence.lookup.pages import Page, Place
 from agents.evidence.scoring.model import Features, flags
 
 _AMOUNTS = {"count", "money", "%", "duration", "measure"}
 _ALIKE = [_AMOUNTS, {"year", "date", "count"}, {"time", "duration", "count"}, {"version", "name", "count"}]
 _FULL_WORD = 5
 """A word with fewer letters than this is more likely to be an article or a preposition, and counts for less."""
-
-
-class Place(NamedTuple):
-    page: Page
-    figure: Figure
-
-    @property
-    def key(self) -> tuple[Page, int]:
-        return self.page, self.figure.start
 
 
 def candidates(claim: Claim, pages: Sequence[Page], places: Sequence[Place]) -> list[Place]:
@@ -64,7 +54,11 @@ def describe(
 
 
 def _converts(ours: Figure, theirs: Figure) -> bool:
-    return bool(ours.measure and theirs.measure) and ours.dimension == theirs.dimension and ours.size != theirs.size
+    return (
+        bool(ours.measure and theirs.measure)
+        and ours.dimension == theirs.dimension
+        and ours.size != theirs.size
+    )
 
 
 def _likeness(claim: Claim, place: Place, origin: str) -> Features:

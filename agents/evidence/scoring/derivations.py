@@ -55,9 +55,15 @@ def search(problem: Problem, weights: Linear, barred: int = 0, *, aims: bool = T
     if aims:
         new = _extend(terms, *_aimed_pairs(terms, target.value), problem, tables, 0, is_last=True)
         terms = np.concatenate([terms, _distinct(terms, new, problem.open)])
-    values = terms["value"] * np.where(terms["dimension"] == problem.dimension, terms["size"] / target.size, 1)
+    values = terms["value"] * np.where(
+        terms["dimension"] == problem.dimension, terms["size"] / target.size, 1
+    )
     endings = tables.endings(terms, values)
-    scores = np.where(target.is_near(values) & steps.may_end(terms, target.family), terms["score"] + tables.scores[endings].sum(axis=0), -np.inf)
+    scores = np.where(
+        target.is_near(values) & steps.may_end(terms, target.family),
+        terms["score"] + tables.scores[endings].sum(axis=0),
+        -np.inf,
+    )
     return Results(terms, tables, values, endings, np.append(scores, tables.scores[tables.unreached]))
 
 
@@ -75,7 +81,15 @@ def _aimed_pairs(terms: Terms, wanted: float) -> tuple[Indices, Indices]:
     a, order = terms["value"], np.argsort(terms["value"])
     ratio = wanted / a
     with np.errstate(all="ignore"):
-        needed = [wanted - a, a - wanted, ratio, 1 / ratio, 100 * ratio, 100 / ratio, np.abs(100 * ratio - 100)]
+        needed = [
+            wanted - a,
+            a - wanted,
+            ratio,
+            1 / ratio,
+            100 * ratio,
+            100 / ratio,
+            np.abs(100 * ratio - 100),
+        ]
         needed += [100 / ratio - 100, a / (1 + wanted / 100), a / (1 - wanted / 100)]
     values = np.concatenate(needed)
     after = np.searchsorted(a[order], values)
@@ -92,7 +106,9 @@ def _ranks(count: int) -> Indices:
     return pairs[:, np.argsort((pairs + 4).prod(axis=0), kind="stable")[:count]]
 
 
-def _extend(terms: Terms, left: Indices, right: Indices, problem: Problem, tables: Tables, beam: int, *, is_last: bool) -> Terms:
+def _extend(
+    terms: Terms, left: Indices, right: Indices, problem: Problem, tables: Tables, beam: int, *, is_last: bool
+) -> Terms:
     """Try each operation on each pair, and return the terms that are worth keeping."""
     one, other = ({name: terms[name][side] for name in steps.FIELDS} for side in (left, right))
     pieces, scores = tables.steps(one, other)

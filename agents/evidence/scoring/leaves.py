@@ -10,7 +10,16 @@ from numpy.typing import NDArray
 from agents.evidence.lookup.cues import cues
 from agents.evidence.scoring.model import Features, flags
 from agents.evidence.scoring.operands import Operand, Operands
-from agents.evidence.scoring.problem import CONSTANTS, GROUPS, GUESSED, RELATIONS, TERM, Family, Problem, Target
+from agents.evidence.scoring.problem import (
+    CONSTANTS,
+    GROUPS,
+    GUESSED,
+    RELATIONS,
+    TERM,
+    Family,
+    Problem,
+    Target,
+)
 
 _LONGEST_LIST = 12
 
@@ -31,7 +40,10 @@ def pose(operands: Operands, chosen: Sequence[Operand], request: str) -> Problem
     leaves = [_single(one, target) for one in chosen]
     leaves += [leaf for leaf in _totals(operands, own) if all(one in at for one in leaf.members)]
     for constant in CONSTANTS:
-        names = ["constant", *(f"{constant:g} {tail}" for tail in ["", f"for {target.family.name}", *own, *asked])]
+        names = [
+            "constant",
+            *(f"{constant:g} {tail}" for tail in ["", f"for {target.family.name}", *own, *asked]),
+        ]
         leaves.append(_Leaf(constant, Operand(constant, 1, Family.CONSTANT, ""), [], dict.fromkeys(names, 1)))
     dimensions = {name: index for index, name in enumerate(dict.fromkeys(["", "%", target.dimension]))}
     rows = []
@@ -57,7 +69,9 @@ def _single(one: Operand, target: Operand) -> _Leaf:
     role = "alike" if one.dimension == target.dimension else "unlike"
     features = one.features | flags(operand=True, unstated=not one.claims, one=one.value == 1)
     features[f"{one.family.name} for {target.family.name}"] = 1
-    return _Leaf(one.value, one, [one], features | {f"{role} {name}": value for name, value in features.items()})
+    return _Leaf(
+        one.value, one, [one], features | {f"{role} {name}": value for name, value in features.items()}
+    )
 
 
 def _totals(operands: Operands, own_cues: Sequence[str]) -> Iterator[_Leaf]:
@@ -72,7 +86,9 @@ def _totals(operands: Operands, own_cues: Sequence[str]) -> Iterator[_Leaf]:
             if len(run := row[start:end]) < 3:
                 continue
             total, is_whole = sum(one.value * one.size for one in run) / run[0].size, len(run) == len(row)
-            part = "a whole" if is_whole else "the middle of a" if start and end < len(row) else "one end of a"
+            part = (
+                "a whole" if is_whole else "the middle of a" if start and end < len(row) else "one end of a"
+            )
             features = named("sum", run[0], f"of {part} {name}", f"of {part}")
             features["sum's words"] = min(one.features["all words"] for one in run)
             features["sum stated"] = all(one.claims for one in run)

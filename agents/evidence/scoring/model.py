@@ -58,7 +58,9 @@ class Linear:
     def encode(self, items: Sequence[Features]) -> Sparse:
         numbers = np.repeat(np.arange(len(items)), [len(item) for item in items])
         rows = np.array([self.rows[name] for item in items for name in item], dtype=int)
-        return Sparse(numbers, rows, np.array([value for item in items for value in item.values()]), len(items))
+        return Sparse(
+            numbers, rows, np.array([value for item in items for value in item.values()]), len(items)
+        )
 
     def scores(self, items: Sparse) -> Floats:
         return np.bincount(items.items, self.values[items.rows] * items.values, items.size).astype(float)

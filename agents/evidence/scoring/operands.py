@@ -14,7 +14,12 @@ from agents.evidence.lookup.pages import Page
 from agents.evidence.scoring.model import Features, flags
 from agents.evidence.scoring.problem import Family
 
-_FAMILIES = {"%": Family.PERCENT, "money": Family.MONEY, "duration": Family.DURATION, "measure": Family.MEASURE}
+_FAMILIES = {
+    "%": Family.PERCENT,
+    "money": Family.MONEY,
+    "duration": Family.DURATION,
+    "measure": Family.MEASURE,
+}
 _MOST_OPERANDS = 50
 _MINUTES, _DAY, _YEAR = 1440, 86400, 31536000
 
@@ -83,7 +88,11 @@ class Operands:
             if other is claim:
                 continue
             features = _position(claim, other, rank - at) | {stated[other]: 1}
-            if not (one := self._add(other.figure, other.context, features, ("answer", other.sentence.start, rank))):
+            if not (
+                one := self._add(
+                    other.figure, other.context, features, ("answer", other.sentence.start, rank)
+                )
+            ):
                 continue
             one.claims.append(other)
             is_own, key = other.sentence is claim.sentence, (other.sentence.start, other.figure.dimension)
@@ -128,7 +137,11 @@ class Operands:
             return None
         # A tool's bare 9400 is the answer's $9,400.
         is_bare = one.family == Family.BARE and one.value > 12
-        same = [each for each in self._found.values() if each.value == one.value and not each.places] if is_bare else []
+        same = (
+            [each for each in self._found.values() if each.value == one.value and not each.places]
+            if is_bare
+            else []
+        )
         one = same[0] if same else self._found.setdefault((one.value, one.size, one.dimension), one)
         close = {token for token, scope in context.items() if scope in CLOSE and not token[0].isdigit()}
         text, passage, rank = where

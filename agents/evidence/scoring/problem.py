@@ -28,7 +28,10 @@ GUESSED = 1 << 62
 """The bit in `used` for a constant so small that it turns nearly anything into anything."""
 TERM = np.dtype(
     [(name, "f8") for name in ("value", "size", "score")]
-    + [(name, "i8") for name in ("family", "dimension", "used", "anchor", "left", "right", "operation", "constant")]
+    + [
+        (name, "i8")
+        for name in ("family", "dimension", "used", "anchor", "left", "right", "operation", "constant")
+    ]
     + [("pieces", "i8", 5)]
 )
 """An operand or a result. `used` has a bit for each operand in it, and `anchor` is the first of those."""

@@ -68,7 +68,12 @@ class Derivation:
             "result": self.chance,
             "exact result": self.support[is_exact].sum(),
             "result with no small constant": self.support[terms["used"] & GUESSED == 0].sum(),
-            "short result": self.support[is_exact & (terms["left"] >= 0) & (np.maximum(terms["left"], terms["right"]) < (terms["left"] < 0).sum()) & (terms["used"] & GUESSED == 0)].sum(),
+            "short result": self.support[
+                is_exact
+                & (terms["left"] >= 0)
+                & (np.maximum(terms["left"], terms["right"]) < (terms["left"] < 0).sum())
+                & (terms["used"] & GUESSED == 0)
+            ].sum(),
             "best result": self.support.max(),
             "result among close ones": self.chance / (self.chance + others[is_close].sum() + 1e-9),
             "other result": others.max(),
@@ -79,7 +84,9 @@ class Derivation:
         }
         found = scaled(masses) | {"searched": 1, "odds of a result": _on_scale(self.odds)}
         found["odds of an exact result"] = _on_scale(masses["exact result"] / target.by_luck)
-        found["odds with no small constant"] = _on_scale(masses["result with no small constant"] / target.by_luck)
+        found["odds with no small constant"] = _on_scale(
+            masses["result with no small constant"] / target.by_luck
+        )
         found["operands on offer"] = len(self.offered) / 20
         if self.chance:
             best, used = self.support.argmax(), self.operands

@@ -70,6 +70,13 @@ def _suits(one: Family, other: Family, is_alike: bool, is_larger: bool) -> list[
     return [*sums, multiplies, amounts, compares, compares, compares, has_rate, has_rate, has_rate]
 
 
+def _may_shift(one: Columns, other: Columns) -> NDArray[np.bool_]:
+    """A figure plus any constant is no sum but a slip. The exceptions are the rest of 100, one more, and a week."""
+    is_point = one["family"] == Family.POINT
+    is_one_more = (other["value"] == 1) & ((one["value"] < 100) | is_point)
+    return np.asarray((one["value"] == 100) | is_one_more | (is_point & (other["value"] == 7)))
+
+
 class Tables:
     """The pieces of one problem, laid end to end, and their scores."""
 
@@ -80,8 +87,14 @@ class Tables:
             problem.pieces,
             [{f"{step} with {cue}": 1.0 for cue in problem.cues} for step in _STEPS],
             [{f"ends in {form} with {cue}": 1.0 for cue in problem.cues} for form in _FORMS],
-            [{f"{roundness} than {style} {wanted}": 1.0, f"{roundness} than {style}": 1} for roundness in _ROUNDNESS],
-            [{"unreached": 1.0, f"unreached {wanted}": 1} | {f"unreached with {cue}": 1 for cue in problem.cues}],
+            [
+                {f"{roundness} than {style} {wanted}": 1.0, f"{roundness} than {style}": 1}
+                for roundness in _ROUNDNESS
+            ],
+            [
+                {"unreached": 1.0, f"unreached {wanted}": 1}
+                | {f"unreached with {cue}": 1 for cue in problem.cues}
+            ],
         ]
         self.parts = [*map(weights.encode, own), *_shared_tables(weights, wanted)]
         self.starts = np.cumsum([0, *(part.size for part in self.parts)])
@@ -101,10 +114,13 @@ class Tables:
         is_alike = one["dimension"] == other["dimension"]
         is_first = one["value"] * one["size"] >= other["value"] * other["size"]
         scores = _unsuited().take((families * 2 + is_alike) * 2 + is_first, axis=0)
+        scores[(constant > 0) & ~_may_shift(one, other), : Operation.TIMES] = -np.inf
         for start, row in zip(starts, rows, strict=True):
             count = int(row.max(initial=0)) + 1
             scores += self.scores[start : start + count * len(_STEPS)].reshape(count, -1).take(row, axis=0)
-        return np.array(rows) * len(_STEPS) + np.array(starts)[:, None], scores.T + (one["score"] + other["score"])
+        return np.array(rows) * len(_STEPS) + np.array(starts)[:, None], scores.T + (
+            one["score"] + other["score"]
+        )
 
     def endings(self, terms: NDArray[Any], values: Floats) -> NDArray[Any]:
         """Return the pieces that say how well each term fits as the last."""
@@ -146,10 +162,15 @@ def _shared_tables(weights: Linear, wanted: str) -> list[Sparse]:
         [f"ends in {form} for {wanted}", f"{family} in {unit} as {wanted}", unit]
         for form, family, unit in product(_FORMS, _FAMILIES, _UNITS)
     ]
-    constants = [[f"{step} with {constant:g}"] if constant else [] for constant, step in product((0, *CONSTANTS), _STEPS)]
+    constants = [
+        [f"{step} with {constant:g}"] if constant else []
+        for constant, step in product((0, *CONSTANTS), _STEPS)
+    ]
     uses = [
         [f"{count} {what}", f"{count} {what} for {wanted}"]
-        for what, count in product(["operands", *(f"left out of {group}" for group in GROUPS)], range(_MOST_COUNTED))
+        for what, count in product(
+            ["operands", *(f"left out of {group}" for group in GROUPS)], range(_MOST_COUNTED)
+        )
     ]
     tables = (constants, types, relations, forms, ends, uses)
     return [weights.encode([*map(_features, table)]) for table in tables]

@@ -1,0 +1,109 @@
+"""An answer's figures, where each stands in the ledger, and which of its shown sums are right."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import UTC, datetime
+from functools import cached_property
+from itertools import groupby
+
+from agents.evidence.ledger import Evidence
+from agents.evidence.lookup import arithmetic, locales
+from agents.evidence.lookup.claims import Claim, claims
+from agents.evidence.lookup.pages import Page, Place
+from agents.evidence.text.sentences import Sentence
+
+MOST_SEARCHES = 60
+_MOST_WEIGHED, _MOST_PAGES, _REACH = 200, 10, 30
+"""How many figures are weighed, how many pages bear on one, and how many figures to each side of it."""
+
+
+class AnswerFigures:
+    def __init__(self, sentences: Sequence[Sentence], evidence: Evidence, code: Sequence[str]) -> None:
+        self.evidence = evidence
+        self.language = locales.language_of(" ".join(sentence.text for sentence in sentences))
+        ran = [text for run in evidence.runs[-1:] for text in run.code.values()]
+        self.code, self.has_code = Page("\n".join(dict.fromkeys([*ran, *code]))), bool(code)
+        self.cited = {page: key for one in sentences for page, key in evidence.cited_by(one).items()}
+        self.stated = _by_sentence(sentences, self.language)
+        """The figures of each sentence, by where it starts."""
+        self.places = {claim: self._places(claim) for stated in self.stated.values() for claim in stated}
+        sums = [each for stated in self.stated.values() for each in arithmetic.equations(stated)]
+        self.shown = {claim for claim, _, is_right in sums if is_right}
+        """The results whose working is shown, and is right."""
+        self.wrong = {claim: value for claim, value, is_right in sums if not is_right}
+        """The sums that are wrong, each with its true value."""
+        absent = [claim for claim, places in self.places.items() if not places and claim not in self.shown]
+        absent = absent[:MOST_SEARCHES]
+        self.weighed = self._most_in_doubt(absent)
+        for claim in absent:
+            if change := arithmetic.on_wrong_base(claim, self.around(claim)):
+                self.wrong[claim] = change
+
+    def origins(self, claim: Claim) -> dict[Page, str]:
+        """Name each text from which a figure may come."""
+        evidence, is_linked = self.evidence, bool(claim.sentence.links)
+        others = dict.fromkeys(self._pages, "other page" if is_linked else "page")
+        own = dict.fromkeys(evidence.cited_by(claim.sentence), "linked" if is_linked else "covering")
+        thread = {
+            evidence.asked: "request",
+            evidence.told: "thread",
+            evidence.printed: "output",
+            self.code: "code",
+        }
+        return own | {page: name for page, name in others.items() if page not in own} | thread
+
+    def around(self, claim: Claim) -> list[Claim]:
+        at = self.weighed.index(claim)
+        return [other for other in self.weighed[max(0, at - _REACH) : at + _REACH] if other is not claim]
+
+    def is_result(self, claim: Claim) -> bool:
+        """Return whether a figure is given as following from the answer's others: a total, or a change in percent."""
+        if claim.figure.unit == "%" and claim.cues & {"less", "more"}:
+            amounts = [other.figure.dimension for other in self.stated[claim.sentence.start]]
+            return any(amounts.count(each) == 2 for each in amounts if each not in ("", "%", "year"))
+        return bool(claim.header) and claim.figure.kind == "number" and "total" in claim.cues
+
+    def is_in_pieces(self, claim: Claim) -> bool:
+        return any(page.has_pieces(claim) for page in self.origins(claim))
+
+    @cached_property
+    def year(self) -> int:
+        """The year that the sources' dates name most often."""
+        dated = (figure for page in [self.evidence.own, *self.cited] for figure in page.figures)
+        years = Counter(day.year for figure in dated for day in figure.days if day.year)
+        return max(years, key=years.__getitem__, default=datetime.now(UTC).year)
+
+    @cached_property
+    def _pages(self) -> list[Page]:
+        """The cited pages or, for an answer that cites none, those that were read last."""
+        last = [*self.evidence.sources][-_MOST_PAGES:]
+        return [*(self.cited or (page for key in last for page in self.evidence.pages(key)))][:_MOST_PAGES]
+
+    def _places(self, claim: Claim) -> list[Place]:
+        # A program prints its amounts with no sign of a currency.
+        bare = replace(claim, figure=replace(claim.figure, unit=""))
+        found = [
+            Place(page, figure)
+            for page, origin in self.origins(claim).items()
+            for figure in page.places(bare if origin in ("output", "code") else claim)
+        ]
+        return list({place.key: place for place in found}.values())
+
+    def _most_in_doubt(self, absent: Sequence[Claim]) -> list[Claim]:
+        """Choose the figures that stand nowhere, then those beside them, then the first of the rest."""
+        beside = [
+            other for start in {one.sentence.start: 0 for one in absent} for other in self.stated[start]
+        ]
+        chosen = [*dict.fromkeys([*absent, *beside, *self.places])][:_MOST_WEIGHED]
+        return sorted(chosen, key=lambda claim: claim.position)
+
+
+def _by_sentence(sentences: Sequence[Sentence], language: str) -> dict[int, list[Claim]]:
+    stated, earlier = {}, ""
+    for is_table, group in groupby(sentences, lambda sentence: sentence.block.row):
+        rows = list(group)
+        for row in rows:
+            stated[row.start] = [*claims(row, language, rows[0].text if is_table else "", earlier)]
+            earlier = earlier if is_table else row.text
+    return stated

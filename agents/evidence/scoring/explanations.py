@@ -1,0 +1,98 @@
+"""Tries to explain each figure of an answer: as a copy of one in the ledger, or as a result of others."""
+
+import re
+from functools import cached_property
+
+from agents.evidence.answer_figures import MOST_SEARCHES, AnswerFigures
+from agents.evidence.lookup.claims import Claim
+from agents.evidence.lookup.pages import Page
+from agents.evidence.scoring import copies
+from agents.evidence.scoring.copying import Copying, describe
+from agents.evidence.scoring.derivations import search
+from agents.evidence.scoring.leaves import pose
+from agents.evidence.scoring.model import Model, softmax
+from agents.evidence.scoring.operands import Operands, as_operand
+from agents.evidence.scoring.results import Derivation
+
+_SURE_COPY = 0.4
+"""A figure that is this likely to be a copy is not worked out."""
+_TRUSTED_ODDS = (10, 3, 3, 1.5)
+"""In each round, the odds from which a result may be built on."""
+
+
+class Explanations:
+    def __init__(self, answer: AnswerFigures, model: Model) -> None:
+        self.answer, self.model = answer, model
+
+    @cached_property
+    def copying(self) -> dict[Claim, Copying]:
+        return {claim: self._look_up(claim) for claim in self.answer.weighed}
+
+    @cached_property
+    def derivations(self) -> dict[Claim, Derivation]:
+        """A result may build on those that already follow. What is then left may also build on any earlier one."""
+        answer = self.answer
+        wanted = sorted(
+            filter(self._may_be_result, answer.weighed), key=lambda claim: bool(answer.places[claim])
+        )
+        wanted = sorted(wanted[:MOST_SEARCHES], key=lambda claim: claim.position)
+        found = {claim: derivation for claim in wanted if (derivation := self._search(claim))}
+        trusted = set(answer.shown)
+        for odds in _TRUSTED_ODDS:
+            for claim in [claim for claim in found if claim not in trusted]:
+                found[claim] = found[claim].given(trusted)
+                if found[claim].odds > odds:
+                    trusted.add(claim)
+        for claim in [claim for claim in found if claim not in trusted]:
+            found[claim] = found[claim].given({*trusted, *answer.weighed[: answer.weighed.index(claim)]})
+        return found
+
+    def odds(self, claim: Claim) -> float:
+        """Return how many times likelier a figure is as a result than by luck."""
+        return self.derivations[claim].odds if claim in self.derivations else 0
+
+    def follows(self, claim: Claim) -> bool:
+        return claim in self.answer.shown or self.odds(claim) > 1
+
+    @cached_property
+    def used(self) -> tuple[set[Claim], set[tuple[Page, int]]]:
+        """What goes into the results that follow: figures of the answer, and places that it leaves unstated."""
+        operands = [one for each in self.derivations.values() if each.odds > 1 for one in each.operands]
+        unstated = {place for one in operands if not one.claims for place in one.places}
+        return {claim for one in operands for claim in one.claims}, unstated
+
+    def _look_up(self, claim: Claim) -> Copying:
+        answer = self.answer
+        origins, agreeing = answer.origins(claim), answer.places[claim]
+        places = copies.candidates(claim, [*origins], agreeing)
+        neighbours = {other: answer.places[other] for other in answer.around(claim)}
+        pieces = copies.describe(claim, places, origins, neighbours, answer.evidence.request)
+        pieces.append({f"no copy, {name}": value for name, value in describe(claim).items()})
+        return Copying(claim, places, len(agreeing), pieces, softmax(self.model.copies.scores(pieces)))
+
+    def _may_be_result(self, claim: Claim) -> bool:
+        is_amount = claim.figure.kind != "word" or claim.figure.dimension or "multiple" in claim.cues
+        return bool(is_amount) and claim not in self.answer.shown and self.copying[claim].chance < _SURE_COPY
+
+    def _search(self, claim: Claim) -> Derivation | None:
+        answer, request = self.answer, self.answer.evidence.request
+        if not (target := as_operand(claim.figure, answer.year)):
+            return None
+        operands = Operands(claim, target, request, answer.year)
+        operands.add_answer({other: self._standing(other) for other in answer.around(claim)})
+        for page, origin in answer.origins(claim).items():
+            operands.add_page(page, origin)
+        offered = operands.chosen()
+        problem = pose(operands, offered, request)
+        return Derivation(problem, offered, search(problem, self.model.derivations))
+
+    def _standing(self, claim: Claim) -> str:
+        if self.answer.places[claim]:
+            return "copied" if self.copying[claim].is_likely else "stands"
+        return "chosen" if _is_premise(claim) else "open"
+
+
+def _is_premise(claim: Claim) -> bool:
+    """Return whether the author may have chosen a figure, as in "for each 1,000 calls" or "assuming 30 days"."""
+    is_round = re.fullmatch("10*", claim.figure.digits.replace(",", "")) and not claim.figure.dimension
+    return bool(is_round) or claim.figure.kind == "word" or claim.is_estimate or "supposed" in claim.cues
