@@ -14,8 +14,10 @@ from agents.evidence.lookup.pages import Page, Place
 from agents.evidence.text.sentences import Sentence
 
 MOST_SEARCHES = 60
-_MOST_WEIGHED, _MOST_PAGES, _REACH = 200, 10, 30
+_MOST_WEIGHED, _MOST_PAGES, _REACH = 150, 10, 20
 """How many figures are weighed, how many pages bear on one, and how many figures to each side of it."""
+_MOST_RELATED, _MOST_AGREEING = 70, 12
+_HEAD_START = {"request": 1, "linked": 0.3, "covering": 0.2, "output": 0.1, "thread": 0.1}
 
 
 class AnswerFigures:
@@ -25,6 +27,7 @@ class AnswerFigures:
         ran = [text for run in evidence.runs[-1:] for text in run.code.values()]
         self.code, self.has_code = Page("\n".join(dict.fromkeys([*ran, *code]))), bool(code)
         self.cited = {page: key for one in sentences for page, key in evidence.cited_by(one).items()}
+        self._related: dict[Claim, list[Place]] = {}
         self.stated = _by_sentence(sentences, self.language)
         """The figures of each sentence, by where it starts."""
         self.places = {claim: self._places(claim) for stated in self.stated.values() for claim in stated}
@@ -52,6 +55,26 @@ class AnswerFigures:
             self.code: "code",
         }
         return own | {page: name for page, name in others.items() if page not in own} | thread
+
+    def related(self, claim: Claim) -> list[Place]:
+        """Return the figures of the ledger that bear most on a claim, text by text and in their order."""
+        if claim not in self._related:
+            scores = {
+                Place(page, figure): score + _HEAD_START.get(origin, 0)
+                for page, origin in self.origins(claim).items()
+                for figure, score in sorted(page.related(claim).items(), key=lambda pair: pair[0].start)
+            }
+            best = set(sorted(scores, key=scores.__getitem__, reverse=True)[:_MOST_RELATED])
+            self._related[claim] = [place for place in scores if place in best]
+        return self._related[claim]
+
+    def agreeing(self, claim: Claim) -> list[Place]:
+        """Return the places that have a claim's value. Of very many, the related ones come first."""
+        places = self.places[claim]
+        if len(places) <= _MOST_AGREEING:
+            return places
+        related = {place.key for place in self.related(claim)}
+        return sorted(places, key=lambda place: place.key not in related)[:_MOST_AGREEING]
 
     def around(self, claim: Claim) -> list[Claim]:
         at = self.weighed.index(claim)

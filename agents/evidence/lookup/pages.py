@@ -20,7 +20,7 @@ _LINK = re.compile(r"\[((?:\\.|[^\[\]\\]){0,500})\]\(https?://[^\s()]*\)")
 _TABLE = re.compile(r"(?m)^([^|\n]*\|.*)(?:\n[^|\n]*\|.*)+")
 _HEADING = re.compile(r"(?m)^#+ .*|^[^\n|.。]{1,40}$")
 _SEPARATORS = [re.compile(each) for each in (r"\t|(?<=\S) {2,}(?=\S)", r";(?=\S)", r",(?=\S)")]
-_MOST_PLACES = 100
+_MOST_PLACES = 60
 _REACH = 300
 
 
@@ -71,14 +71,13 @@ class Page(Passages):
     def is_foreign(self, claim: Claim) -> bool:
         return self.language != claim.language and {self.language, claim.language} != {"", "en"}
 
-    def related(self, claim: Claim) -> list[Figure]:
-        """Return the figures that are most likely to bear on the claim."""
+    def related(self, claim: Claim) -> dict[Figure, float]:
+        """Return the figures that may bear on the claim, each with how well its passage matches the claim's words."""
         scores = self.scores(f"{claim.heading} {claim.before} {claim.after}")
         best = sorted(scores, key=scores.__getitem__)[-8:]
         found = [figure for index in best for figure in self._by_passage.get(index, [])[:30]]
-        return list(
-            dict.fromkeys([*self.figures[:60], *found, *(self._dates[-20:] if claim.figure.days else ())])
-        )
+        found += self.figures[:_MOST_PLACES] + (self._dates[-20:] if claim.figure.days else [])
+        return {figure: scores.get(self.index(figure.start), 0) for figure in found}
 
     def context(self, figure: Figure) -> Context:
         if figure.start not in self._contexts:
@@ -86,13 +85,14 @@ class Page(Passages):
             (start, end), earlier = self.span(index), self.span(max(0, index - 1))[0]
             before = self.text[max(start, figure.start - _REACH) : figure.start]
             after = self.text[figure.end : min(end, figure.end + _REACH)]
-            section = [match[0] for match in self._sections if match.start() <= figure.start][-1:]
+            above = bisect_right(self._sections, figure.start, key=re.Match.start)
+            section = self._sections[above - 1][0] if above else ""
             line = self.text.rfind("\n", 0, start) + 1
             self._contexts[figure.start] = context(
                 before,
                 after,
                 column=self.column(figure),
-                section="".join(section) + self.text[line : min(start, line + 30)],
+                section=section + self.text[line : min(start, line + 30)],
                 earlier=self.text[max(earlier, start - _REACH) : start],
                 title=self.title,
             )

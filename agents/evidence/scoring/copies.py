@@ -20,13 +20,12 @@ _FULL_WORD = 5
 """A word with fewer letters than this is more likely to be an article or a preposition, and counts for less."""
 
 
-def candidates(claim: Claim, pages: Sequence[Page], places: Sequence[Place]) -> list[Place]:
+def candidates(claim: Claim, related: Sequence[Place], places: Sequence[Place]) -> list[Place]:
     """Return the figures that could stand in a claim's place, and those that agree with it."""
     families = set().union(*(alike for alike in _ALIKE if claim.figure.family in alike))
     found = [
         Place(page, figure)
-        for page in pages
-        for figure in page.related(claim)
+        for page, figure in related
         if figure.family in families and (page.is_same_kind(claim, figure) or _converts(claim.figure, figure))
     ]
     return list({place.key: place for place in [*places, *found]}.values())

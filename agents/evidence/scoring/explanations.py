@@ -2,6 +2,7 @@
 
 import re
 from functools import cached_property
+from itertools import groupby
 
 from agents.evidence.answer_figures import MOST_SEARCHES, AnswerFigures
 from agents.evidence.lookup.claims import Claim
@@ -63,9 +64,9 @@ class Explanations:
 
     def _look_up(self, claim: Claim) -> Copying:
         answer = self.answer
-        origins, agreeing = answer.origins(claim), answer.places[claim]
-        places = copies.candidates(claim, [*origins], agreeing)
-        neighbours = {other: answer.places[other] for other in answer.around(claim)}
+        origins, agreeing = answer.origins(claim), answer.agreeing(claim)
+        places = copies.candidates(claim, answer.related(claim), agreeing)
+        neighbours = {other: answer.agreeing(other) for other in answer.around(claim)}
         pieces = copies.describe(claim, places, origins, neighbours, answer.evidence.request)
         pieces.append({f"no copy, {name}": value for name, value in describe(claim).items()})
         return Copying(claim, places, len(agreeing), pieces, softmax(self.model.copies.scores(pieces)))
@@ -80,8 +81,9 @@ class Explanations:
             return None
         operands = Operands(claim, target, request, answer.year)
         operands.add_answer({other: self._standing(other) for other in answer.around(claim)})
-        for page, origin in answer.origins(claim).items():
-            operands.add_page(page, origin)
+        origins = answer.origins(claim)
+        for page, places in groupby(answer.related(claim), lambda place: place.page):
+            operands.add_page(page, origins[page], [place.figure for place in places])
         offered = operands.chosen()
         problem = pose(operands, offered, request)
         return Derivation(problem, offered, search(problem, self.model.derivations))

@@ -1,7 +1,7 @@
 """Chooses and describes the figures from which a claim may have been worked out."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 from itertools import groupby, pairwise
@@ -104,8 +104,7 @@ class Operands:
                     if each[key] is other:
                         self._list(one, name, other.sentence.block.nested)
 
-    def add_page(self, page: Page, origin: str) -> None:
-        related = sorted(page.related(self.claim), key=lambda figure: figure.start)
+    def add_page(self, page: Page, origin: str, related: Sequence[Figure]) -> None:
         for index, passage in groupby(related, lambda figure: page.index(figure.start)):
             row: list[tuple[Figure, Operand]] = []
             for figure in passage:
