@@ -35,7 +35,8 @@ _TIME = regex.compile(
 _RANGE = regex.compile(r" ?[–—~〜-] ?| (?:to|and|or|bis|und|a|y|à|et) |[至到]|から")
 _UNIT_ONLY = regex.compile(r" ?(?:\p{Latin}{0,8}|\p{Han}{1,2})\.?(?: and| und| et)? ?")
 _NOUN = regex.compile(
-    r"[ -]?((?![走是的和就也还都到在])[\p{Han}\p{Katakana}\p{Hangul}])|[ -](?!each|\w+ly\b|\w+=)([\p{L}\p{M}]{4}|\p{Lu}{2})"
+    r"[ -]?((?![走是的和就也还都到在])[\p{Han}\p{Katakana}\p{Hangul}])"
+    r"|[ -](?!each|\w+ly\b|\w+=)([\p{L}\p{M}]{4}|\p{Lu}{2})"
 )
 
 

@@ -116,8 +116,7 @@ class Page(Passages):
     def has_pieces(self, claim: Claim) -> bool:
         """Find a date whose day and year the page gives apart, or around a month's name that we do not know."""
         wanted = {piece for day in claim.figure.days for piece in (day.year, day.day) if piece}
-        pieces = {part.values[0] for part in self._by_value[1] if part.digits or part.kind == "year"}
-        return bool(wanted) and wanted <= pieces
+        return bool(wanted) and wanted <= self._pieces
 
     def is_same_kind(self, claim: Claim, found: Figure) -> bool:
         """A count backs no price, euros back no dollars, and months back no days."""
@@ -167,6 +166,10 @@ class Page(Passages):
             if other.size != figure.size
             and any(low <= other.values[0] * other.size / figure.size <= high for low, high in ranges)
         ][:_MOST_PLACES]
+
+    @cached_property
+    def _pieces(self) -> set[float]:
+        return {part.values[0] for part in self._by_value[1] if part.digits or part.kind == "year"}
 
     @cached_property
     def _dates(self) -> list[Figure]:
@@ -229,7 +232,8 @@ def _with_bars(text: str) -> str:
     """Write the rows of CSV, and of columns that a program lined up, as those of a Markdown table."""
     lines = text.split("\n")
     for separator in _SEPARATORS:
-        runs = [[*run] for _, run in groupby(lines, lambda line: len(separator.findall(line)))]
+        counts = {line: len(separator.findall(line)) for line in lines}
+        runs = [[*run] for _, run in groupby(lines, counts.get)]
         # In a header no separator stands between digits, so "1,200" over "3,400" is no table.
         lines = [
             separator.sub("|", line) if len(run) > 1 and not re.search(r"\d[,;]\d|\|", run[0]) else line

@@ -4,7 +4,7 @@ No feature looks at the claim's own value. So the scores say which figure belong
 is in doubt if that one has another value: another plan's price, or the figure of which it is a bad copy.
 """
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from math import log1p, sqrt
 
@@ -103,9 +103,9 @@ def _overlap(said: Mapping[str, str], place: Place) -> Features:
     return {name: log1p(2 * total) for name, total in sums.items()}
 
 
-def _anchors(claim: Claim, neighbours: Mapping[Claim, Sequence[Place]]) -> dict[Hashable, Counter[str]]:
+def _anchors(claim: Claim, neighbours: Mapping[Claim, Sequence[Place]]) -> dict[Hashable, Features]:
     """Note the pages, passages and columns from which the figures around a claim were taken."""
-    anchors = defaultdict[Hashable, Counter[str]](Counter)
+    anchors = defaultdict[Hashable, Features](lambda: defaultdict(float))
     order = sorted([claim, *neighbours], key=lambda one: one.position)
     at = order.index(claim)
     for index, other in enumerate(order):
@@ -124,7 +124,7 @@ def _anchors(claim: Claim, neighbours: Mapping[Claim, Sequence[Place]]) -> dict[
     return anchors
 
 
-def _alignment(place: Place, anchors: Mapping[Hashable, Counter[str]]) -> Features:
+def _alignment(place: Place, anchors: Mapping[Hashable, Features]) -> Features:
     keys = [key for name, key in _surroundings(place) if name not in ("after", "before")]
     found = (pair for key in keys for pair in anchors.get(key, {}).items())
     return {name: log1p(2 * share) for name, share in found}

@@ -36,13 +36,13 @@ class Copying:
 
     @cached_property
     def best(self) -> Place:
-        return self.places[self.chances[: self.agreeing].argmax()]
+        return self.places[int(self.chances[: self.agreeing].argmax())]
 
     @cached_property
     def rival(self) -> Place | None:
         """The likeliest of the places that have another value."""
         chances = self.chances[self.agreeing : -1]
-        return self.places[self.agreeing + chances.argmax()] if len(chances) else None
+        return self.places[self.agreeing + int(chances.argmax())] if len(chances) else None
 
     def features(
         self, taken: Collection[object], implied: Collection[object], used: Collection[object]

@@ -90,7 +90,7 @@ def fitted() -> Model:
 
 def softmax(scores: Floats) -> Floats:
     odds: Floats = np.exp(scores - scores.max())
-    return odds / odds.sum()
+    return odds / float(odds.sum())
 
 
 def scaled(masses: Features) -> Features:

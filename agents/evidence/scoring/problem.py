@@ -82,7 +82,8 @@ class Target:
 
     def agreement(self, values: Floats) -> Floats:
         """Say for each result whether an author who reached it may write this figure."""
-        found = _ROUNDED_UP * self._may_round_up * ((self.value - 1 < values) & (values < self.value))
+        is_just_below = (self.value - 1 < values) & (values < self.value)
+        found = np.where(is_just_below & self._may_round_up, _ROUNDED_UP, 0)
         for low, high in self._ranges:
             found[(low <= values) & (values <= high)] = 1
         return found

@@ -103,7 +103,7 @@ class Tables:
         self.scores = np.concatenate([weights.scores(part) for part in self.parts])
 
     def steps(self, one: Columns, other: Columns) -> tuple[NDArray[Any], Floats]:
-        """Return each pair's pieces for the first operation, which those of the others follow, and each step's score."""
+        """Return each pair's pieces for the first operation, which the others' follow, and each step's score."""
         families = one["family"] * len(Family) + other["family"]
         relation = self.problem.relations[one["anchor"], other["anchor"]]
         reuses, is_larger = one["used"] & other["used"] != 0, one["value"] > other["value"]
@@ -118,9 +118,8 @@ class Tables:
         for start, row in zip(starts, rows, strict=True):
             count = int(row.max(initial=0)) + 1
             scores += self.scores[start : start + count * len(_STEPS)].reshape(count, -1).take(row, axis=0)
-        return np.array(rows) * len(_STEPS) + np.array(starts)[:, None], scores.T + (
-            one["score"] + other["score"]
-        )
+        pieces = np.array(rows) * len(_STEPS) + np.array(starts)[:, None]
+        return pieces, scores.T + (one["score"] + other["score"])
 
     def endings(self, terms: NDArray[Any], values: Floats) -> NDArray[Any]:
         """Return the pieces that say how well each term fits as the last."""
