@@ -7,8 +7,10 @@ from itertools import combinations
 from simpleeval import simple_eval  # type: ignore[import-untyped]
 
 from agents.evidence.lookup.claims import Claim
+from agents.evidence.lookup.cues import cues
 
 _OPERATOR = re.compile(r"[×✕·*+＋÷−]|(?<![a-z])x(?![a-z])| [-–/] |^/$")
+_UNREAD_OPERATOR = re.compile(r"(?:[×·*+÷−^%√/!@-]|\b(?:at|of|à|zu|je|von|de))[( ]*$")
 _PYTHON = str.maketrans("×✕·x＋÷−–", "****+/--")
 _EQUALS = re.compile(r"[^=\d|,;:×+]{0,24}[=＝≈][\s*_~]*(?:about |roughly )?")
 
@@ -40,16 +42,18 @@ def equations(stated: Sequence[Claim]) -> Iterator[tuple[Claim, float, bool]]:
         if index and len(operators) == 1 and len(gap) < 30 and not re.search(r"[=|;:\n!^%√]|, ", gap):
             expression += closing + operators[0].translate(_PYTHON) + opening + value
         else:
-            cut_short = re.search(r"[×·*+÷−^%√/!-][( ]*$", gap) and gap.strip() not in ("-", "*")
+            cut_short = _UNREAD_OPERATOR.search(gap) and gap.strip() not in ("-", "*")
             expression, start = "unknown" if cut_short else opening + value, index
 
 
 def on_wrong_base(claim: Claim, others: Sequence[Claim]) -> float | None:
     """Return the true change if "25% cheaper" is a share of the cheaper price, or "up 17%" one of the higher."""
-    less, more = "less" in claim.cues, "more" in claim.cues
+    direction = claim.cues & {"less", "more"} or cues(claim.before, "", "", "")
+    less, more = "less" in direction, "more" in direction
     if claim.figure.unit != "%" or claim.figure.kind == "word" or less == more or "supposed" in claim.cues:
         return None
-    amounts = [one.figure for one in others if one.figure.kind == "number" and one.figure.unit != "%"]
+    near = [one.figure for one in others if one.sentence.text in (claim.sentence.text, claim.earlier)]
+    amounts = [one for one in near if one.kind == "number" and one.unit != "%"]
     meant: dict[float, float] = {}
     for one, other in combinations(amounts, 2):
         low, high = sorted([one.values[0], other.values[0]])
