@@ -9,7 +9,8 @@ import os
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, replace
-from os.path import commonprefix
+from itertools import takewhile
+from operator import eq
 from pathlib import Path
 
 import click
@@ -28,10 +29,11 @@ from agents.seam import Run, Source
 from benchmarks.evidence.cases import ANSWERS, PUBLIC_SETS, Case, load, twin
 from benchmarks.evidence.derivations import MOST_FEATURES, fit_derivations, unfitted
 from benchmarks.evidence.networks import averaged, fit_network
+from benchmarks.evidence.variations import variations
 
 FIGURE_FAULTS = ("figure", "arithmetic", "misplaced", "untyped")
 FOLDS = 5
-PUBLIC_WEIGHT = 40
+PUBLIC_WEIGHT = 15
 """What a missed fault in a public set counts for. These sets are small, and are the only real text."""
 UNFITTED = Network({}, np.zeros((0, 1)), np.zeros(0))
 
@@ -45,7 +47,6 @@ class Example:
     figures: list[Features]
     """Those that have to be weighed."""
     fails_anyway: bool
-    texts: list[str]
 
 
 def check_of(case: Case, text: str, model: Model) -> FigureCheck:
@@ -98,28 +99,23 @@ def examples(case: Case, model: Model) -> Iterator[Example]:
         check = check_of(case, text, model)
         claims = [claim for claim in check.answer.weighed if not claim.sentence.marked]
         if fault:
-            start, end = (
-                len(commonprefix([answer, text])),
-                len(text) - len(commonprefix([answer[::-1], text[::-1]])),
-            )
-            start, end = sorted([start, end])
-            claims = [
-                one for one in claims if one.position <= end and one.sentence.start + one.figure.end >= start
-            ]
-        settled = [check.settled(claim) for claim in claims]
-        open_ = [claim for claim, fails in zip(claims, settled, strict=True) if fails is None]
-        yield Example(
-            case,
-            fault,
-            [features(claim, check.explained) for claim in open_],
-            any(settled),
-            [claim.text for claim in open_],
-        )
+            start, end = changed(answer, text)
+            # A wrong unit stands just after its figure.
+            claims = [one for one in claims if start - 2 - len(one.text) <= one.position <= end]
+        settled = {claim: check.settled(claim) for claim in claims}
+        described = [features(claim, check.explained) for claim in claims if settled[claim] is None]
+        yield Example(case, fault, described, any(settled.values()))
+
+
+def changed(old: str, new: str) -> list[int]:
+    """Return where the one edit that made `new` starts and ends in it."""
+    start, from_end = (len([*takewhile(bool, map(eq, old[::step], new[::step]))]) for step in (1, -1))
+    return sorted([start, len(new) - from_end])
 
 
 def fit_half(own: Sequence[Case], other: Sequence[Case]) -> tuple[Model, list[Example]]:
     model = fit_scores(own)
-    return model, [example for case in other for example in examples(case, model)]
+    return model, [example for case in [*other, *variations(other)] for example in examples(case, model)]
 
 
 def fit_verdict(found: Sequence[Example], seeds: int = 3) -> Network:
@@ -168,7 +164,7 @@ def write(models: Sequence[Model], verdict: Network) -> None:
 
 @click.command(help=__doc__ or "")
 @click.argument("public", type=click.Path(exists=True, file_okay=False, path_type=Path))
-@click.option("--alarms", default=0.03, show_default=True, help="The share of right answers that may fail.")
+@click.option("--alarms", default=0.04, show_default=True, help="The share of right answers that may fail.")
 def main(public: Path, alarms: float) -> None:
     """PUBLIC is the folder of the three public sets, of which only the odd lines are read."""
     answers = load(ANSWERS["natural"])
@@ -177,7 +173,8 @@ def main(public: Path, alarms: float) -> None:
     with ProcessPoolExecutor(2) as pool:
         models, described = zip(*pool.map(fit_half, halves, halves[::-1]), strict=True)
     found = [example for half in described for example in half]
-    is_right = [not each.fault and "kind" in each.case for each in found]
+    whole = {(case["id"], case["answer"]) for case in answers}
+    is_right = [not each.fault and (each.case["id"], each.case["answer"]) in whole for each in found]
     threshold = float(np.quantile(unseen_scores(found)[is_right], 1 - alarms))
     verdict = fit_verdict(found)
     verdict.inner[verdict.rows["always"], 0] -= threshold

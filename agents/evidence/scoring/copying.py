@@ -1,6 +1,6 @@
 """Sums up how well a figure is explained as a copy, and what else might have stood in its place."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from math import log1p
@@ -8,7 +8,7 @@ from math import log1p
 from agents.evidence.lookup.claims import Claim
 from agents.evidence.lookup.figures import Figure
 from agents.evidence.lookup.pages import Place
-from agents.evidence.scoring.model import Features, Floats, flags, scaled
+from agents.evidence.scoring.model import Features, Floats, flags
 from agents.evidence.scoring.problem import digits
 from agents.evidence.scoring.slips import slips
 
@@ -24,6 +24,8 @@ class Copying:
     pieces: list[Features]
     chances: Floats
     """Each place's probability, and last that of a figure which is no copy."""
+    taken: Collection[Hashable] = ()
+    """The keys of the places that the answer's other figures copy."""
 
     @cached_property
     def chance(self) -> float:
@@ -39,73 +41,46 @@ class Copying:
         return self.places[int(self.chances[: self.agreeing].argmax())]
 
     @cached_property
-    def rival(self) -> Place | None:
-        """The likeliest of the places that have another value."""
-        chances = self.chances[self.agreeing : -1]
-        return self.places[self.agreeing + int(chances.argmax())] if len(chances) else None
+    def rivals(self) -> dict[Place, float]:
+        """The places that have another value, each with its probability."""
+        return dict(zip(self.places[self.agreeing :], self.chances[self.agreeing : -1].tolist(), strict=True))
 
-    def features(
-        self, taken: Collection[object], implied: Collection[object], used: Collection[object]
-    ) -> Features:
-        """Other figures copy the places in `taken` and are worked out from `implied`, and this one from `used`."""
-        figure = self.claim.figure
-        rivals = list(zip(self.places, self.chances, strict=False))[self.agreeing :]
-        free = [(place, chance) for place, chance in rivals if place.key not in taken]
-        near = slips(figure.values[0]) if figure.values else set()
-        masses = {
+    @cached_property
+    def slipped(self) -> list[Place]:
+        """The free rivals that one slip of the pen turns into the claim."""
+        near = slips(self.claim.figure.values[0]) if self.claim.figure.values else set()
+        return [place for place in self._free if near.intersection(place.figure.values)]
+
+    def chance_of(self, rivals: Iterable[Place]) -> float:
+        return sum(self.rivals[place] for place in rivals)
+
+    def features(self) -> Features:
+        figure, free = self.claim.figure, self.chance_of(self._free)
+        close = [place for place in self._free if _is_close(figure, place.figure)]
+        ours = digits(figure.values[0]) if figure.values else ""
+        theirs = [digits(place.figure.values[0]) for place in self.slipped]
+        return {
             "copy": self.chance,
             "no copy": self.chances[-1],
             "copy among copies": self.chance / (self.chances[:-1].sum() + 1e-9),
-            "copy among free ones": self.chance / (self.chance + sum(chance for _, chance in free) + 1e-9),
-            "best rival": max((chance for _, chance in rivals), default=0),
-            "free rivals": sum(chance for _, chance in free),
-            "slipped rivals": sum(chance for place, chance in free if near.intersection(place.figure.values)),
-            "close rivals": sum(chance for place, chance in free if _is_close(figure, place.figure)),
-            "implied rivals": sum(chance for place, chance in free if place.key in implied),
-            "used rivals": sum(chance for place, chance in rivals if place.key in used),
-        }
-        found = scaled(masses) | {"rivals": log1p(len(rivals)) / 3}
-        found |= flags(foreign=any(place.page.is_foreign(self.claim) for place in self.places[:1]))
-        slipped = [place.figure for place, _ in free if near.intersection(place.figure.values)]
-        ours = digits(figure.values[0]) if figure.values else ""
-        found |= flags(
-            long_slip=slipped and len(ours) > 2,
-            transposed=len(ours) > 1
-            and any(sorted(digits(one.values[0])) == sorted(ours) for one in slipped),
-            any_slip=slipped,
-            any_close=any(_is_close(figure, place.figure) for place, _ in free),
-        )
-        if rivals:
-            found |= self._fit("rival", self.agreeing + int(self.chances[self.agreeing : -1].argmax()))
-        if not self.agreeing:
-            return found
-        is_exact = any(
-            set(place.figure.values) & set(figure.values) for place in self.places[: self.agreeing]
-        )
-        return (
-            found
-            | self._fit("place", int(self.chances[: self.agreeing].argmax()))
-            | flags(
-                stands=True,
-                stands_rounded=figure.values and not is_exact,
-                stands_as_another_family=self.best.figure.family != figure.family,
-                stands_precisely=is_exact and len(digits(figure.values[0])) > 2,
-                stands_taken=self.best.key in taken,
-                stands_implied=self.best.key in implied,
-            )
+            "copy among free ones": self.chance / (self.chance + free + 1e-9),
+            "best rival": max(self.rivals.values(), default=0),
+            "free rivals": free,
+            "slipped rivals": self.chance_of(self.slipped),
+            "close rivals": self.chance_of(close),
+            "rivals": log1p(len(self.rivals)) / 3,
+        } | flags(
+            stands=self.agreeing,
+            foreign=any(place.page.is_foreign(self.claim) for place in self.places[:1]),
+            any_close=close,
+            any_slip=theirs,
+            long_slip=theirs and len(ours) > 2,
+            transposed=len(ours) > 1 and sorted(ours) in map(sorted, theirs),
         )
 
-    def _fit(self, role: str, index: int) -> Features:
-        names = (
-            "close words",
-            "all words",
-            "row in row",
-            "same_noun",
-            "other_noun",
-            "same_family",
-            "request",
-        )
-        return {f"{role} {name}": self.pieces[index].get(name, 0) for name in names}
+    @cached_property
+    def _free(self) -> list[Place]:
+        return [place for place in self.rivals if place.key not in self.taken]
 
 
 def describe(claim: Claim) -> Features:
@@ -137,13 +112,8 @@ def _is_close(ours: Figure, theirs: Figure) -> bool:
     if ours.kind == "version":
         return ours.digits.partition(".")[0] == theirs.digits.partition(".")[0]
     if ours.days and theirs.days:
-        return (
-            sum(
-                one != other for one, other in zip(ours.days[0], theirs.days[0], strict=True) if one and other
-            )
-            < 2
-        )
-    return (
-        bool(ours.values and theirs.values)
-        and ours.values[0] / 2.5 <= theirs.values[0] <= ours.values[0] * 2.5
-    )
+        parts = zip(ours.days[0], theirs.days[0], strict=True)
+        return sum(one != other for one, other in parts if one and other) < 2
+    if not (ours.values and theirs.values):
+        return False
+    return ours.values[0] / 2.5 <= theirs.values[0] <= ours.values[0] * 2.5

@@ -6,17 +6,19 @@ from itertools import groupby
 
 from agents.evidence.answer_figures import MOST_SEARCHES, AnswerFigures
 from agents.evidence.lookup.claims import Claim
-from agents.evidence.lookup.pages import Page
 from agents.evidence.scoring import copies
 from agents.evidence.scoring.copying import Copying, describe
 from agents.evidence.scoring.derivations import search
 from agents.evidence.scoring.leaves import pose
 from agents.evidence.scoring.model import Model, softmax
 from agents.evidence.scoring.operands import Operands, as_operand
+from agents.evidence.scoring.problem import digits
 from agents.evidence.scoring.results import Derivation
 
-_SURE_COPY = 0.4
-"""A figure that is this likely to be a copy is not worked out."""
+SURE_COPY = 0.3
+"""A figure that is this likely to be a copy is taken as one."""
+_LUCK = 0.02
+"""The probability of a figure by luck, where its precision does not tell."""
 _TRUSTED_ODDS = (10, 3, 3, 1.5)
 """In each round, the odds from which a result may be built on."""
 
@@ -27,7 +29,12 @@ class Explanations:
 
     @cached_property
     def copying(self) -> dict[Claim, Copying]:
-        return {claim: self._look_up(claim) for claim in self.answer.weighed}
+        found = {claim: self._look_up(claim) for claim in self.answer.weighed}
+        for claim, copying in found.items():
+            copying.taken = {
+                found[other].best.key for other in self.answer.around(claim) if found[other].is_likely
+            }
+        return found
 
     @cached_property
     def derivations(self) -> dict[Claim, Derivation]:
@@ -55,12 +62,28 @@ class Explanations:
     def follows(self, claim: Claim) -> bool:
         return claim in self.answer.shown or self.odds(claim) > 1
 
-    @cached_property
-    def used(self) -> tuple[set[Claim], set[tuple[Page, int]]]:
-        """What goes into the results that follow: figures of the answer, and places that it leaves unstated."""
-        operands = [one for each in self.derivations.values() if each.odds > 1 for one in each.operands]
-        unstated = {place for one in operands if not one.claims for place in one.places}
-        return {claim for one in operands for claim in one.claims}, unstated
+    def repeats_result(self, claim: Claim) -> bool:
+        """Return whether the answer gives the same figure elsewhere, and it follows there."""
+        same = (
+            other for other in self.answer.around(claim) if other.figure.values == claim.figure.values != ()
+        )
+        return any(map(self.follows, same))
+
+    def odds_in_all(self, claim: Claim) -> float:
+        """Return how many times likelier a figure is in a right answer than in one that is off by a slip, or anyhow."""
+        copying, derivation = self.copying[claim], self.derivations.get(claim)
+        luck = derivation.problem.target.by_luck if derivation else _LUCK
+        worked_out = derivation.chance + derivation.chances[-1] * luck if derivation else luck
+        right = copying.chance + copying.chances[-1] * worked_out
+        slipped = copying.chance_of(copying.slipped) + copying.chances[-1] * (
+            derivation.slipped if derivation else 0
+        )
+        ways_to_slip = 9 * len(digits(claim.figure.values[0]) or "0") if claim.figure.values else 1
+        return float(2 * right / (luck + slipped / ways_to_slip))
+
+    def odds_from_any(self, claim: Claim) -> float:
+        """Return the odds of a result that may build on any of the answer's figures, backed or not."""
+        return self.derivations[claim].given(self.answer.weighed).odds if claim in self.derivations else 0
 
     def _look_up(self, claim: Claim) -> Copying:
         answer = self.answer
@@ -73,7 +96,7 @@ class Explanations:
 
     def _may_be_result(self, claim: Claim) -> bool:
         is_amount = claim.figure.kind != "word" or claim.figure.dimension or "multiple" in claim.cues
-        return bool(is_amount) and claim not in self.answer.shown and self.copying[claim].chance < _SURE_COPY
+        return bool(is_amount) and claim not in self.answer.shown and self.copying[claim].chance < SURE_COPY
 
     def _search(self, claim: Claim) -> Derivation | None:
         answer, request = self.answer, self.answer.evidence.request

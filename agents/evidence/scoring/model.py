@@ -93,9 +93,9 @@ def softmax(scores: Floats) -> Floats:
     return odds / float(odds.sum())
 
 
-def scaled(masses: Features) -> Features:
-    """Give each probability as it is, and on a logarithmic scale from 0 for next to nothing to 1."""
-    return masses | {f"log {name}": max(0, 1 + log(mass + 1e-9) / 12) for name, mass in masses.items()}
+def log_scale(odds: float) -> float:
+    """Turn odds into a feature. It is bounded, so that no text lies far outside what the weights were fitted to."""
+    return min(log(odds + 1e-3), 7) / 4
 
 
 def flags(**facts: object) -> Features:

@@ -3,16 +3,18 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
-from math import log
 
 import numpy as np
 
 from agents.evidence.lookup.claims import Claim
 from agents.evidence.scoring.derivations import Results
-from agents.evidence.scoring.model import Features, Floats, flags, scaled, softmax
+from agents.evidence.scoring.model import Features, Floats, log_scale, softmax
 from agents.evidence.scoring.operands import Operand
 from agents.evidence.scoring.problem import GUESSED, Problem, digits
 from agents.evidence.scoring.slips import slips
+
+_CLOSE = 0.26
+"""The logarithm of the factor within which a result is close to the figure."""
 
 
 @dataclass
@@ -49,54 +51,38 @@ class Derivation:
         """How many times likelier the figure is than any other that is as precise."""
         return self.chance / min(0.3, self.problem.target.by_luck)
 
-    @property
-    def operands(self) -> list[Operand]:
-        """What goes into the likeliest way to the figure."""
-        return self.operands_of(int(self.support.argmax())) if self.chance else []
-
-    def operands_of(self, term: int) -> list[Operand]:
-        used = int(self.results.terms["used"][term])
-        return [one for bit, one in enumerate(self.offered) if used >> bit & 1]
+    @cached_property
+    def slipped(self) -> float:
+        """The probability of the likeliest result that one slip of the pen turns into the figure."""
+        value, likely = self.problem.target.value, np.flatnonzero(self._others > 1e-4)
+        rounded = [float(f"{each:.{len(digits(value))}g}") for each in self.results.values[likely]]
+        return float(self._others[likely][np.isin(rounded, [*slips(value)])].max(initial=0))
 
     def features(self) -> Features:
         target, values, terms = self.problem.target, self.results.values, self.results.terms
-        value, others = target.value, self.chances[:-1] * (self.support == 0)
-        is_close, is_exact = np.abs(np.log(values / value)) < 0.26, np.isclose(values, value, rtol=1e-9)
-        likely = np.flatnonzero(others > 1e-4)
-        rounded = [float(f"{each:.{len(digits(value))}g}") for each in values[likely]]
-        masses = {
-            "result": self.chance,
-            "exact result": self.support[is_exact].sum(),
-            "result with no small constant": self.support[terms["used"] & GUESSED == 0].sum(),
-            "short result": self.support[
-                is_exact
-                & (terms["left"] >= 0)
-                & (np.maximum(terms["left"], terms["right"]) < (terms["left"] < 0).sum())
-                & (terms["used"] & GUESSED == 0)
-            ].sum(),
-            "best result": self.support.max(),
-            "result among close ones": self.chance / (self.chance + others[is_close].sum() + 1e-9),
-            "other result": others.max(),
-            "close result": others[is_close].max(initial=0),
-            "slipped result": others[likely][np.isin(rounded, [*slips(value)])].max(initial=0),
+        close = self._others[np.abs(np.log(values / target.value)) < _CLOSE]
+        is_plain = terms["used"] & GUESSED == 0
+        leaves = (terms["left"] < 0).sum()
+        is_one_step = (terms["left"] >= 0) & (np.maximum(terms["left"], terms["right"]) < leaves)
+        is_exact = np.isclose(values, target.value, rtol=1e-9)
+        return {
+            "searched": 1,
+            "follows": self.chance > 0,
+            "luck": log_scale(target.by_luck),
             "unreached": self.chances[-1],
-            "luck": target.by_luck,
+            "result": self.chance,
+            "result among close ones": self.chance / (self.chance + close.sum() + 1e-9),
+            "other result": self._others.max(),
+            "close result": close.max(initial=0),
+            "slipped result": self.slipped,
+            "odds of a result": log_scale(self.odds),
+            "odds with no small constant": log_scale(self.support[is_plain].sum() / target.by_luck),
+            "odds of one step": log_scale(
+                self.support[is_plain & is_one_step & is_exact].sum() / target.by_luck
+            ),
         }
-        found = scaled(masses) | {"searched": 1, "odds of a result": _on_scale(self.odds)}
-        found["odds of an exact result"] = _on_scale(masses["exact result"] / target.by_luck)
-        found["odds with no small constant"] = _on_scale(
-            masses["result with no small constant"] / target.by_luck
-        )
-        found["operands on offer"] = len(self.offered) / 20
-        if self.chance:
-            best, used = self.support.argmax(), self.operands
-            found["score of the result"] = max(-2, self.results.scores[best] / 10)
-            exact = self.results.scores[:-1][is_exact & (self.support > 0)]
-            found["exact score for its luck"] = (exact.max(initial=-20) - log(target.by_luck)) / 10
-            found |= {"operands": len(used) / 4, "unstated operands": sum(not one.claims for one in used) / 4}
-            found |= flags(follows=True, is_exact=is_exact[best], is_leaf=terms["operation"][best] < 0)
-        return found
 
-
-def _on_scale(odds: float) -> float:
-    return float(np.clip(log(odds + 1e-3), -7, 7)) / 4
+    @cached_property
+    def _others(self) -> Floats:
+        """The probability of each term that has another value."""
+        return np.where(self.support == 0, self.chances[:-1], 0)
