@@ -10,10 +10,8 @@ from agents.evidence.scoring.explanations import SURE_COPY, Explanations
 from agents.evidence.scoring.model import Model
 from agents.evidence.scoring.verdict import features
 
-_LEAST_ODDS_IF_LINKED, _LEAST_ODDS_IF_COVERED = 0.3, 0.1
-"""A cited figure that stands nowhere fails outright if its odds as a result are below this."""
-_LEAST_ODDS_IN_ALL = 0.1
-"""So it does if its odds in all are below this."""
+_UNLIKELY, _FAR_FETCHED = 0.3, 0.1
+"""Odds against luck, below which a cited figure that stands nowhere is taken for no result."""
 
 
 class FigureCheck:
@@ -50,18 +48,24 @@ class FigureCheck:
             return True
         if {answer.origins(claim)[page] for page, _ in places} == {"other page"} and self._must_stand(claim):
             is_unread = not answer.evidence.cited_by(claim.sentence)
-            if (explained.odds(claim) if is_unread else explained.odds_in_all(claim)) < 1:
+            if (explained.solid_odds(claim) if is_unread else explained.odds_in_all(claim)) < 1:
                 return True
-        return False if explained.copying[claim].chance >= SURE_COPY else None
+        copying = explained.copying[claim]
+        if copying.chance >= SURE_COPY:
+            return False
+        is_misplaced = claim.figure.kind != "word" and copying.belongs_elsewhere
+        return True if is_misplaced and explained.solid_odds(claim) < 1 else None
 
     def _settled_if_absent(self, claim: Claim) -> bool | None:
         answer, explained, figure = self.answer, self.explained, claim.figure
-        if answer.is_in_pieces(claim) or (claim.is_estimate and not self._relays_estimate(claim)):
+        if claim.is_estimate and not self._relays_estimate(claim):
             return False
-        if (figure.values, figure.days) in self._failed and explained.odds(claim) < 1:
+        if answer.is_in_pieces(claim):
+            return None if any(rival.figure.days for rival in explained.copying[claim].rivals) else False
+        if (figure.values, figure.days) in self._failed and explained.solid_odds(claim) < 1:
             return True
-        if answer.is_result(claim) and figure.kind != "word" and explained.odds_from_any(claim) < 1:
-            return True
+        if answer.is_result(claim) and figure.kind != "word":
+            return True if explained.odds_from_any(claim) < 1 else None
         if not answer.evidence.is_cited(claim.sentence):
             return False if self._is_authors_own(claim) else None
         return True if self._must_stand(claim) and self._is_far_fetched(claim) else None
@@ -73,19 +77,33 @@ class FigureCheck:
 
     def _is_far_fetched(self, claim: Claim) -> bool:
         """Return whether a cited figure is too unlikely as a result. With no figures in the thread, few are results."""
-        explained, evidence, is_linked = self.explained, self.answer.evidence, bool(claim.sentence.links)
+        explained = self.explained
         if explained.repeats_result(claim):
             return False
-        least = _LEAST_ODDS_IF_LINKED if is_linked else _LEAST_ODDS_IF_COVERED
-        least_in_all = 1 if is_linked and not evidence.own.figures else _LEAST_ODDS_IN_ALL
-        return explained.odds(claim) < least or explained.odds_in_all(claim) < least_in_all
+        odds, in_all = explained.solid_odds(claim), explained.odds_in_all(claim)
+        if not claim.sentence.links:
+            return odds < _FAR_FETCHED
+        if not self.answer.evidence.own.figures:
+            return min(odds, in_all) < 1
+        return odds < _UNLIKELY or in_all < _FAR_FETCHED
 
     def _is_authors_own(self, claim: Claim) -> bool:
         """Return whether an uncited figure is advice, a supposition or common knowledge, and so needs no backing."""
+        if claim.sentence.is_advice:
+            return True
         is_no_copy = self.explained.copying[claim].chances[-1] > 0.5
-        is_supposed = is_no_copy and "supposed" in claim.cues
-        has_nothing_to_draw_on = not any(page.figures for page in self.answer.origins(claim))
-        return claim.sentence.is_advice or is_supposed or has_nothing_to_draw_on
+        return bool(is_no_copy) and ("supposed" in claim.cues or not self._draws_on_ledger(claim))
+
+    def _draws_on_ledger(self, claim: Claim) -> bool:
+        """The request's own figures make no answer a report: "301 or 302?" is answered from common knowledge."""
+        answer, others = self.answer, self.answer.around(claim)
+        places = (place for other in others if other.figure.kind != "word" for place in answer.places[other])
+        return bool(
+            answer.cited
+            or answer.evidence.runs
+            or any(page is not answer.evidence.asked for page, _ in places)
+            or any(map(self.explained.follows, others))
+        )
 
     def _relays_estimate(self, claim: Claim) -> bool:
         """Return whether "an estimated 900 people" stands in the place of the source's own estimate."""

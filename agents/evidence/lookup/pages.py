@@ -141,13 +141,15 @@ class Page(Passages):
         return not is_label or part.values[0] in claim.figure.values
 
     def pairs_otherwise(self, claim: Claim) -> bool:
-        """Return whether the sentence has a score or a range of 1–4 where the page has only 5–4."""
+        """Return whether the sentence has a score of 1–4 where the page has only 5–4."""
+        if len(claim.text) > 1:
+            return False
         before, after = re.search(r"(\d+)[–-]$", claim.before[-9:]), re.match(r"[–-](\d+)", claim.after)
         if before:
             others = [second for first, second in self._pairs if first == before[1]]
         else:
             others = [first for first, second in self._pairs if after and second == after[1]]
-        return bool(others) and not any(other[-2:] == claim.figure.digits[-2:] for other in others)
+        return bool(others) and claim.text not in others
 
     def _date_places(self, date: Date) -> list[Figure]:
         dated = self._dates

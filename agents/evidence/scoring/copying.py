@@ -5,12 +5,18 @@ from dataclasses import dataclass
 from functools import cached_property
 from math import log1p
 
+import numpy as np
+
 from agents.evidence.lookup.claims import Claim
+from agents.evidence.lookup.context import CLOSE
 from agents.evidence.lookup.figures import Figure
 from agents.evidence.lookup.pages import Place
 from agents.evidence.scoring.model import Features, Floats, flags
 from agents.evidence.scoring.problem import digits
 from agents.evidence.scoring.slips import slips
+
+_NEARNESS = dict.fromkeys(CLOSE, 2) | dict.fromkeys(("before", "after", "section", "title"), 1)
+_MOST_WORDS = 0.6
 
 
 @dataclass
@@ -50,6 +56,25 @@ class Copying:
         """The free rivals that one slip of the pen turns into the claim."""
         near = slips(self.claim.figure.values[0]) if self.claim.figure.values else set()
         return [place for place in self._free if near.intersection(place.figure.values)]
+
+    @property
+    def belongs_elsewhere(self) -> bool:
+        """Whether an unused figure has most of the claim's words, and has them all as near as its own places do."""
+        said = [
+            token for token, scope in self.claim.context.items() if scope in CLOSE and not token[0].isdigit()
+        ]
+        own = [_nearness(said, place) for place in self.places[: self.agreeing]]
+        rivals = [
+            _nearness(said, place)
+            for place in self._free
+            if place.figure.family == self.claim.figure.family
+            and self.rivals[place] > max(0.05, 2 * self.chance)
+        ]
+        return any(
+            np.count_nonzero(rival) >= max(2, _MOST_WORDS * len(said))
+            and all((rival >= each).all() and (rival > each).any() for each in own)
+            for rival in rivals
+        )
 
     def chance_of(self, rivals: Iterable[Place]) -> float:
         return sum(self.rivals[place] for place in rivals)
@@ -106,6 +131,11 @@ def describe(claim: Claim) -> Features:
         linked=claim.sentence.links,
         covered=claim.sentence.nearby,
     )
+
+
+def _nearness(tokens: Sequence[str], place: Place) -> Floats:
+    context = place.page.context(place.figure)
+    return np.array([_NEARNESS.get(context.get(token, ""), 0) for token in tokens])
 
 
 def _is_close(ours: Figure, theirs: Figure) -> bool:

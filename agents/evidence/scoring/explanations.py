@@ -59,6 +59,9 @@ class Explanations:
         """Return how many times likelier a figure is as a result than by luck."""
         return self.derivations[claim].odds if claim in self.derivations else 0
 
+    def solid_odds(self, claim: Claim) -> float:
+        return self.derivations[claim].solid_odds if claim in self.derivations else 0
+
     def follows(self, claim: Claim) -> bool:
         return claim in self.answer.shown or self.odds(claim) > 1
 
@@ -82,8 +85,10 @@ class Explanations:
         return float(2 * right / (luck + slipped / ways_to_slip))
 
     def odds_from_any(self, claim: Claim) -> float:
-        """Return the odds of a result that may build on any of the answer's figures, backed or not."""
-        return self.derivations[claim].given(self.answer.weighed).odds if claim in self.derivations else 0
+        """Return the solid odds of a result that may build on any of the answer's figures, backed or not."""
+        return (
+            self.derivations[claim].given(self.answer.weighed).solid_odds if claim in self.derivations else 0
+        )
 
     def _look_up(self, claim: Claim) -> Copying:
         answer = self.answer

@@ -14,6 +14,7 @@ from agents.evidence.scoring.problem import (
     CONSTANTS,
     GROUPS,
     GUESSED,
+    GUESSES,
     RELATIONS,
     TERM,
     Family,
@@ -50,7 +51,7 @@ def pose(operands: Operands, chosen: Sequence[Operand], request: str) -> Problem
     for index, (value, like, members, _) in enumerate(leaves):
         dimension = dimensions.setdefault(like.dimension, len(dimensions))
         used, anchor = sum({1 << at[one] for one in members}), at[members[0]] if members else len(chosen)
-        used |= GUESSED * (not members and value <= 10 and value != 7)
+        used |= GUESSED * (not members and value in GUESSES)
         constant, pieces = 0 if members else CONSTANTS.index(value) + 1, (index, -1, -1, -1, -1)
         rows.append((value, like.size, 0, like.family, dimension, used, anchor, -1, -1, -1, constant, pieces))
     return Problem(

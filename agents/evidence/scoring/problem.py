@@ -24,8 +24,10 @@ RELATIONS = ("in one text", "in one sentence", "side by side", "counting the sam
 GROUPS = ("request", "before_in_sentence", "after_in_sentence")
 """The features of the operands that a derivation is expected to use."""
 CONSTANTS = (1, 2, 3, 4, 5, 7, 10, 12, 24, 30, 52, 60, 100, 365, 730, 1000, 1024, 3600, 1e6)
+GUESSES = (1, 2, 3, 4, 5, 10, 1000, 1e6)
+"""The constants that turn a figure into a bad copy of itself as easily as into a result."""
 GUESSED = 1 << 62
-"""The bit in `used` for a constant so small that it turns nearly anything into anything."""
+"""The bit in `used` for one of those."""
 TERM = np.dtype(
     [(name, "f8") for name in ("value", "size", "score")]
     + [

@@ -51,6 +51,13 @@ class Derivation:
         """How many times likelier the figure is than any other that is as precise."""
         return self.chance / min(0.3, self.problem.target.by_luck)
 
+    @property
+    def solid_odds(self) -> float:
+        """The odds without what is merely a constant, or one figure changed by a guess: 19 from 18, 12.4 from 12,400."""
+        used = self.results.terms["used"]
+        is_solid = np.bitwise_count(used & ~GUESSED) > (used & GUESSED != 0)
+        return float(self.support[is_solid].sum()) / min(0.3, self.problem.target.by_luck)
+
     @cached_property
     def slipped(self) -> float:
         """The probability of the likeliest result that one slip of the pen turns into the figure."""
@@ -76,6 +83,7 @@ class Derivation:
             "close result": close.max(initial=0),
             "slipped result": self.slipped,
             "odds of a result": log_scale(self.odds),
+            "solid odds": log_scale(self.solid_odds),
             "odds with no small constant": log_scale(self.support[is_plain].sum() / target.by_luck),
             "odds of one step": log_scale(
                 self.support[is_plain & is_one_step & is_exact].sum() / target.by_luck
