@@ -54,7 +54,7 @@ _OWN_RECORD = re.compile(
 _ALSO_BACKED_BY = {"scheduled": ("rescheduled", "listed"), "rescheduled": ("scheduled",)}
 """A reminder "is set" once it was moved or listed, and one is also moved by setting another."""
 _SECOND = re.compile(
-    r"(?i)\b(?:(?:a second|another|two|zweite|zwei|weitere|deuxième|second|deux) (?:\w+ )?(?:one|remind|erinn|rappel)"
+    r"(?i)\b(?:(?:a second|another|two|zweite|zwei|weitere|deuxième|un second|deux) (?:\w+ )?(?:one|remind|erinn|rappel)"
     r"|(?:eine zweite|un (?:second|deuxième|autre)|another) (?:habe|für|am|pour|l[ea]|for|on)"
     r"|and (?:then |once )?(?:again|more)|plus an?\b|und (?:noch ?(?:ein)?mal|erneut)|(?:et|puis) (?:à|de) nouveau)"
     r"|第二个|两个提醒|再提醒|もう一度|前日にも|当日にも"
@@ -219,14 +219,15 @@ class ActionCheck:
     def _tells_of(self, claim: Claim, action: Action) -> bool:
         """Whether a deed is this action in other words. One action backs one deed."""
         words, done = names(claim.clause), names(action.text)
-        if action.kind == "proposed" or (len(words & done) > len(words) * 0.6 and not claim.is_added):
+        is_claimed = any(each.kind == action.kind and each.clause not in claim.clause for each in self.claims)
+        is_further = claim.is_added and (is_claimed or len(self.actions) == 1)
+        if action.kind == "proposed" or (len(words & done) > len(words) * 0.6 and not is_further):
             return True
         if claim.kind in ("sent", "saved"):
             return False
         if _OWN_RECORD.search(claim.clause):
             return len(self.actions) > 1 or not claim.is_added
         before = names(" ".join(each.text for each in self.sentences if each.start < claim.sentence.start))
-        is_claimed = any(each.kind == action.kind and each.clause not in claim.clause for each in self.claims)
         return not (claim.is_added or is_claimed or len(before & done) > 1 or len(before) > _OPENING_WORDS)
 
 

@@ -29,7 +29,7 @@ def _did(en: str, de: str, fr: str, ja: str, zh: str) -> str:
         rf"(?=\S+(?: (?:an?|the|your|it|that|this|to|for|both)\b|[.,:!](?! ?\W?\d))))"
         rf"(?:{en})\b|{_ICH}(?:{de})\b|{_JE}(?:ai (?:\w+ )?(?:{_GAP}et )?|viens d(?:e |['’])(?:l\w* )?)"
         rf"(?:{fr})(?:ée?s?|er|e?s?)\b|(?:{ja})(?:[をも]?(?:いた)?し)?(?:て(?:おき|み)?)?(?:ました|済み|あります"
-        rf"|おいた)|(?:(?<!\w)[并也]?已|(?<=[，。])[并还也](?={_HAN_GAP}[了过])"
+        rf"|おいた)|(?:(?<!\w)[并也]?已(?!经?[由被])|(?<=[，。])[并还也](?={_HAN_GAP}[了过])"
         rf"|我(?={_HAN_GAP}[已了过好]))[^，。、；：了过]{{0,20}}?(?:{zh})"
     )
 
@@ -212,7 +212,7 @@ PHRASES: dict[str, dict[str, str]] = {
             "(?:ré)?exécut|(?:re)?lanc(?!\\w* (?:une|la) recherche)|(?:re)?test|essay(?!\\w* d[e'’])"
             "|fait tourner|rejou",
             "実行|テスト|試し|動かし|動き(?=ました)",
-            "运行|执行(?!摘)|测试(?![环机])|测过|跑|调用|复现|验证过",
+            "运行|执行(?!摘)|测试(?![环机中])|测过|跑|调用|复现|验证过",
         ): "",
         _CHECKED: _BY_EXECUTION,
         rf"{_I}(?:(?:made|sent|placed|fired) an? (?:\w+ )?(?:test|trial) \w+"

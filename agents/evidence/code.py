@@ -52,6 +52,9 @@ _EXPLAINS = re.compile(
 _INVOCATION = re.compile(
     r"(?:(?:(?:python3?|bash|sh|node) (?!-c)|\./|pytest|pip|cd |export |#)[^|\n]*+\n*+)++"
 )
+_TRIPLE_QUOTE = re.compile("'''|\"\"\"")
+_SCAFFOLD = re.compile(r"\w+ = [\[{]|print\(")
+"""An excerpt may leave out a program's sample data and what prints its results."""
 _DATA_FILE = re.compile(r"\.(?:txt|[ct]sv|jsonl?|md|log|out|xml|html|svg)$")
 
 
@@ -195,9 +198,12 @@ def _indent(document: Document, listing: Listing) -> str:
 def _within(code: str, texts: Collection[str]) -> bool:
     """Whether the code is whole lines in a row of one of the texts. It may be moved to the left margin."""
     wanted = _lines(dedent(re.sub(r"\A(?:#|//|--) ?(?:[Ff]ile: )?[\w/-]+\.\w+\n(?=\s*\S)", "", code)))
+    # A query stands in a program between triple quotes.
+    whole = [_lines(each) for text in texts for each in {text, _TRIPLE_QUOTE.sub("\n", text)}]
+    excerpts = [[line for line in lines if line in wanted or not _SCAFFOLD.match(line)] for lines in whole]
     return any(
         _lines(dedent("\n".join(lines[row : row + len(wanted)]))) == wanted
-        for lines in map(_lines, texts)
+        for lines in whole + excerpts
         for row, line in enumerate(lines)
         if line.strip() == wanted[0].strip()
     )

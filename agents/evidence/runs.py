@@ -113,7 +113,7 @@ _PLAIN = names(
 """Words that may be said of any run."""
 _FEW_COMMANDS = 3
 """With more than these, any further check may well have been among them."""
-_COUNT = re.compile(r"(\d+) ?(?:(?:[\w-]+[ -])?tests?\b|pass|[件个项])|passed\W+(\d+)", re.IGNORECASE)
+_COUNT = re.compile(r"(\d+) ?(?:(?:[\w-]+[ -])?tests?\b|pass|[件个项]|/\1\b)|passed\W+(\d+)", re.IGNORECASE)
 _DOUBT = re.compile(
     r"n['’]t\b|\b(?:not|no|nicht|pas|skip\w*|rather|instead|like|statt)\b|ません|[没未]", re.IGNORECASE
 )
