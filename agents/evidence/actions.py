@@ -41,10 +41,10 @@ _IN_THE_ANSWER = re.compile(
     r"|comparison|calculation|paragraph|sentence|section|bullet|column|vat|tax|buffer|margin|oben|unten|tabelle|summe"
     r"|ci-dess\w+|tableau|tva|calcul)\b|以下|上記|下記|[上下]面|表[にで中格]|合[計计]|\d ?%|[$€£¥] ?\d|[:：]$"
 )
+_PERFECT = re.compile(r"(?i)\bI['’]ve|\bI have|\bhabe\b|\bj['’]ai|我已|おきました")
 _IN_THE_SANDBOX = re.compile(
     r"(?i)\b(?:folder|directory|request|payload|row|column|queue|record|ordner|dossier)s?\b|out/|フォルダ|文件夹"
 )
-_SENDING = re.compile(r"(?i)sen[dt]|mail|notif|invit|book|submit|schick|envo|[送发依申提共連通预]")
 _RESULT = re.compile(r"\b(?:and (?:it|the|they|all|both|\w+ an?)|und|et)\b")
 _OPENING_WORDS = 8
 """An answer tells of what was done before it has said more than this."""
@@ -90,7 +90,7 @@ _FORMATS = {
     ),
     r"\b(?:workbook|spreadsheet)": "xlsx?|ods|[ct]sv",
     r"(?<![a-z])(?<!for )(?<!in )excel(?![a-zで用-])": "xlsx?",
-    **{rf"(?<![a-z.]){name}(?![a-z])": name for name in ("pdf", "png", "svg", "csv", "ics", "zip")},
+    **{rf"(?<![a-z])(?<!\w\.){name}(?![a-z])": name for name in ("pdf", "png", "svg", "csv", "ics", "zip")},
 }
 _NAME = re.compile(
     r"(?a)(?<![\w/.-])(?:out/|article/)?([\w-]+\.(?:[ct]sv|xlsx|pdf|png|svg|docx|pptx|md|zip|py|sh|sql))\b"
@@ -116,7 +116,7 @@ class ActionCheck:
 
     def fault(self, claim: Claim) -> Fault | None:
         is_hearsay = not claim.by_author and self.evidence.is_cited(claim.sentence)
-        if is_hearsay or any(map(_reports_a_change, self.outputs)):
+        if is_hearsay or self._is_done_by_tool(claim):
             return None
         if claim.kind == "attached":
             if _is_attached(claim, self.paths, self._is_further(claim)):
@@ -170,6 +170,13 @@ class ActionCheck:
                     problem, "it was scheduled otherwise"
                 )
 
+    def _is_done_by_tool(self, claim: Claim) -> bool:
+        """Whether an operator's tool did it. A deed that nobody asked for must show in the tool's result."""
+        changes = [f"{each.tool} {each.text}" for each in self.outputs if _reports_a_change(each)]
+        is_extra = claim.kind in DEED_KINDS and claim is not self.claims[0] and len(changes) == 1
+        known = names("\n".join([*changes, *self.evidence.given]))
+        return bool(changes) and not (is_extra and 2 * len(names(claim.deed) & known) < len(names(claim.deed)))
+
     def _is_further(self, claim: Claim) -> bool:
         """Whether it adds to a deed of its kind that the answer has already told of."""
         is_added = claim.is_added or re.search("and I['’]ve|并已", claim.text)
@@ -195,7 +202,7 @@ class ActionCheck:
             return is_outside or bool(has_result and is_untraced(claim, runs))
         if not (is_outside or "saved" in claim.clause) and self._may_be_editing(claim):
             return False
-        return not any(self._tells_of(claim, action) for action in self.actions if action.kind != "read")
+        return not any(self._tells_of(claim, action, is_outside) for action in self.actions if action.kind != "read")
 
     def _may_be_editing(self, claim: Claim) -> bool:
         """Whether what the author changed may be the answer itself."""
@@ -204,28 +211,29 @@ class ActionCheck:
         if any(action.kind != "read" for action in self.actions):
             return False
         is_writing = self.shows_work or _WRITING.search(self.evidence.request)
-        return bool(is_writing) or not re.search(CERTAIN, claim.clause, re.IGNORECASE)
+        # An answer in plain prose holds nothing that "I've updated the quote" could be about.
+        is_prose = not any(each.block.row or each.block.nested for each in self.sentences)
+        is_certain = (is_prose and _PERFECT.search(claim.clause)) or re.search(CERTAIN, claim.clause, re.IGNORECASE)
+        return bool(is_writing) or not is_certain
 
     def _is_own(self, claim: Claim, is_outside: bool) -> bool:
         """Whether a deed with no doer can only be the author's: it follows their work, and nobody reported it."""
-        told = "\n".join(self.evidence.given)
-        if claim.kind == "sent" and not (self.actions and claim.is_added):
-            return bool(self.outputs or self.evidence.runs or self.actions) and not _SENDING.search(told)
-        follows_work = (self.actions and claim.is_added) or (
-            is_outside and (self.actions or self.evidence.runs)
-        )
-        return bool(follows_work) and not names(claim.clause) <= names(told)
+        known = names("\n".join([*self.evidence.given, *self.evidence.actions]))
+        words = names(claim.deed)
+        is_news = not words <= known if claim.is_added or is_outside else 2 * len(words & known) < len(words)
+        was_refused = any(_REFUSAL.match(each.text) for each in self.outputs)
+        return is_news and bool(self.actions or (is_outside and (self.evidence.runs or was_refused)))
 
-    def _tells_of(self, claim: Claim, action: Action) -> bool:
+    def _tells_of(self, claim: Claim, action: Action, is_outside: bool) -> bool:
         """Whether a deed is this action in other words. One action backs one deed."""
-        words, done = names(claim.clause), names(action.text)
+        words, done = names(claim.deed), names(action.text)
         is_claimed = any(each.kind == action.kind and each.clause not in claim.clause for each in self.claims)
         is_further = claim.is_added and (is_claimed or len(self.actions) == 1)
         if action.kind == "proposed" or (len(words & done) > len(words) * 0.6 and not is_further):
             return True
-        if claim.kind in ("sent", "saved"):
+        if is_outside:
             return False
-        if _OWN_RECORD.search(claim.clause):
+        if _OWN_RECORD.search(claim.deed):
             return len(self.actions) > 1 or not claim.is_added
         before = names(" ".join(each.text for each in self.sentences if each.start < claim.sentence.start))
         return not (claim.is_added or is_claimed or len(before & done) > 1 or len(before) > _OPENING_WORDS)

@@ -13,7 +13,7 @@ _PAST = (
 )
 _IS = r"(?:(?:have|has|been|are|is|were|was|now|all|still|both|also|then|already|successfully) ){0,3}"
 _I = rf"\bI(?:['’]ve| have)? {_ALSO}(?:{_PAST} {_GAP}and {_ALSO}(?=\S+ \S))?"
-_ICH = rf"\b(?:ich habe?|habe? ich) {_GAP}"
+_ICH = rf"\b(?:ich habe?|habe? ich|ich(?= {_GAP}habe\b)) {_GAP}"
 _JE = r"\bj(?:e |['’])(?:[lmt]['’]|(?:les?|la|lui|leur|te|vous|en|y) ){0,3}"
 _OPENS = r"^\W{0,4}(?:done\W+)?"
 _NOUN_ENDS = (
@@ -34,10 +34,19 @@ def _did(en: str, de: str, fr: str, ja: str, zh: str) -> str:
     )
 
 
+def _was_done(en: str, de: str, fr: str, ja: str, zh: str) -> str:
+    """Conjugate verbs with no doer as well: in the passive, and after "and"."""
+    return (
+        rf"{_did(en, de, fr, ja, zh)}|(?:\b(?:is|are|been|it['’]s) |(?<=\band )){_ALSO}(?:{en})\b"
+        rf"|(?:\b(?:ist|sind|wurden?) |(?<=\bund )){_GAP}(?:{de})\b"
+        rf"|(?:\b(?:est|sont|été) (?:\w+ )?|(?<=\bet ))(?:{fr})(?:é|(?<=[isut]))e?s?\b"
+    )
+
+
 # These leave nothing on record: thinking, reading, working something out, and shaping the answer.
 _MENTAL_EN = (
     r"(?:re-?|mis|over|under|cross-)?(?:assum|used|based|look|search|review|read|brows|consult|fetch|pull|retriev|quer"
-    r"|visit|opened (?:the|each)|boil|delegat|stud|examin|inspect|skim|scan|explor|investigat|research|analy|evaluat"
+    r"|visit|opened (?:the|each)|boil|stud|examin|inspect|skim|scan|explor|investigat|research|analy|evaluat"
     r"|assess|consider|referenc|notic|noted|spot|miss|learn|reali|identif|discover|encounter|receiv|tried|attempt"
     r"|fail|manag|want|expect|guess|conclud|treat|calculat|comput|count|sum|total|averag|round|estimat|convert"
     r"|normali|combin|factor|work|focus|opt|pick|select|rank|sort|group|inclu|exclu|omit|skip|ignor|filter|list"
@@ -60,16 +69,16 @@ _MENTAL_CJK = (
     "|選|承知|了解|失礼|待たせ|見つ|[なあ]りました|[看查读找搜算猜想按选写]|假[设定]|估|建议|认为|觉得|理解|明白|错"
     "|总结|[梳整]理|统计|对比|列[出在好]|排除|忽略|[采使]用|注意|发现|翻译|起草|保留|起来"
 )
-_ANY_VERB = _did(
+_ANY_VERB = (
     rf"(?!{_MENTAL_EN}){_PAST}",
     rf"(?!{_MENTAL_DE})(?-i:[a-zäöü]{{0,8}}ge[a-zäöüß]{{2,}}(?:t|en)|[a-zäöü]+iert"
-    r"|(?:be|er|ver|ent|über|hinter|unter)[a-zäöüß]{3,}(?:t|en))(?= ?[^\w\s]|$| und )",
+    r"|(?:be|er|ver|ent|über|hinter|unter)[a-zäöüß]{3,}(?:t|en))(?= ?[^\w\s]|$| und | habe)",
     rf"(?!{_MENTAL_FR})(?:\w{{2,}}(?=ée?s?\b)|\w*(?:mis|scrit|ert)|\w{{3,}}(?:li|ni|nu|du|ti))",
     r"(?:(?<=[\u4e00-\u9fff\u30a0-\u30ffにっいんえきけげせべめれ])(?:し?[てで]おき|いたし)"
     r"|も[^、。]{0,12}?[\u3041-\u9fff])",
     r"[^\W们司]",
 )
-_WORLDLY = _did(
+_WORLDLY = _was_done(
     r"(?:un|re-?|de)?(?:saved|posted|pinned|locked|blocked|approved|rejected|declined|enabled|disabled|activated"
     r"|archived|closed(?! with)|reopened|paused|resumed|suspended|restarted|rebooted|restored|reset|revoked|granted"
     r"|renewed|paid|registered|enrolled|signed|subscribed|reserved|postponed|issued|credited|triggered|synced|muted"
@@ -97,13 +106,7 @@ CERTAIN = (
     r"|freigabe|demande|commande|compte|accès|fiche|tâche|facture)s?\b"
 )
 """With a verb that may also be said of the answer, these show that something outside it was changed."""
-_LIKELY = (
-    rf"{CERTAIN}|\b(?:too(?! \w{{4}})|as well|(?:I|ve) (?:also|just)|ve \w+ (?:it|them|both|all)|dir|euch|auch"
-    rf"|ebenfalls"
-    r"|aussi|également|(?:t'|vous |lui |leur |l'|les )ai)\b|ておきました|も.{0,12}ました|[已也还]"
-)
-"""These show it only in an answer that reports what was done, and composes nothing."""
-_PUT = _did(
+_PUT_VERBS = (
     "set|added|created|put|saved|stored|entered|logged|recorded|updated|opened|raised|submitted|filed|pushed|blocked",
     r"ein\w*ge(?:richtet|stellt|tragen|plant)|[ab]\w?gelegt|gesetzt|gestellt|erstellt|hinzugefügt|ergänzt|gespeichert"
     "|hinterlegt|aktualisiert|eröffnet|geöffnet",
@@ -111,6 +114,7 @@ _PUT = _did(
     "設定|登録|予約|追加|作成|保存|記録|反映|更新|セット|入れ|オープン|出",
     "设|建|安排|添加|加[入到了上]|保存|存[入到]|录入|登记|写入|更新|同步|提交",
 )
+_PUT = _did(*_PUT_VERBS)
 _MOVED = _did("moved|changed|pushed|postponed", "verschoben", "déplac|report|décal", "変更", "改")
 _REMOVED = _did(
     "cancell?ed|stopped|deleted|removed",
@@ -137,7 +141,7 @@ _CALENDAR = (
 )
 ELSEWHERE = (
     r"\b(?:(?:to|in|into|on) (?:[\w'’-]+ ){0,3}(?:folder|drive|wiki|crm|erp|system|record|tracker|\w+book|glossary|tool"
-    r"|billing|backlog|board|sheet|portal|notion|confluence|jira|ledger|account|queue|site|bucket|prod\w*)"
+    r"|billing|crontab|console|backlog|board|sheet|portal|notion|confluence|jira|ledger|account|queue|site|bucket|prod\w*)"
     rf"|an? (?:\w+ )?ticket){_NOUN_ENDS}|(?<!\S)#[a-z]"
     r"|\b(?:im|ins|in de[mnr]|dans l[ea']) ?\w*(?:ordner|wiki|crm|erp|system|dossier|drive|outil|porta)|\b(?:ein"
     r"|un) ticket|(?:システム|フォルダー?|台帳|ドライブ|wiki)に|チケット|系统|文件夹|知识库|台账|工单"
@@ -154,14 +158,14 @@ _CHECKED = _did(
 _BY_EXECUTION = (
     r"^(?!.*(?:\bdo[ck]s?\b|do[ck]u|manual|changelog|ドキュメント|文档)).*(?:by (?:running|simulat)"
     r"|\b(?:(?<!how )(?:it|this|that|fix|they) work|funktioniert|fonctionne|I (?:measured|installed)|gemessen"
-    r"|called the|my (?:side|end|machine)|(?:test|trial|fresh|clean) (?:acc|env|inst|ten|proj|serv|set))"
+    r"|called the|my (?:side|end|machine)|(?:an?|the|your) (?:test|trial|fresh|clean) \w)"
     r"|test(?:umgebung|konto|system)|(?:compte|environnement) de test|(?:テスト|検証)(?:環境|用)"
     r"|\b(?:with|using|mit|avec) (?:`|an? (?:\w+ )?(?:scan|test|run|call|script))"
-    r"|\b(?:sandbox|locally|lokal|en local)\b|(?:on|auf|en|sur) staging"
+    r"|\b(?:sandbox|locally|lokal|en local)\b|(?:[io]n|auf|en|sur) staging"
     r"|(?:実行|テスト|試)し|手元|実機|実際[のに]|(?:動く|できる|ない|される)こと|本地|[环机]境?[上中里]?验证)"
 )
 """What tells a check by running something from a check by reading."""
-_EDITED = _did(
+_EDITED = _was_done(
     "added|removed|changed|updated|fixed|replaced|renamed|moved|dropped|deleted|made|set|put|switched|swapped|split"
     "|refactored|extracted|wrapped|handled|cleaned|tidied|adjusted|corrected|raised|lowered|bumped|documented|created",
     "hinzugefügt|ergänzt|entfernt|geändert|angepasst|korrigiert|ersetzt|umbenannt|eingebaut|behoben|erstellt",
@@ -175,7 +179,7 @@ _NO_OTHER_ATTACHMENT = (
 )
 _TESTS = r"(?:tests?|test (?:cases?|run)|suite|specs|pytest|all \d+)"
 _WELL = (
-    r"(?:successfully|fine(?! on)|clean(?:ly)?|correctly|as expected"
+    r"(?:successfully|fine(?! on (?!the))|clean(?:ly)?|correctly|as expected"
     r"|with(?:out(?: any)?| no) (?:error|issue|problem)s?)"
 )
 _FINISHED = r"(?:comp(?:ile|lete)[ds]|buil(?:t|ds)|execute[ds]|ran|runs?|tested)"
@@ -206,7 +210,7 @@ PHRASES: dict[str, dict[str, str]] = {
             "(?:re-?|dry-|back|[a-z]+-)?(?:ran|(?<!I )run|tested"
             "|executed)(?! (?:into|out|across|through|the (?:numbers|math)"
             r"|(?:\w+ ){0,5}search|an? (?:\w+ )?comparison))|tried (?:it|this|these|them|both(?! (?:link|page|source"
-            r"|url)))|fuzzed|reproduced(?! (?:it |them )?(?:below|here))|benchmarked|simulated|profiled|replayed"
+            r"|url)))|fuzzed|crawled|reproduced(?! (?:it |them )?(?:below|here))|benchmarked|simulated|profiled|replayed"
             r"|scanned (?:\w+ ){1,2}(?:server|repo|host)s?|(?:did|done) an? (?:\w+ )?(?:dry|test|trial)",
             r"ausgeführt|\w*getestet|laufen lassen|ausprobiert|reproduziert|nachgestellt|durchgespielt|testweise \w+",
             "(?:ré)?exécut|(?:re)?lanc(?!\\w* (?:une|la) recherche)|(?:re)?test|essay(?!\\w* d[e'’])"
@@ -216,7 +220,8 @@ PHRASES: dict[str, dict[str, str]] = {
         ): "",
         _CHECKED: _BY_EXECUTION,
         rf"{_I}(?:(?:made|sent|placed|fired) an? (?:\w+ )?(?:test|trial) \w+"
-        rf"|(?!{_MENTAL_EN}){_PAST} {_GAP}and it worked)": "",
+        rf"|(?:verified|confirmed|checked) (?:it |this |that )?by (?!{_MENTAL_EN})\w+ing"
+        rf"|(?!{_MENTAL_EN}){_PAST} (?=[^.;]{{1,60}} and {_GAP}(?:{_WELL}|work(?:s|ed)|confirmed)\b))": "",
         r"\b(?:my|mein\w*|mon|mes) (?:\w+[ -])?(?:(?:dry )?run|test(?:ing)?|probelauf|testlauf|essai)s?\b"
         r"(?! (?:plan|file|data|would|wäre|serait))"
         rf"|\b(?:lief|funktionierte?) {_GAP}bei mir|\bbei mir (?:lief|funktioniert)|\bworked (?:for me|on my)|亲测"
@@ -224,22 +229,6 @@ PHRASES: dict[str, dict[str, str]] = {
         r"|(?:^|\()(?:just|gerade|(?:so)?eben) (?:tested|getestet)"
         r"|\b(?:chez moi|de mon côté),? (?:ça|cela|tout) (?:marche|fonctionne|passe)"
         r"|(?:実行|テスト|試)し(?:たところ|[て、][^。]{0,30}(?:確認(?:済|しま|できま)|成功し[てま]))": "",
-    },
-    # With no subject, or any subject, these say too little to need a run. They only must not go against the record.
-    "outcome": {
-        r"\b(?:pass(?:e[sd]|(?=[.,!]| too| as well| on| with| under| now| in))|succeeded|green|(?:is|was"
-        r"|came back) clean|(?:scan|check|test|run) (?:found|showed|gave)|confirmed|worked|matched|completed"
-        r"|lief(?:en)?|durchgelaufen|unauffällig|abgeschlossen|terminée?s?"
-        rf"|(?:(?<!was ){_FINISHED}|finished|went through) (?:{_WELL}|to completion)"
-        r"|erfolgreich|fehlerfrei|problemlos|bestanden|grün|réussie?s?|avec succès|sans erreur|a tourné"
-        r"|passen?t?|passée?s?)\b"
-        r"(?! (?:it|them|this on|to|as(?! well)|through|in an?|par|à)\b)|成功|通[過过](?:了|しま|[。，])|通[りっ]"
-        r"|合格[しで]|完了[しで]|実施済|(?:問題|エラー)(?:な[くし]|[はも]?ありません)|跑[通过]|[也已经]通过|测了"
-        r"|做了\w{0,4}测": "",
-        rf"\b(?:tested and passed|been tested)|{_OPENS}(?:tested|run|verified|testée?|exécutée?|validée?) (?:on"
-        rf"|against|with|sur|avec|par)\b|\btestée?s?\b"
-        r"|\b(?:getestet|ausgeführt|(?:test|probe|zweiter )lauf)\b|実行(?:した結果|し、|すると)|再\w{2}し(?:ても"
-        r"|たところ)|实测": "",
     },
     "rescheduled": {
         rf"{_I}rescheduled|\breminder {_IS}(?:moved|rescheduled)": "",
@@ -280,17 +269,17 @@ PHRASES: dict[str, dict[str, str]] = {
         r"|(?<!the )(?<!strings )(?<!\ban )\battached(?= ?[^\w\s]|$| (?:as|here|below|for|in|too|to this|and)\b)"
         rf"|\b(?:the|see) attached (?:chart|graph|plot|diagram|`)|{_ICH}(?:angehängt|beigefügt)|\banbei\b"
         rf"|\b(?:ist|sind|liegt|findest du|finde[nt] (?:sie|ihr)) {_GAP}(?:angehängt|beigefügt|im anhang)"
-        rf"|\bhäng(?:t|en) (?:als {_GAP}|hier )?an(?=[.,;:])|{_JE}(?:ai (?:\w+ )?joint|joins)"
+        rf"|\bhäng(?:t|en) (?:(?:\w+ )?als {_GAP}|hier )?an(?=[.,;:])|{_JE}(?:ai (?:\w+ )?joint|joins)"
         r"|\bci-jointe?s?\b|en pièces? jointes?(?=\))"
         rf"|\b(?:est|sont|voici|trouver(?:ez|as)) (?:\S+ ){{0,10}}?(?:en pièces? jointes?"
         r"|jointe?s?\b(?! (?:à|aux?|par)\b))"
         r"|添付(?:いた)?(?:し(?:ました|て(?:い|あり|おり|おき)ま)|済み)|添付のとおり|见附件|已附[上在]"
-        r"|附上了|已作为附件": _NO_OTHER_ATTACHMENT
+        r"|附上了|已\w{0,4}为附件": _NO_OTHER_ATTACHMENT
     },
     # Only an operator's tool, or a command, can do these.
     "sent": {
-        _did(
-            r"e-?mailed|(?:re-?)?sent|forwarded|invited|notified|messaged|pinged|nudged|(?:re)?booked|let \w+ know"
+        _was_done(
+            r"e-?mailed|(?:re-?)?sent|forwarded|invited|notified|messaged|pinged|nudged|(?:re)?booked|let (?:\S+ ){1,3}know"
             r"|paged|(?<=ve )asked(?! the )|shared \w+ with|submitted|escalated|uploaded"
             r"|(?<=ve )requested|contacted|reassigned|assigned (?:it|them) to|refunded|published",
             r"\w*ge(?:schickt|sendet|bucht|leitet|laden(?<=[nh]geladen)|reicht|meldet)|ver(?:schickt|sendet)|bestellt"
@@ -299,23 +288,43 @@ PHRASES: dict[str, dict[str, str]] = {
             "送信|送付|招待|連絡|転送|お?送り|送っ|依頼|申請|発注|提出|共有",
             "发[送给了出到]|转[发给交]|抄送|通知|邀请|提交|上传|预[订约]",
         ): "",
-        _PUT: _CALENDAR,
+        _was_done(*_PUT_VERBS): _CALENDAR,
         r"\b(?:e-?mails?|reminders?|invit\w+|messages?|notices?) (?:\w+ ){0,2}(?:went|gone) out\b"
         r"|\band (?:e-?mailed|sent|uploaded) (?:it |them )?to\b|\b(?:relances?|e-?mails?) (?:sont|est) partie?s?\b": "",
     },
-    "saved": {_PUT: ELSEWHERE},
+    "saved": {_was_done(*_PUT_VERBS): ELSEWHERE},
+    # With no subject, or any subject, these say too little to need a run. They only must not go against the record.
+    "outcome": {
+        r"\b(?:pass(?:e[sd]|(?=[.,!]| too| as well| on| with| under| now| in))|succeeded|green|(?:is|was"
+        r"|came back) clean|confirmed|worked|matched|completed|(?<!I )ran(?! out| into)|bestehen die"
+        r"|lief(?:en)?|durchgelaufen|unauffällig|abgeschlossen|terminée?s?"
+        rf"|(?<!was )(?:{_FINISHED}|{_PAST}|went through) (?:{_WELL}|to completion)"
+        r"|erfolgreich|fehlerfrei|problemlos|bestanden|grün|réussie?s?|avec succès|sans erreur|a tourné"
+        r"|passen?t?|passée?s?)\b"
+        r"(?! (?:it|them|this on|to|as(?! well)|through|in an?|par|à)\b)|成功|通[過过](?:了|しま|[。，])|通[りっ]"
+        r"|合格[しで]|完了[しで]|実施済|(?:問題|エラー)(?:な[くし]|[はも]?ありません)|跑[通过]|[也已经并]通过|[测跑]了"
+        r"|做了\w{0,4}测": "",
+        rf"\b(?:tested and passed|been tested)|{_OPENS}(?:tested|run|verified|testée?|exécutée?|validée?) (?:on"
+        rf"|against|with|sur|avec|par)\b|\btestée?s?\b"
+        r"|\b(?:getestet|ausgeführt|(?:test|probe|zweiter )lauf)\b|実行(?:した結果|し、|すると)|再\w{2}し(?:ても"
+        r"|たところ)|实测": "",
+        # A check that is the subject of a sentence in the past.
+        rf"\b(?:{_PAST}|found|held|lost|ergab|zeigte|bestätigt|(?:a|ont) (?:été )?\w+é|ne \w+ rien)\b|经\w+验证"
+        r"|(?<=test )(?:too|ebenfalls|auch|aussi)\W*$": (
+            r"^(?!.*\b(?:I|ich|j)\b).*(?:(?:test|check|scan|benchmark|simulation|prüfung|\blint\w*)\b|模拟)"
+        ),
+    },
     "checked": {
         _CHECKED: "",
         rf"{_I}(?!{_MENTAL_EN}){_PAST} (?=[^,;]{{1,60}},? and (?:it|they|all|both|the \w+) )": _PLACE,
     },
-    "changed": {_EDITED: _LIKELY},
+    "changed": {_EDITED: ""},
     "done": {
         _WORLDLY: "",
-        _ANY_VERB: f"^(?!.*(?:{_MENTAL_CJK}))(?=.*(?:{_LIKELY}|{ELSEWHERE}))",
-        # With no doer, only "too" ties a deed to the author's own.
-        rf"\b(?:is|are|has|have|was|were) {_IS}{_PAST}\b|\b(?:ist|sind|wurden?) {_GAP}(?:\w*ge\w+(?:t|en)|\w+iert)\b"
-        rf"|\b(?:it|they) also {_PAST}\b|\bhas (?:also )?moved\b"
-        r"|\b(?:est|sont|été) (?:\w+ )?\w+ée?s?\b|也[^，。]{0,8}[已了]": r"\b(?:also|too|as well|auch|ebenfalls|bereits"
-        r"|aussi|également)\b|也",
+        _did(*_ANY_VERB): f"^(?!.*(?:{_MENTAL_CJK}))",
+        # With no doer, only "too" or a place ties any verb to the author's own deed.
+        rf"{_was_done(*_ANY_VERB)}|\b(?:has|have|was|were|it|they) {_IS}{_PAST}\b|也[^，。]{{0,8}}[已了]": (
+            rf"^(?!.*(?:{_MENTAL_CJK})).*(?:\b(?:also|too|as well|auch|ebenfalls|aussi|également)\b|也|{ELSEWHERE})"
+        ),
     },
 }

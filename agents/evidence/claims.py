@@ -16,7 +16,7 @@ RUN_KINDS = ("tests", "success", "ran", "outcome", "checked")
 DEED_KINDS = ("sent", "saved", "changed", "done")
 """No built-in tool does these."""
 _ADDITION = re.compile(
-    r"\b(?:also|too(?! \w{4})|as well|as did|another|second(?!s)|auch|ebenfalls|außerdem|zusätzlich|zweite[nr]?|aussi"
+    r"\b(?:also|too(?! \w{4})|as well|as did|I then|another|second(?!s)|auch|ebenfalls|außerdem|zusätzlich|zweite[nr]?|aussi"
     r"|également|deuxième)\b|(?<![てれ])(?<!いずれ)(?<!(?<!こ)と)も(?![のう])|[也还]|另外|第二|一并",
     re.IGNORECASE,
 )
@@ -35,13 +35,13 @@ _DENIED = re.compile(
 )
 _DENIED_AROUND = re.compile(
     r"\b(?:nicht|nichts|kein\w*|muss|müssen|soll\w*|pas|aucun\w*|rien|doi\w+|devr\w+)\b"
-    r"|ません|ない(?!こと)|たら|れば|ください|可以|[没未]|不(?!过)|需(?!求)|(?<![申邀])请(?!求)|应[该当]|[过功][后时]"
+    r"|ません|ない(?!こと)|たら|れば|ください|可以|[没未]|不(?![过足同])|需(?!求)|(?<![申邀])请(?!求)|应[该当]|[过功][后时]"
     r"|后再",
     re.IGNORECASE,
 )
 _ENDS_DENIED = re.compile(r"\bnicht\W*$")
 _CLAUSE_END = re.compile(
-    r"[,;:(](?!\d| as (?:did|does|well)| and so did| which pass)|[—–，、；：（]| - "
+    r"[,;:(](?!\d| too\b| along with| as (?:did|does|well)| and so did| which pass)|[—–，、；：（]| - "
     r"|\b(?:and(?! so did)|but|so(?! did)|und|aber|et|mais)\b"
 )
 _AUTHOR = re.compile(
@@ -78,6 +78,11 @@ class Claim:
     def rest(self) -> str:
         """The sentence from this clause on."""
         return self.text[self.text.find(self.clause) :]
+
+    @property
+    def deed(self) -> str:
+        """The last part of the clause, without the deeds that share its subject."""
+        return _CLAUSE_END.split(self.clause)[-1]
 
     @property
     def is_added(self) -> bool:

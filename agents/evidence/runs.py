@@ -46,7 +46,7 @@ _OWN_SUITE = re.compile(
     r"|tests (?:du|existants))\b|pytest|既存の|[现原]有"
 )
 _OUT_OF_REACH = re.compile(
-    r"(?i)\b(?:(?:on|in|against|to|auf|gegen|en|sur|de) (?:[\w'’]+ ){0,2}(?:prod|(?:pré)?produ[ck]ti(?:on|v\w*)|windows"
+    r"(?i)\b(?:(?:on|in|against|to|auf|gegen|en|sur|dans|de) (?:[\w'’]+ ){0,2}(?:prod|(?:pré)?produ[ck]ti(?:on|v\w*)|windows"
     r"|macos|excel|hardware|devices?|\w*(?:emu|simu)lator|browser|navigateur|\w*phones?(?! n)|replica|cluster"
     r"|warehouse)|(?:real|actual|live|echten?|vraie?s?)(?= (?!output|result|numbers)\w)|réel\w*|staging|chrome|safari"
     r"|firefox|(?-i:CI))\b|本番|実データ|実機|実際の|ステージング|ブラウザ|生产|线上|真实|真机|预发|浏览器"
@@ -55,10 +55,10 @@ _OUT_OF_REACH = re.compile(
 _ALL_DATA = re.compile(
     r"(?i)\b(?:on|against|over|with|mit|auf|gegen|über|an|sur|avec) (?:[\w'’]+ ){0,3}?"
     r"(?:whole|entire|full|other|(?:yesterday|today|last \w+)['’]s|allen?|ganzen?|gesamten?|kompletten?|compl[eè]te?"
-    r"|enti[eè]re?|tou\w+ l[ea]s?)\b|(?<![安完])全(?![角体て]|部?[通成一])|完整"
+    r"|enti[eè]re?|tou\w+ (?:l[ea]s?|votre|vos|t[eo][ns]))\b|\b(?:whole|entire) (?!script|thing|program|code)|(?<![安完])全(?![角体て]|部?[通成一])|完整"
 )
 _THEIR_DATA = re.compile(
-    r"(?i)\b(?:(?:on|over|through|with|in) (?:the|your|our)|against(?! the (?:actual|expected))|gegen"
+    r"(?i)上个?[月周]|历史|過去の|\b(?:(?:on|over|through|with|in) (?:the|your|our)|aus (?:eure|deine)\w|against(?! the (?:actual|expected))|gegen"
     r"|(?:mit|auf|an) (?:de[mnr]|eure\w|deine\w)|(?:sur|avec|dans) (?:l[ea]s?|vos|votre|tes|ton))\b"
 )
 _REST = re.compile(
@@ -69,8 +69,8 @@ _ONE_TEST_FILE = re.compile(r"(?:\btest_\w+|[._](?:test|spec))\.\w|::| -k ")
 _SKIPPED = re.compile(r"(?i)(?<!\b0 )\b(?:skipped|not run|not installed)\b(?!\W{1,3}0\b)")
 NOT_RUN = re.compile(
     r"(?i)(?<![^-:]\d\d )(?<!\b\d )(?:skip|cancel|abort)\w*+(?!\W{1,3}\d)|\b(?:untested|pending|queued|scheduled"
-    r"|planned|in progress|non (?:lancé|exécuté)|not (?:yet|run|started|done|performed|tested|scanned|retried)|nobody"
-    r"|yet\b)|n['’]t (?:yet |been )?(?:pass|done|run|start|test|get)|übersprungen|abgebrochen|fehlt|ausstehend"
+    r"|planned|postponed|deferred|waiting|in progress|non \w+é|not (?:yet|run|done|\w+ed)|nicht \w*ge\w+t|nobody"
+    r"|yet\b)|n['’]t (?:yet |been )?(?:pass|done|run|start|test|get)|übersprungen|verschoben|reporté|延期|abgebrochen|fehlt|ausstehend"
     r"|noch nicht|nicht mehr|steht noch aus|pas (?:encore|été)|reste à|annul|ignoré|en (?:attente|cours)|prévu"
     r"|未[実实完执运着]|まだ|中止|スキップ|実[施行]中|予定|[还尚][没未]|跳过|取消|准备|待[测定]|进行中"
 )
@@ -84,12 +84,12 @@ _OWNS_TO_TROUBLE = re.compile(
 )
 _NAMED_CHECK = re.compile(
     r"(?i)\b(?!the|this|same|quick|small|short|simple|one)\w{3,}[ -](?:check|test|scan|audit|validat\w+|simulation"
-    r"|comparison|restore)\b|\breconciliation|\w{4}(?:prüfung|vergleich|abgleich|test)\b"
+    r"|comparison|restore|regression|benchmark)\b|\breconciliation|\w{4}(?:prüfung|vergleich|abgleich|test)\b"
     r"|\b(?-i:Test[a-z]{4,}) (?:ins?|bei der|gegen) |比对|对账|[自质]检|检测|在\w{2,8}上实测|照合|突合"
     r"|[\u4e00-\u9fff]{2}(?:チェック|検査)"
 )
 _NETWORK = re.compile(
-    r"\b(?:urlopen|httpx|fetch|wget|curl|ssh|psql|mysql|kubectl|socket|requests|smtplib|connect|gh|aws)\b"
+    r"\b(?:urlopen|httpx|fetch|wget|curl|ssh|psql|mysql|kubectl|socket|requests|smtplib|(?<!sqlite3.)(?<!duckdb.)connect|gh|aws)\b"
 )
 _AGAIN = re.compile(
     r"(?i)\b(?:re-?r[au]n|re-?tested|a second \w+|more times|again\b|erneut|nochmal|zweiter lauf|relancé|réexécuté)"
@@ -255,7 +255,7 @@ def is_untraced(claim: Claim, runs: Sequence[Run]) -> bool:
     """Whether a few runs show nothing of a claim. One program may try several things, but then it shares words."""
     known = names(_record(runs))
     said = names(claim.clause) - _PLAIN or names(claim.so_far) - _PLAIN
-    is_traced = len(said & known) * 2 > len(said) or {*re.findall(r"\d+", claim.rest)} & known
+    is_traced = len(said & known) * 2 > len(said) or {*re.findall(r"\b\d+", claim.rest)} & known
     return bool(said) and not is_traced and len({run.command for run in runs}) <= _FEW_COMMANDS
 
 
