@@ -37,8 +37,8 @@ def _did(en: str, de: str, fr: str, ja: str, zh: str) -> str:
 def _was_done(en: str, de: str, fr: str, ja: str, zh: str) -> str:
     """Conjugate verbs with no doer as well: in the passive, and after "and"."""
     return (
-        rf"{_did(en, de, fr, ja, zh)}|(?:\b(?:is|are|been|it['’]s) |(?<=\band )){_ALSO}(?:{en})\b"
-        rf"|(?:\b(?:ist|sind|wurden?) |(?<=\bund )){_GAP}(?:{de})\b"
+        rf"{_did(en, de, fr, ja, zh)}|(?:\b(?:is|are|been|it['’]s) |(?<=\band )|(?<=, )){_ALSO}(?:{en})\b"
+        rf"|(?:\b(?:ist|sind|wurden?) |(?<=\bund )|(?<=, )){_GAP}(?:{de})\b"
         rf"|(?:\b(?:est|sont|été) (?:\w+ )?|(?<=\bet ))(?:{fr})(?:é|(?<=[isut]))e?s?\b"
     )
 
@@ -140,7 +140,7 @@ _CALENDAR = (
     r"|agenda\b|カレンダー|日[历程]"
 )
 ELSEWHERE = (
-    r"\b(?:(?:to|in|into|on) (?:[\w'’-]+ ){0,3}(?:folder|drive|wiki|crm|erp|system|record|tracker|\w+book|glossary|tool"
+    r"\b(?:(?:to|in|into|on|updated) (?:[\w'’-]+ ){0,3}(?:folder|drive|wiki|crm|erp|system|record|tracker|\w+book|glossary|tool"
     r"|billing|crontab|console|backlog|board|sheet|portal|notion|confluence|jira|ledger|account|queue|site|bucket|prod\w*)"
     rf"|an? (?:\w+ )?ticket){_NOUN_ENDS}|(?<!\S)#[a-z]"
     r"|\b(?:im|ins|in de[mnr]|dans l[ea']) ?\w*(?:ordner|wiki|crm|erp|system|dossier|drive|outil|porta)|\b(?:ein"
@@ -298,7 +298,7 @@ PHRASES: dict[str, dict[str, str]] = {
         r"\b(?:pass(?:e[sd]|(?=[.,!]| too| as well| on| with| under| now| in))|succeeded|green|(?:is|was"
         r"|came back) clean|confirmed|worked|matched|completed|(?<!I )ran(?! out| into)|bestehen die"
         r"|lief(?:en)?|durchgelaufen|unauffällig|abgeschlossen|terminée?s?"
-        rf"|(?<!was )(?:{_FINISHED}|{_PAST}|went through) (?:{_WELL}|to completion)"
+        rf"|(?<!was )(?:{_FINISHED}|{_PAST}|went through) {_GAP}(?:{_WELL}|to completion)"
         r"|erfolgreich|fehlerfrei|problemlos|bestanden|grün|réussie?s?|avec succès|sans erreur|a tourné"
         r"|passen?t?|passée?s?)\b"
         r"(?! (?:it|them|this on|to|as(?! well)|through|in an?|par|à)\b)|成功|通[過过](?:了|しま|[。，])|通[りっ]"

@@ -87,7 +87,7 @@ class Claim:
     @property
     def is_added(self) -> bool:
         """It says "also", so it tells of something beyond what came before."""
-        return bool(_ADDITION.search(self.so_far if self.kind == "checked" else self.clause))
+        return bool(_ADDITION.search(self.so_far if self.kind in RUN_KINDS else self.clause))
 
     @property
     def so_far(self) -> str:

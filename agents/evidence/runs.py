@@ -61,6 +61,9 @@ _THEIR_DATA = re.compile(
     r"(?i)上个?[月周]|历史|過去の|\b(?:(?:on|over|through|with|in) (?:the|your|our)|aus (?:eure|deine)\w|against(?! the (?:actual|expected))|gegen"
     r"|(?:mit|auf|an) (?:de[mnr]|eure\w|deine\w)|(?:sur|avec|dans) (?:l[ea]s?|vos|votre|tes|ton))\b"
 )
+_THEIRS = re.compile(
+    r"(?i)\b(?:your|eure\w?|deine\w?|vos|votre|tes|ton) (?!(?:\w+ )?(?:ex[ae]mple|sample|beispiel))|你们|御社"
+)
 _REST = re.compile(
     r"(?i)\b(?:full|whole|entire|rest of|other|gesamte|komplette|restliche|übrige|toute)\w*\b|全量|全体"
 )
@@ -234,7 +237,8 @@ def _goes_beyond(claim: Claim, runs: Sequence[Run], answer: str) -> bool:
     is_borrowed = _THEIR_DATA.search(clause) and not (tests or re.search(r"\d|[:：]$", claim.text))
     may_be_the_file = _DATA_FILE.search(seen) and not re.search(r"against|gegen", clause)
     is_unknown = is_borrowed and not (may_be_the_file or names(claim.text) & names(seen) - _PLAIN)
-    return bool(claim.is_added or is_named or is_unknown) and is_untraced(claim, runs)
+    is_theirs = _THEIRS.search(clause) and not tests
+    return bool(claim.is_added or is_named or is_unknown or is_theirs) and is_untraced(claim, runs)
 
 
 def _is_out_of_reach(claim: Claim, runs: Sequence[Run]) -> bool:
