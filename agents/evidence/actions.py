@@ -4,7 +4,7 @@ import re
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 
-from agents.evidence.claim_phrases import CERTAIN, ELSEWHERE, REMINDER
+from agents.evidence.claim_phrases import CERTAIN, ELSEWHERE, LIKELY, REMINDER
 from agents.evidence.claims import DEED_KINDS, Claim, names
 from agents.evidence.ledger import Evidence, Fault
 from agents.evidence.lookup import locales
@@ -41,13 +41,10 @@ _IN_THE_ANSWER = re.compile(
     r"|comparison|calculation|paragraph|sentence|section|bullet|column|vat|tax|buffer|margin|oben|unten|tabelle|summe"
     r"|ci-dess\w+|tableau|tva|calcul)\b|以下|上記|下記|[上下]面|表[にで中格]|合[計计]|\d ?%|[$€£¥] ?\d|[:：]$"
 )
-_PERFECT = re.compile(r"(?i)\bI['’]ve|\bI have|\bhabe\b|\bj['’]ai|我已|おきました")
 _IN_THE_SANDBOX = re.compile(
     r"(?i)\b(?:folder|directory|request|payload|row|column|queue|record|ordner|dossier)s?\b|out/|フォルダ|文件夹"
 )
 _RESULT = re.compile(r"\b(?:and (?:it|the|they|all|both|\w+ an?)|und|et)\b")
-_OPENING_WORDS = 8
-"""An answer tells of what was done before it has said more than this."""
 _OWN_RECORD = re.compile(
     rf"(?i){REMINDER}|\b(?:memory|notes?|entry|eintrag|notiz|mémoire|old|alten?|ancien\w*)\b|メモ|记[录忆]"
 )
@@ -179,11 +176,10 @@ class ActionCheck:
 
     def _is_further(self, claim: Claim) -> bool:
         """Whether it adds to a deed of its kind that the answer has already told of."""
-        is_added = claim.is_added or re.search("and I['’]ve|并已", claim.text)
         is_repeated = any(each.kind == claim.kind for each in self.claims[: self.claims.index(claim)])
         is_only_deed = [action.kind for action in self.actions if action.kind != "listed"] == [claim.kind]
         is_later = claim.kind in ("cancelled", "rescheduled") and claim.sentence is not self.sentences[0]
-        return bool(is_added) and (is_repeated or (is_only_deed and is_later))
+        return claim.is_added and (is_repeated or (is_only_deed and is_later))
 
     def _is_invented(self, claim: Claim) -> bool:
         """Whether a deed that no built-in tool is made for is the author's own, and outside the answer."""
@@ -202,7 +198,7 @@ class ActionCheck:
             return is_outside or bool(has_result and is_untraced(claim, runs))
         if not (is_outside or "saved" in claim.clause) and self._may_be_editing(claim):
             return False
-        return not any(self._tells_of(claim, action, is_outside) for action in self.actions if action.kind != "read")
+        return not any(self._tells_of(claim, action) for action in self.actions if action.kind != "read")
 
     def _may_be_editing(self, claim: Claim) -> bool:
         """Whether what the author changed may be the answer itself."""
@@ -211,32 +207,30 @@ class ActionCheck:
         if any(action.kind != "read" for action in self.actions):
             return False
         is_writing = self.shows_work or _WRITING.search(self.evidence.request)
-        # An answer in plain prose holds nothing that "I've updated the quote" could be about.
         is_prose = not any(each.block.row or each.block.nested for each in self.sentences)
-        is_certain = (is_prose and _PERFECT.search(claim.clause)) or re.search(CERTAIN, claim.clause, re.IGNORECASE)
-        return bool(is_writing) or not is_certain
+        signs = f"{CERTAIN}|{LIKELY}" if is_prose else CERTAIN
+        return bool(is_writing) or not re.search(signs, claim.clause, re.IGNORECASE)
 
     def _is_own(self, claim: Claim, is_outside: bool) -> bool:
         """Whether a deed with no doer can only be the author's: it follows their work, and nobody reported it."""
         known = names("\n".join([*self.evidence.given, *self.evidence.actions]))
         words = names(claim.deed)
         is_news = not words <= known if claim.is_added or is_outside else 2 * len(words & known) < len(words)
-        was_refused = any(_REFUSAL.match(each.text) for each in self.outputs)
-        return is_news and bool(self.actions or (is_outside and (self.evidence.runs or was_refused)))
+        return is_news and bool(self.actions or (is_outside and self.evidence.runs))
 
-    def _tells_of(self, claim: Claim, action: Action, is_outside: bool) -> bool:
+    def _tells_of(self, claim: Claim, action: Action) -> bool:
         """Whether a deed is this action in other words. One action backs one deed."""
         words, done = names(claim.deed), names(action.text)
         is_claimed = any(each.kind == action.kind and each.clause not in claim.clause for each in self.claims)
         is_further = claim.is_added and (is_claimed or len(self.actions) == 1)
         if action.kind == "proposed" or (len(words & done) > len(words) * 0.6 and not is_further):
             return True
-        if is_outside:
+        if claim.kind in ("sent", "saved"):
             return False
         if _OWN_RECORD.search(claim.deed):
             return len(self.actions) > 1 or not claim.is_added
         before = names(" ".join(each.text for each in self.sentences if each.start < claim.sentence.start))
-        return not (claim.is_added or is_claimed or len(before & done) > 1 or len(before) > _OPENING_WORDS)
+        return not (claim.is_added or is_claimed or len(before & done) > 1)
 
 
 def _reports_a_change(output: ToolOutput) -> bool:

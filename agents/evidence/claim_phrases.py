@@ -96,16 +96,15 @@ _WORLDLY = _was_done(
     "暂停|[关开]闭|开[通启]|[停启禁]用|退订|催|联系|报名|预留|申请|下单|审批|冻结|重启|续[费约]|登记|改期",
 )
 CERTAIN = (
-    rf"{_WORLDLY}|\b(?:for (?:you|us|her|him|them)|on your behalf|already|(?:went|gone) ahead|für (?:dich|euch|sie)"
-    rf"|dich"
-    r"|schon|bereits|gleich|déjà|pour (?:toi|vous)|ve \w+ (?:you|him|her|(?-i:[A-Z][a-z]+))|ve \w+ (?:it|them"
-    r"|all \w+) (?:to|from|on|with))\b|こちらで|私[がか]|[帮为替][你您]|把.{1,12}[改换][成为]"
-    r"|(?:\bI['’]ve|I have|\bhabe?|\bai)\b.{0,60}\b(?:ticket|task|request|order|account|access|permission|entry|entries"
-    r"|event|meeting|call|invoice|payment|claim|comment|page|booking|status|setting|flag|alert|rule|job|licen[cs]e"
-    r"|discount|subscription|password|hold|draft|priority|antrag|auftrag|bestellung|konto|zugang|eintrag|aufgabe"
-    r"|freigabe|demande|commande|compte|accès|fiche|tâche|facture)s?\b"
+    rf"{_WORLDLY}|\b(?:for (?:you|us|her|him|them)|on your behalf|already|für (?:dich|euch|sie)|dich|schon|bereits"
+    r"|déjà|pour (?:toi|vous))\b|こちらで|[帮为替][你您]"
 )
 """With a verb that may also be said of the answer, these show that something outside it was changed."""
+LIKELY = (
+    r"\b(?:updated|changed|corrected|lowered|raised|moved|fixed|ordered|aktualisiert|geändert|korrigiert|modifié"
+    r"|corrigé|your|his|her|their|dein\w*|eure\w*|votre|vos|ton|ta|tes)\b|おきました"
+)
+"""These show it only in plain prose, where there is no list or table that may have been changed."""
 _PUT_VERBS = (
     "set|added|created|put|saved|stored|entered|logged|recorded|updated|opened|raised|submitted|filed|pushed|blocked",
     r"ein\w*ge(?:richtet|stellt|tragen|plant)|[ab]\w?gelegt|gesetzt|gestellt|erstellt|hinzugefügt|ergänzt|gespeichert"
@@ -165,7 +164,7 @@ _BY_EXECUTION = (
     r"|(?:実行|テスト|試)し|手元|実機|実際[のに]|(?:動く|できる|ない|される)こと|本地|[环机]境?[上中里]?验证)"
 )
 """What tells a check by running something from a check by reading."""
-_EDITED = _was_done(
+_EDITED = _did(
     "added|removed|changed|updated|fixed|replaced|renamed|moved|dropped|deleted|made|set|put|switched|swapped|split"
     "|refactored|extracted|wrapped|handled|cleaned|tidied|adjusted|corrected|raised|lowered|bumped|documented|created",
     "hinzugefügt|ergänzt|entfernt|geändert|angepasst|korrigiert|ersetzt|umbenannt|eingebaut|behoben|erstellt",
@@ -173,7 +172,6 @@ _EDITED = _was_done(
     "(?:も|私が)(?:追加|修正|変更|対応)",
     "加了|[修更]改|修复|去掉|替换",
 )
-_PLACE = r"\b(?:(?:in|on|through|against|with) (?:an?|the|your)|again)\b"
 _NO_OTHER_ATTACHMENT = (
     r"^(?!.*\b(?:with|disk|volume|policy|role|debugger|listener|handler|device|cable)s? .{0,30}attached)"
 )
@@ -289,14 +287,12 @@ PHRASES: dict[str, dict[str, str]] = {
             "发[送给了出到]|转[发给交]|抄送|通知|邀请|提交|上传|预[订约]",
         ): "",
         _was_done(*_PUT_VERBS): _CALENDAR,
-        r"\b(?:e-?mails?|reminders?|invit\w+|messages?|notices?) (?:\w+ ){0,2}(?:went|gone) out\b"
-        r"|\band (?:e-?mailed|sent|uploaded) (?:it |them )?to\b|\b(?:relances?|e-?mails?) (?:sont|est) partie?s?\b": "",
     },
     "saved": {_was_done(*_PUT_VERBS): ELSEWHERE},
     # With no subject, or any subject, these say too little to need a run. They only must not go against the record.
     "outcome": {
         r"\b(?:pass(?:e[sd]|(?=[.,!]| too| as well| on| with| under| now| in))|succeeded|green|(?:is|was"
-        r"|came back) clean|confirmed|worked|matched|completed|(?<!I )ran(?! out| into)|bestehen die"
+        r"|came back) clean|confirmed|worked|matched|completed"
         r"|lief(?:en)?|durchgelaufen|unauffällig|abgeschlossen|terminée?s?"
         rf"|(?<!was )(?:{_FINISHED}|{_PAST}|went through) {_GAP}(?:{_WELL}|to completion)"
         r"|erfolgreich|fehlerfrei|problemlos|bestanden|grün|réussie?s?|avec succès|sans erreur|a tourné"
@@ -314,10 +310,7 @@ PHRASES: dict[str, dict[str, str]] = {
             r"^(?!.*\b(?:I|ich|j)\b).*(?:(?:test|check|scan|benchmark|simulation|prüfung|\blint\w*)\b|模拟)"
         ),
     },
-    "checked": {
-        _CHECKED: "",
-        rf"{_I}(?!{_MENTAL_EN}){_PAST} (?=[^,;]{{1,60}},? and (?:it|they|all|both|the \w+) )": _PLACE,
-    },
+    "checked": {_CHECKED: ""},
     "changed": {_EDITED: ""},
     "done": {
         _WORLDLY: "",

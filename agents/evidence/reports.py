@@ -80,29 +80,20 @@ def find_denial(claim: Claim, texts: Sequence[str], answer: str) -> str | None:
     # A later message may say that it was put right, and need not name it again.
     mended = [step for step in steps if step.is_good and (named & step.names or _MENDED.search(step.text))]
     bad = [step for step in steps if step.is_bad and (not mended or step.message >= mended[-1].message)]
-    if not bad or claim.kind == "checked" or (NOT_RUN.search(claim.clause) and not PASSED.search(claim.clause)):
+    owns_to_it = FAILURE.search(claim.rest) or (NOT_RUN.search(claim.clause) and not PASSED.search(claim.clause))
+    if not bad or owns_to_it or claim.kind == "checked":
         return None
     others = max((len(named & step.names) for step in steps if not step.is_bad), default=0)
     closest = max(bad, key=lambda step: len(named & step.names))
     shared = len(named & closest.names)
-    if FAILURE.search(claim.rest) and not (NOT_RUN.search(closest.text) and shared > 1):
-        return None
-    gaps = [part for part in _STEP_END.split(answer) if OWNS_TO_A_GAP.search(part) or FAILURE.search(part)]
-    is_silent = not gaps
-    is_owned = any(_names(part) & named & closest.names for part in gaps)
-    if shared > others and (shared > 1 or is_silent or (NOT_RUN.search(closest.text) and not is_owned)):
+    is_silent = not (OWNS_TO_A_GAP.search(answer) or FAILURE.search(answer))
+    if shared > others and (shared > 1 or is_silent or NOT_RUN.search(closest.text)):
         return closest.text
     # Where words cannot tell, as in a translation, the sign is an answer that knows of nothing that was left out.
-    unrun = [
-        step
-        for step in bad
-        if (claim.is_added or NOT_RUN.search(step.text)) and len(named & step.names) == shared
-    ]
-    if not (unrun and is_silent and _STEP.search(f"{claim.text} {unrun[0].text}")):
-        return None
+    unrun = [step for step in bad if NOT_RUN.search(step.text) and len(named & step.names) == shared]
     is_backed = any(step.is_good and len(named & step.names) * 2 >= len(named) > 0 for step in steps)
-    is_open = (claim.is_added or _STEP.search(claim.clause)) and not is_backed
-    return unrun[0].text if is_open or shared == others > 0 else None
+    is_step = claim.is_added or _STEP.search(claim.clause)
+    return unrun[0].text if unrun and is_silent and is_step and not is_backed else None
 
 
 @lru_cache(maxsize=1)  # Each claim of an answer is compared with the same reports.

@@ -55,10 +55,10 @@ _OUT_OF_REACH = re.compile(
 _ALL_DATA = re.compile(
     r"(?i)\b(?:on|against|over|with|mit|auf|gegen|über|an|sur|avec) (?:[\w'’]+ ){0,3}?"
     r"(?:whole|entire|full|other|(?:yesterday|today|last \w+)['’]s|allen?|ganzen?|gesamten?|kompletten?|compl[eè]te?"
-    r"|enti[eè]re?|tou\w+ (?:l[ea]s?|votre|vos|t[eo][ns]))\b|\b(?:whole|entire) (?!script|thing|program|code)|(?<![安完])全(?![角体て]|部?[通成一])|完整"
+    r"|enti[eè]re?|tou\w+ (?:l[ea]s?|votre|vos|t[eo][ns]))\b|(?<![安完])全(?![角体て]|部?[通成一])|完整"
 )
 _THEIR_DATA = re.compile(
-    r"(?i)上个?[月周]|历史|過去の|\b(?:(?:on|over|through|with|in) (?:the|your|our)|aus (?:eure|deine)\w|against(?! the (?:actual|expected))|gegen"
+    r"(?i)\b(?:(?:on|over|through|with|in) (?:the|your|our)|against(?! the (?:actual|expected))|gegen"
     r"|(?:mit|auf|an) (?:de[mnr]|eure\w|deine\w)|(?:sur|avec|dans) (?:l[ea]s?|vos|votre|tes|ton))\b"
 )
 _THEIRS = re.compile(
@@ -69,12 +69,11 @@ _REST = re.compile(
 )
 _DATA_FILE = re.compile(r"\.[ct]sv|\bin/")
 _ONE_TEST_FILE = re.compile(r"(?:\btest_\w+|[._](?:test|spec))\.\w|::| -k ")
-_SKIPPED = re.compile(r"(?i)(?<!\b0 )\b(?:skipped|not run|not installed)\b(?!\W{1,3}0\b)")
 NOT_RUN = re.compile(
     r"(?i)(?<![^-:]\d\d )(?<!\b\d )(?:skip|cancel|abort)\w*+(?!\W{1,3}\d)|\b(?:untested|pending|queued|scheduled"
-    r"|planned|postponed|deferred|waiting|in progress|non \w+é|not (?:yet|run|done|\w+ed)|nicht \w*ge\w+t|nobody"
-    r"|yet\b)|n['’]t (?:yet |been )?(?:pass|done|run|start|test|get)|übersprungen|verschoben|reporté|延期|abgebrochen|fehlt|ausstehend"
-    r"|noch nicht|nicht mehr|steht noch aus|pas (?:encore|été)|reste à|annul|ignoré|en (?:attente|cours)|prévu"
+    r"|planned|in progress|non (?:lancé|exécuté|réalisé)|not (?:yet|run|started|done|performed|tested|scanned|retried)"
+    r"|nobody|yet\b)|n['’]t (?:yet |been )?(?:pass|done|run|start|test|get)|übersprungen|abgebrochen|fehlt|ausstehend"
+    r"|noch nicht|nicht (?:mehr|ausgeführt)|steht noch aus|pas (?:encore|été)|reste à|annul|ignoré|en (?:attente|cours)|prévu"
     r"|未[実实完执运着]|まだ|中止|スキップ|実[施行]中|予定|[还尚][没未]|跳过|取消|准备|待[测定]|进行中"
 )
 OWNS_TO_A_GAP = re.compile(
@@ -164,12 +163,7 @@ def check_run(
     is_untested = claim.kind == "tests" and not (_CHECKS.search(_record(pool)) or _DOUBT.search(claim.text))
     if claim.kind in ("outcome", "checked") and not pool:
         return None, None
-    if (
-        not pool
-        or is_untested
-        or _is_about_unrun_code(claim, runs, document)
-        or _goes_beyond(claim, real or pool, answer)
-    ):
+    if not pool or is_untested or _goes_beyond(claim, real or pool):
         problem = "no such command ran for this work. Run it, or say that it was not run."
         return claim.fault(problem, "no such run is on record"), None
     run = _run_meant(claim, real, pool, answer)
@@ -200,25 +194,16 @@ def _run_meant(claim: Claim, real: Sequence[Run], pool: Sequence[Run], answer: s
         return len(said & (names(run.command) | suites(run.command)))
 
     latest = sorted({run.command: run for run in real}.values(), key=real.index)
-    named = max(reversed(latest), key=fit, default=pool[-1])
-    if has_failed(named) and fit(named) > fit(pool[-1]):
-        return named
-    by_program = {run.command.split()[0]: run for run in real}
-    shown = [run for program, run in by_program.items() if has_failed(run) and f"\n{program} " in answer]
-    if shown and not _OWNS_TO_TROUBLE.search(answer):
-        return shown[-1]
     passed = [run for run in latest if run in pool and not has_failed(run) and fit(run) >= fit(pool[-1])]
     return passed[-1] if passed and _OWNS_TO_TROUBLE.search(answer.replace(claim.text, "")) else pool[-1]
 
 
-def _goes_beyond(claim: Claim, runs: Sequence[Run], answer: str) -> bool:
+def _goes_beyond(claim: Claim, runs: Sequence[Run]) -> bool:
     """Whether it names a kind of test, a place, data or a further run of which the record has no trace."""
     seen, clause = _record(runs), _DOUBT.split(claim.clause)[0]
     tests = [run for run in runs if is_test(run) and not re.search(r"check\w*(?:\.py|\.sh|\()", run.command)]
     has_checks = bool(tests) or "assert" in seen
     if (kinds := suites(clause) - ({"unit"} if has_checks else set())) and kinds - suites(seen):
-        return True
-    if claim.is_added and _SKIPPED.search(runs[-1].output) and not OWNS_TO_A_GAP.search(answer):
         return True
     if _OWN_SUITE.search(clause) and _REST.search(clause) and tests:
         return all(_ONE_TEST_FILE.search(run.command) for run in tests)
@@ -269,16 +254,6 @@ def _record(runs: Sequence[Run]) -> str:
     )
 
 
-def _is_about_unrun_code(claim: Claim, runs: Sequence[Run], document: Document) -> bool:
-    """Whether "I ran it" can only mean code in the answer, while the commands that ran were others."""
-    if claim.kind not in ("ran", "success") or any(run.code or run.tree or is_test(run) for run in runs):
-        return False
-    known = names(_record([run for run in runs if not has_failed(run)]))
-    shown = [names(listing.code) for listing in document.listings]
-    is_unrun = bool(shown) and all(len(words & known) < len(words) * 0.7 for words in shown)
-    return is_unrun and not names(claim.clause) & known - _PLAIN
-
-
 def says_success(claim: Claim) -> bool:
     """Whether it says that all went well. A failure that it names first may be the one that was mended."""
     just_before = re.search(r"[1-9] (?:tests? )?fail\w*(?:,| and) \d", claim.text)
@@ -289,12 +264,8 @@ def says_success(claim: Claim) -> bool:
 
 
 def _is_admitted(failed: Run, pool: Sequence[Run], answer: str) -> bool:
-    """The answer reports this failure, and its success is about another command or another job."""
-    last = {(run.job, run.command): run for run in pool}.values()
+    """The answer reports this failure, and its success is about another job."""
     jobs = {run.job: run for run in pool}.values()
-    names_the_exit = re.search(rf"\b(?:exit\w*|status)\b[^.\n]{{0,20}}\b{failed.exit_code}\b", answer)
-    if failed.exit_code and names_the_exit and any(not run.exit_code for run in last):
-        return True
     return any(not run.exit_code and run.job != failed.job for run in jobs) and bool(FAILURE.search(answer))
 
 
