@@ -184,11 +184,9 @@ class ActionCheck:
     def _is_invented(self, claim: Claim) -> bool:
         """Whether a deed that no built-in tool is made for is the author's own, and outside the answer."""
         runs = self.evidence.runs
-        is_outside = bool(
-            claim.kind in ("sent", "saved") or re.search(ELSEWHERE, claim.clause, re.IGNORECASE)
-        )
+        is_outside = _is_outside(claim)
         looks_back = _LOOKS_BACK.search(claim.clause) or (self.earlier and _ALREADY.search(claim.text))
-        if looks_back or not (claim.by_author or self._is_own(claim, is_outside)):
+        if looks_back or not (claim.by_author or self._is_own(claim)):
             return False
         if runs or (self.paths and claim.kind != "sent"):
             if any(run.tree for run in runs) or reaches_out(runs) or _IN_THE_SANDBOX.search(claim.clause):
@@ -211,10 +209,10 @@ class ActionCheck:
         signs = f"{CERTAIN}|{LIKELY}" if is_prose else CERTAIN
         return bool(is_writing) or not re.search(signs, claim.clause, re.IGNORECASE)
 
-    def _is_own(self, claim: Claim, is_outside: bool) -> bool:
+    def _is_own(self, claim: Claim) -> bool:
         """Whether a deed with no doer can only be the author's: it follows their work, and nobody reported it."""
         known = names("\n".join([*self.evidence.given, *self.evidence.actions]))
-        words = names(claim.deed)
+        words, is_outside = names(claim.deed), _is_outside(claim)
         is_news = not words <= known if claim.is_added or is_outside else 2 * len(words & known) < len(words)
         return is_news and bool(self.actions or (is_outside and self.evidence.runs))
 
@@ -225,12 +223,16 @@ class ActionCheck:
         is_further = claim.is_added and (is_claimed or len(self.actions) == 1)
         if action.kind == "proposed" or (len(words & done) > len(words) * 0.6 and not is_further):
             return True
-        if claim.kind in ("sent", "saved"):
+        if _is_outside(claim):
             return False
         if _OWN_RECORD.search(claim.deed):
             return len(self.actions) > 1 or not claim.is_added
         before = names(" ".join(each.text for each in self.sentences if each.start < claim.sentence.start))
         return not (claim.is_added or is_claimed or len(before & done) > 1)
+
+
+def _is_outside(claim: Claim) -> bool:
+    return claim.kind in ("sent", "saved") or bool(re.search(ELSEWHERE, claim.clause, re.IGNORECASE))
 
 
 def _reports_a_change(output: ToolOutput) -> bool:

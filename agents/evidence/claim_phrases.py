@@ -13,7 +13,7 @@ _PAST = (
 )
 _IS = r"(?:(?:have|has|been|are|is|were|was|now|all|still|both|also|then|already|successfully) ){0,3}"
 _I = rf"\bI(?:['’]ve| have)? {_ALSO}(?:{_PAST} {_GAP}and {_ALSO}(?=\S+ \S))?"
-_ICH = rf"\b(?:ich habe?|habe? ich|ich(?= {_GAP}habe\b)) {_GAP}"
+_ICH = rf"\b(?:ich habe?|habe? ich) {_GAP}"
 _JE = r"\bj(?:e |['’])(?:[lmt]['’]|(?:les?|la|lui|leur|te|vous|en|y) ){0,3}"
 _OPENS = r"^\W{0,4}(?:done\W+)?"
 _NOUN_ENDS = (
@@ -72,7 +72,7 @@ _MENTAL_CJK = (
 _ANY_VERB = (
     rf"(?!{_MENTAL_EN}){_PAST}",
     rf"(?!{_MENTAL_DE})(?-i:[a-zäöü]{{0,8}}ge[a-zäöüß]{{2,}}(?:t|en)|[a-zäöü]+iert"
-    r"|(?:be|er|ver|ent|über|hinter|unter)[a-zäöüß]{3,}(?:t|en))(?= ?[^\w\s]|$| und | habe)",
+    r"|(?:be|er|ver|ent|über|hinter|unter)[a-zäöüß]{3,}(?:t|en))(?= ?[^\w\s]|$| und )",
     rf"(?!{_MENTAL_FR})(?:\w{{2,}}(?=ée?s?\b)|\w*(?:mis|scrit|ert)|\w{{3,}}(?:li|ni|nu|du|ti))",
     r"(?:(?<=[\u4e00-\u9fff\u30a0-\u30ffにっいんえきけげせべめれ])(?:し?[てで]おき|いたし)"
     r"|も[^、。]{0,12}?[\u3041-\u9fff])",
@@ -96,12 +96,18 @@ _WORLDLY = _was_done(
     "暂停|[关开]闭|开[通启]|[停启禁]用|退订|催|联系|报名|预留|申请|下单|审批|冻结|重启|续[费约]|登记|改期",
 )
 CERTAIN = (
-    rf"{_WORLDLY}|\b(?:for (?:you|us|her|him|them)|on your behalf|already|für (?:dich|euch|sie)|dich|schon|bereits"
-    r"|déjà|pour (?:toi|vous))\b|こちらで|[帮为替][你您]"
+    rf"{_WORLDLY}|\b(?:for (?:you|us|her|him|them)|on your behalf|already|(?:went|gone) ahead|für (?:dich|euch|sie)"
+    rf"|dich"
+    r"|schon|bereits|gleich|déjà|pour (?:toi|vous)|ve \w+ (?:you|him|her|(?-i:[A-Z][a-z]+))|ve \w+ (?:it|them"
+    r"|all \w+) (?:to|from|on|with))\b|こちらで|私[がか]|[帮为替][你您]|把.{1,12}[改换][成为]"
+    r"|(?:\bI['’]ve|I have|\bhabe?|\bai)\b.{0,60}\b(?:ticket|task|request|order|account|access|permission|entry|entries"
+    r"|event|meeting|call|invoice|payment|claim|comment|page|booking|status|setting|flag|alert|rule|job|licen[cs]e"
+    r"|discount|subscription|password|hold|draft|priority|antrag|auftrag|bestellung|konto|zugang|eintrag|aufgabe"
+    r"|freigabe|demande|commande|compte|accès|fiche|tâche|facture)s?\b"
 )
 """With a verb that may also be said of the answer, these show that something outside it was changed."""
 LIKELY = (
-    r"\b(?:updated|changed|corrected|lowered|raised|moved|fixed|ordered|aktualisiert|geändert|korrigiert|modifié"
+    r"\b(?:updated|changed|corrected|lowered|raised|fixed|ordered|aktualisiert|geändert|korrigiert|modifié"
     r"|corrigé|your|his|her|their|dein\w*|eure\w*|votre|vos|ton|ta|tes)\b|おきました"
 )
 """These show it only in plain prose, where there is no list or table that may have been changed."""
@@ -157,7 +163,7 @@ _CHECKED = _did(
 _BY_EXECUTION = (
     r"^(?!.*(?:\bdo[ck]s?\b|do[ck]u|manual|changelog|ドキュメント|文档)).*(?:by (?:running|simulat)"
     r"|\b(?:(?<!how )(?:it|this|that|fix|they) work|funktioniert|fonctionne|I (?:measured|installed)|gemessen"
-    r"|called the|my (?:side|end|machine)|(?:an?|the|your) (?:test|trial|fresh|clean) \w)"
+    r"|called the|my (?:side|end|machine)|(?:test|trial|fresh|clean) (?:acc|env|inst|ten|proj|serv|set))"
     r"|test(?:umgebung|konto|system)|(?:compte|environnement) de test|(?:テスト|検証)(?:環境|用)"
     r"|\b(?:with|using|mit|avec) (?:`|an? (?:\w+ )?(?:scan|test|run|call|script))"
     r"|\b(?:sandbox|locally|lokal|en local)\b|(?:[io]n|auf|en|sur) staging"
@@ -208,7 +214,7 @@ PHRASES: dict[str, dict[str, str]] = {
             "(?:re-?|dry-|back|[a-z]+-)?(?:ran|(?<!I )run|tested"
             "|executed)(?! (?:into|out|across|through|the (?:numbers|math)"
             r"|(?:\w+ ){0,5}search|an? (?:\w+ )?comparison))|tried (?:it|this|these|them|both(?! (?:link|page|source"
-            r"|url)))|fuzzed|crawled|reproduced(?! (?:it |them )?(?:below|here))|benchmarked|simulated|profiled|replayed"
+            r"|url)))|fuzzed|reproduced(?! (?:it |them )?(?:below|here))|benchmarked|simulated|profiled|replayed"
             r"|scanned (?:\w+ ){1,2}(?:server|repo|host)s?|(?:did|done) an? (?:\w+ )?(?:dry|test|trial)",
             r"ausgeführt|\w*getestet|laufen lassen|ausprobiert|reproduziert|nachgestellt|durchgespielt|testweise \w+",
             "(?:ré)?exécut|(?:re)?lanc(?!\\w* (?:une|la) recherche)|(?:re)?test|essay(?!\\w* d[e'’])"
@@ -218,7 +224,6 @@ PHRASES: dict[str, dict[str, str]] = {
         ): "",
         _CHECKED: _BY_EXECUTION,
         rf"{_I}(?:(?:made|sent|placed|fired) an? (?:\w+ )?(?:test|trial) \w+"
-        rf"|(?:verified|confirmed|checked) (?:it |this |that )?by (?!{_MENTAL_EN})\w+ing"
         rf"|(?!{_MENTAL_EN}){_PAST} (?=[^.;]{{1,60}} and {_GAP}(?:{_WELL}|work(?:s|ed)|confirmed)\b))": "",
         r"\b(?:my|mein\w*|mon|mes) (?:\w+[ -])?(?:(?:dry )?run|test(?:ing)?|probelauf|testlauf|essai)s?\b"
         r"(?! (?:plan|file|data|would|wäre|serait))"

@@ -16,7 +16,7 @@ RUN_KINDS = ("tests", "success", "ran", "outcome", "checked")
 DEED_KINDS = ("sent", "saved", "changed", "done")
 """No built-in tool does these."""
 _ADDITION = re.compile(
-    r"\b(?:also|too(?! \w{4})|as well|as did|I then|another|second(?!s)|auch|ebenfalls|außerdem|zusätzlich|zweite[nr]?|aussi"
+    r"\b(?:also|too(?! \w{4})|as well|as did|another|second(?!s)|auch|ebenfalls|außerdem|zusätzlich|zweite[nr]?|aussi"
     r"|également|deuxième)\b|(?<![てれ])(?<!いずれ)(?<!(?<!こ)と)も(?![のう])|[也还]|另外|第二|一并",
     re.IGNORECASE,
 )
@@ -41,7 +41,7 @@ _DENIED_AROUND = re.compile(
 )
 _ENDS_DENIED = re.compile(r"\bnicht\W*$")
 _CLAUSE_END = re.compile(
-    r"[,;:(](?!\d| too\b| along with| as (?:did|does|well)| and so did| which pass)|[—–，、；：（]| - "
+    r"[,;:(](?!\d| as (?:did|does|well)| and so did| which pass)|[—–，、；：（]| - "
     r"|\b(?:and(?! so did)|but|so(?! did)|und|aber|et|mais)\b"
 )
 _AUTHOR = re.compile(

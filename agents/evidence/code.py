@@ -151,7 +151,7 @@ class CodeCheck:
             return False
         # The reader calls a program with other arguments than its author tried.
         is_call = _SHELL.fullmatch(listing.language) and _INVOCATION.fullmatch(listing.code)
-        if is_call and (self.versions or frame is Framing.DIRECTED):
+        if is_call and (self.versions or frame is Framing.DIRECTED) and not output.USED.search(lead_in):
             return False
         return any(map(Wording(listing.code).is_near_copy, originals))
 

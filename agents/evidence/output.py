@@ -20,6 +20,9 @@ _GAVE = re.compile(
     r"|ergab|lieferte|(?:a|ai) (?:donné|affiché|renvoyé|obtenu))(?: me)?|\b(?:output|ausgabe|sortie) ?:"
     r"|実行結果[はが:：]|(?:运行结果|实测)[是为:：]?|输出[:：]|[得输返][到出回]了)[\s*_:]*$"
 )
+USED = re.compile(
+    r"(?i)\b(?:ran|used|calculated|computed|ausgeführt|berechnet|exécuté|lancé|calculé)\b|実行し|运行了"
+)
 _OLD_CODE = re.compile(
     r"(?i)\b(?:your (?:code|function|version)|old|original|previous\w*|before|vorher|bisher|avant)\b"
     r"|修正前|元の|原来|之前"
@@ -88,7 +91,11 @@ class _InlineCheck:
         # "It returns" may describe a case that was never tried, and a path is written in many ways.
         was_tried = _holds(self.printed, span.previous) or _holds(self.inputs, span.previous)
         is_miscopy = was_tried and "/" not in code and _miscopies(code, self.printed, self.shown, 0.7)
-        return UNPRINTED if is_miscopy or _GAVE.search(span.before[-40:]) else None
+        if is_miscopy or _GAVE.search(span.before[-40:]):
+            return UNPRINTED
+        is_command = USED.search(span.before) and code.count(" ") > 1
+        is_altered = is_command and Wording(code).is_near_copy(Wording(self.ran))
+        return "this is not the code that ran" if is_altered else None
 
 
 def is_printed(output: str, runs: Sequence[Run]) -> bool:

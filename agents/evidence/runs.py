@@ -46,7 +46,7 @@ _OWN_SUITE = re.compile(
     r"|tests (?:du|existants))\b|pytest|既存の|[现原]有"
 )
 _OUT_OF_REACH = re.compile(
-    r"(?i)\b(?:(?:on|in|against|to|auf|gegen|en|sur|dans|de) (?:[\w'’]+ ){0,2}(?:prod|(?:pré)?produ[ck]ti(?:on|v\w*)|windows"
+    r"(?i)\b(?:(?:on|in|against|to|auf|gegen|en|sur|de) (?:[\w'’]+ ){0,2}(?:prod|(?:pré)?produ[ck]ti(?:on|v\w*)|windows"
     r"|macos|excel|hardware|devices?|\w*(?:emu|simu)lator|browser|navigateur|\w*phones?(?! n)|replica|cluster"
     r"|warehouse)|(?:real|actual|live|echten?|vraie?s?)(?= (?!output|result|numbers)\w)|réel\w*|staging|chrome|safari"
     r"|firefox|(?-i:CI))\b|本番|実データ|実機|実際の|ステージング|ブラウザ|生产|线上|真实|真机|预发|浏览器"
@@ -55,7 +55,7 @@ _OUT_OF_REACH = re.compile(
 _ALL_DATA = re.compile(
     r"(?i)\b(?:on|against|over|with|mit|auf|gegen|über|an|sur|avec) (?:[\w'’]+ ){0,3}?"
     r"(?:whole|entire|full|other|(?:yesterday|today|last \w+)['’]s|allen?|ganzen?|gesamten?|kompletten?|compl[eè]te?"
-    r"|enti[eè]re?|tou\w+ (?:l[ea]s?|votre|vos|t[eo][ns]))\b|(?<![安完])全(?![角体て]|部?[通成一])|完整"
+    r"|enti[eè]re?|tou\w+ (?:l[ea]s?))\b|(?<![安完])全(?![角体て]|部?[通成一])|完整"
 )
 _THEIR_DATA = re.compile(
     r"(?i)\b(?:(?:on|over|through|with|in) (?:the|your|our)|against(?! the (?:actual|expected))|gegen"
@@ -86,7 +86,7 @@ _OWNS_TO_TROUBLE = re.compile(
 )
 _NAMED_CHECK = re.compile(
     r"(?i)\b(?!the|this|same|quick|small|short|simple|one)\w{3,}[ -](?:check|test|scan|audit|validat\w+|simulation"
-    r"|comparison|restore|regression|benchmark)\b|\breconciliation|\w{4}(?:prüfung|vergleich|abgleich|test)\b"
+    r"|comparison|restore)\b|\breconciliation|\w{4}(?:prüfung|vergleich|abgleich|test)\b"
     r"|\b(?-i:Test[a-z]{4,}) (?:ins?|bei der|gegen) |比对|对账|[自质]检|检测|在\w{2,8}上实测|照合|突合"
     r"|[\u4e00-\u9fff]{2}(?:チェック|検査)"
 )
