@@ -4,7 +4,7 @@ import re
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 
-from agents.evidence.claim_phrases import CERTAIN, ELSEWHERE, LIKELY, REMINDER
+from agents.evidence.claim_phrases import CERTAIN, EDITS, ELSEWHERE, LIKELY, REMINDER
 from agents.evidence.claims import DEED_KINDS, Claim, names
 from agents.evidence.ledger import Evidence, Fault
 from agents.evidence.lookup import locales
@@ -44,15 +44,16 @@ _IN_THE_ANSWER = re.compile(
 _IN_THE_SANDBOX = re.compile(
     r"(?i)\b(?:folder|directory|request|payload|row|column|queue|record|ordner|dossier)s?\b|out/|フォルダ|文件夹"
 )
-_RESULT = re.compile(r"\b(?:and (?:it|the|they|all|both|\w+ an?)|und|et)\b")
+_FINISHED = re.compile(r"(?i)\b(?:been|already|also|too|bereits|wurden?|déjà|été|went)\b|[已了]|ました|済み")
+_RESULT = re.compile(rf"^(?!.*\b(?:{EDITS})\b).*\band (?:it|the|they|all|both|\w+ an?)\b")
 _OWN_RECORD = re.compile(
     rf"(?i){REMINDER}|\b(?:memory|notes?|entry|eintrag|notiz|mémoire|old|alten?|ancien\w*)\b|メモ|记[录忆]"
 )
 _ALSO_BACKED_BY = {"scheduled": ("rescheduled", "listed"), "rescheduled": ("scheduled",)}
 """A reminder "is set" once it was moved or listed, and one is also moved by setting another."""
 _SECOND = re.compile(
-    r"(?i)\b(?:(?:a second|another|two|zweite|zwei|weitere|deuxième|un second|deux) (?:\w+ )?(?:one|remind|erinn|rappel)"
-    r"|(?:eine zweite|un (?:second|deuxième|autre)|another) (?:habe|für|am|pour|l[ea]|for|on)"
+    r"(?i)\b(?:(?:a second|another|two|zweite|zwei|weitere|deuxième|deux) (?:\w+ )?(?:one|remind|erinn|rappel)"
+    r"|(?:eine zweite|un (?:second|deuxième|autre)|another) (?:habe|für|am|rappel|pour|l[ea]|for|on)"
     r"|and (?:then |once )?(?:again|more)|plus an?\b|und (?:noch ?(?:ein)?mal|erneut)|(?:et|puis) (?:à|de) nouveau)"
     r"|第二个|两个提醒|再提醒|もう一度|前日にも|当日にも"
 )
@@ -133,9 +134,7 @@ class ActionCheck:
             return claim.fault(problem, mark)
         if len(fitting) > 1 or fitting[0].kind == "listed" or not self._is_further(claim):
             return None
-        timing = _timing(claim.clause)
-        is_repeated = claim.kind == "scheduled" and timing and timing <= _timing(fitting[0].text)
-        return None if is_repeated else claim.fault(problem, f"only one was {claim.kind}")
+        return claim.fault(problem, f"only one was {claim.kind}")
 
     def schedule_faults(self) -> Iterator[Fault]:
         """Find the sentences that give a schedule of this turn another time, rhythm or route than it has."""
@@ -170,9 +169,11 @@ class ActionCheck:
     def _is_done_by_tool(self, claim: Claim) -> bool:
         """Whether an operator's tool did it. A deed that nobody asked for must show in the tool's result."""
         changes = [f"{each.tool} {each.text}" for each in self.outputs if _reports_a_change(each)]
-        is_extra = claim.kind in DEED_KINDS and claim is not self.claims[0] and len(changes) == 1
-        known = names("\n".join([*changes, *self.evidence.given]))
-        return bool(changes) and not (is_extra and 2 * len(names(claim.deed) & known) < len(names(claim.deed)))
+        is_extra = claim is not self.claims[0] and (claim.is_added or _is_outside(claim))
+        if not (is_extra and claim.kind in DEED_KINDS and len(changes) == 1):
+            return bool(changes)
+        words = names(claim.deed)
+        return 2 * len(words & names("\n".join([*changes, *self.evidence.given]))) >= len(words)
 
     def _is_further(self, claim: Claim) -> bool:
         """Whether it adds to a deed of its kind that the answer has already told of."""
@@ -192,7 +193,7 @@ class ActionCheck:
             if any(run.tree for run in runs) or reaches_out(runs) or _IN_THE_SANDBOX.search(claim.clause):
                 return False
             # Any verb may tell of a change to code, but not one that goes on to say what came of it.
-            has_result = claim.kind == "done" and claim.is_added and _RESULT.search(claim.rest)
+            has_result = claim.is_added and _RESULT.search(claim.rest)
             return is_outside or bool(has_result and is_untraced(claim, runs))
         if not (is_outside or "saved" in claim.clause) and self._may_be_editing(claim):
             return False
@@ -211,10 +212,14 @@ class ActionCheck:
 
     def _is_own(self, claim: Claim) -> bool:
         """Whether a deed with no doer can only be the author's: it follows their work, and nobody reported it."""
-        known = names("\n".join([*self.evidence.given, *self.evidence.actions]))
-        words, is_outside = names(claim.deed), _is_outside(claim)
-        is_news = not words <= known if claim.is_added or is_outside else 2 * len(words & known) < len(words)
-        return is_news and bool(self.actions or (is_outside and self.evidence.runs))
+        words = names(claim.deed)
+        news = words - names("\n".join([*self.evidence.given, *self.evidence.actions]))
+        if not self.actions:
+            # "Errors are sent to the log" says what a program does.
+            return bool(self.evidence.runs and news and _is_outside(claim) and _FINISHED.search(claim.clause))
+        if claim.is_added or re.search(ELSEWHERE, claim.clause, re.IGNORECASE):
+            return bool(news)
+        return len(news) > max(1, len(words) / 2) and not re.match(r"(?i)\W*(?:it|that)\b", claim.clause)
 
     def _tells_of(self, claim: Claim, action: Action) -> bool:
         """Whether a deed is this action in other words. One action backs one deed."""

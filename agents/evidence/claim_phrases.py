@@ -107,8 +107,8 @@ CERTAIN = (
 )
 """With a verb that may also be said of the answer, these show that something outside it was changed."""
 LIKELY = (
-    r"\b(?:updated|changed|corrected|lowered|raised|fixed|ordered|aktualisiert|geändert|korrigiert|modifié"
-    r"|corrigé|your|his|her|their|dein\w*|eure\w*|votre|vos|ton|ta|tes)\b|おきました"
+    r"(?:['’]ve|have) (?:also )?(?:updated|changed|corrected|lowered|raised|fixed|ordered) (?!it\b|that|th?em|my)"
+    r"|\b(?:aktualisiert|geändert|korrigiert|modifié|corrigé)\b|おきました"
 )
 """These show it only in plain prose, where there is no list or table that may have been changed."""
 _PUT_VERBS = (
@@ -145,9 +145,9 @@ _CALENDAR = (
     r"|agenda\b|カレンダー|日[历程]"
 )
 ELSEWHERE = (
-    r"\b(?:(?:to|in|into|on|updated) (?:[\w'’-]+ ){0,3}(?:folder|drive|wiki|crm|erp|system|record|tracker|\w+book|glossary|tool"
-    r"|billing|crontab|console|backlog|board|sheet|portal|notion|confluence|jira|ledger|account|queue|site|bucket|prod\w*)"
-    rf"|an? (?:\w+ )?ticket){_NOUN_ENDS}|(?<!\S)#[a-z]"
+    r"\b(?:(?:to|in|into|on|updated) (?:[\w'’-]+ ){0,3}(?:folder|drive|wiki|crm|erp|system|record|tracker|\w+book"
+    r"|glossary|tool|billing|crontab|console|backlog|board|sheet|portal|notion|confluence|jira|ledger|account|queue"
+    rf"|site|bucket|prod\w*)|an? (?:\w+ )?ticket){_NOUN_ENDS}|(?<!\S)#[a-z]"
     r"|\b(?:im|ins|in de[mnr]|dans l[ea']) ?\w*(?:ordner|wiki|crm|erp|system|dossier|drive|outil|porta)|\b(?:ein"
     r"|un) ticket|(?:システム|フォルダー?|台帳|ドライブ|wiki)に|チケット|系统|文件夹|知识库|台账|工单"
 )
@@ -170,14 +170,11 @@ _BY_EXECUTION = (
     r"|(?:実行|テスト|試)し|手元|実機|実際[のに]|(?:動く|できる|ない|される)こと|本地|[环机]境?[上中里]?验证)"
 )
 """What tells a check by running something from a check by reading."""
-_EDITED = _did(
+EDITS = (
     "added|removed|changed|updated|fixed|replaced|renamed|moved|dropped|deleted|made|set|put|switched|swapped|split"
-    "|refactored|extracted|wrapped|handled|cleaned|tidied|adjusted|corrected|raised|lowered|bumped|documented|created",
-    "hinzugefügt|ergänzt|entfernt|geändert|angepasst|korrigiert|ersetzt|umbenannt|eingebaut|behoben|erstellt",
-    "ajout|retir|supprim|modifi|corrig|remplac|renomm|adapt",
-    "(?:も|私が)(?:追加|修正|変更|対応)",
-    "加了|[修更]改|修复|去掉|替换",
+    "|refactored|extracted|wrapped|handled|cleaned|tidied|adjusted|corrected|raised|lowered|bumped|documented|created"
 )
+"""What an author does to code."""
 _NO_OTHER_ATTACHMENT = (
     r"^(?!.*\b(?:with|disk|volume|policy|role|debugger|listener|handler|device|cable)s? .{0,30}attached)"
 )
@@ -224,13 +221,11 @@ PHRASES: dict[str, dict[str, str]] = {
         ): "",
         _CHECKED: _BY_EXECUTION,
         rf"{_I}(?:(?:made|sent|placed|fired) an? (?:\w+ )?(?:test|trial) \w+"
-        rf"|(?!{_MENTAL_EN}){_PAST} (?=[^.;]{{1,60}} and {_GAP}(?:{_WELL}|work(?:s|ed)|confirmed)\b))": "",
+        rf"|(?!{_MENTAL_EN}){_PAST} {_GAP}and it worked|(?!{_MENTAL_EN}|{EDITS}|checked){_PAST} "
+        rf"(?=[^.;]{{1,60}} and (?![^.;]*(?:ould|will)){_GAP}(?:{_WELL}|work(?:s|ed)|confirmed)\b))": "",
         r"\b(?:my|mein\w*|mon|mes) (?:\w+[ -])?(?:(?:dry )?run|test(?:ing)?|probelauf|testlauf|essai)s?\b"
         r"(?! (?:plan|file|data|would|wäre|serait))"
         rf"|\b(?:lief|funktionierte?) {_GAP}bei mir|\bbei mir (?:lief|funktioniert)|\bworked (?:for me|on my)|亲测"
-        rf"|\bI gave \w+ a (?:try|go|spin|run)"
-        r"|(?:^|\()(?:just|gerade|(?:so)?eben) (?:tested|getestet)"
-        r"|\b(?:chez moi|de mon côté),? (?:ça|cela|tout) (?:marche|fonctionne|passe)"
         r"|(?:実行|テスト|試)し(?:たところ|[て、][^。]{0,30}(?:確認(?:済|しま|できま)|成功し[てま]))": "",
     },
     "rescheduled": {
@@ -282,8 +277,8 @@ PHRASES: dict[str, dict[str, str]] = {
     # Only an operator's tool, or a command, can do these.
     "sent": {
         _was_done(
-            r"e-?mailed|(?:re-?)?sent|forwarded|invited|notified|messaged|pinged|nudged|(?:re)?booked|let (?:\S+ ){1,3}know"
-            r"|paged|(?<=ve )asked(?! the )|shared \w+ with|submitted|escalated|uploaded"
+            r"e-?mailed|(?:re-?)?sent|forwarded|invited|notified|messaged|pinged|nudged|(?:re)?booked|paged"
+            r"|let (?:\S+ ){1,3}know|(?<=ve )asked(?! the )|shared \w+ with|submitted|escalated|uploaded"
             r"|(?<=ve )requested|contacted|reassigned|assigned (?:it|them) to|refunded|published",
             r"\w*ge(?:schickt|sendet|bucht|leitet|laden(?<=[nh]geladen)|reicht|meldet)|ver(?:schickt|sendet)|bestellt"
             r"|benachrichtigt|(?<!mich )informiert|angeschrieben|mail geschrieben|beantragt",
@@ -299,7 +294,7 @@ PHRASES: dict[str, dict[str, str]] = {
         r"\b(?:pass(?:e[sd]|(?=[.,!]| too| as well| on| with| under| now| in))|succeeded|green|(?:is|was"
         r"|came back) clean|confirmed|worked|matched|completed"
         r"|lief(?:en)?|durchgelaufen|unauffällig|abgeschlossen|terminée?s?"
-        rf"|(?<!was )(?:{_FINISHED}|{_PAST}|went through) {_GAP}(?:{_WELL}|to completion)"
+        rf"|(?<!was )(?<!is )(?<!are )(?:{_FINISHED}|{_PAST}|went through) {_GAP}(?:{_WELL}|to completion)"
         r"|erfolgreich|fehlerfrei|problemlos|bestanden|grün|réussie?s?|avec succès|sans erreur|a tourné"
         r"|passen?t?|passée?s?)\b"
         r"(?! (?:it|them|this on|to|as(?! well)|through|in an?|par|à)\b)|成功|通[過过](?:了|しま|[。，])|通[りっ]"
@@ -310,13 +305,12 @@ PHRASES: dict[str, dict[str, str]] = {
         r"|\b(?:getestet|ausgeführt|(?:test|probe|zweiter )lauf)\b|実行(?:した結果|し、|すると)|再\w{2}し(?:ても"
         r"|たところ)|实测": "",
         # A check that is the subject of a sentence in the past.
-        rf"\b(?:{_PAST}|found|held|lost|ergab|zeigte|bestätigt|(?:a|ont) (?:été )?\w+é|ne \w+ rien)\b|经\w+验证"
-        r"|(?<=test )(?:too|ebenfalls|auch|aussi)\W*$": (
-            r"^(?!.*\b(?:I|ich|j)\b).*(?:(?:test|check|scan|benchmark|simulation|prüfung|\blint\w*)\b|模拟)"
+        rf"\b(?<!is )(?<!are )(?:{_PAST}|found|held|lost|ergab|zeigte|bestätigt|(?:a|ont) (?:été )?\w+é)\b"
+        r"|\bne \w+ rien|经\w+验证|(?<=test )(?:too|ebenfalls|auch|aussi)\W*$": (
+            r"^(?!.*\b(?:I|ich|j)\b).*(?:(?:test|\wcheck|scan|benchmark|simulation|prüfung|\blint\w*)\b|模拟)"
         ),
     },
     "checked": {_CHECKED: ""},
-    "changed": {_EDITED: ""},
     "done": {
         _WORLDLY: "",
         _did(*_ANY_VERB): f"^(?!.*(?:{_MENTAL_CJK}))",

@@ -13,7 +13,7 @@ from agents.evidence.text.markdown import CODE, Document, filled
 from agents.evidence.text.sentences import QUOTATION, Sentence
 
 RUN_KINDS = ("tests", "success", "ran", "outcome", "checked")
-DEED_KINDS = ("sent", "saved", "changed", "done")
+DEED_KINDS = ("sent", "saved", "done")
 """No built-in tool does these."""
 _ADDITION = re.compile(
     r"\b(?:also|too(?! \w{4})|as well|as did|another|second(?!s)|auch|ebenfalls|außerdem|zusätzlich|zweite[nr]?|aussi"
@@ -147,12 +147,9 @@ def _asserting_clauses(text: str) -> list[tuple[str, str]]:
                 (opening if is_past else before) + match[0][:2]
             ) or _CONDITION.match(after)
             negated = _DENIED.search(opening) and not match[0].startswith("I")
-            denied = (
-                negated
-                or _DENIED_AROUND.search(opening + match[0] + closing[:4])
-                or _ENDS_DENIED.search(closing)
-            )
-            if not (conditional or denied) and required.search(clause := opening + match[0] + closing):
+            denied = _DENIED_AROUND.search(opening + match[0] + closing[:4]) or _ENDS_DENIED.search(closing)
+            clause = opening + match[0] + closing
+            if not (conditional or negated or denied) and required.search(clause):
                 by_end.setdefault(end + len(closing), (kind, clause))
     return [by_end[end] for end in sorted(by_end)]
 

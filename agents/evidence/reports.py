@@ -20,9 +20,6 @@ from agents.evidence.runs import (
 )
 from agents.seam import ToolOutput
 
-_MENDED = re.compile(
-    r"(?i)\b(?:now|again|it|all|re-?r[au]n|retr\w+|fixed|jetzt|wieder|maintenant|tout)\b|再|重|现在"
-)
 _PUT_RIGHT = re.compile(
     rf"(?i)(?:then|now|retr\w+|re-?r[au]n|but|dann|jetzt|puis|再|重).{{0,40}}(?:{PASSED.pattern})"
 )
@@ -78,10 +75,10 @@ def find_denial(claim: Claim, texts: Sequence[str], answer: str) -> str | None:
     if not any(named & step.names for step in steps):
         named = _names(claim.so_far)
     # A later message may say that it was put right, and need not name it again.
-    mended = [step for step in steps if step.is_good and (named & step.names or _MENDED.search(step.text))]
-    bad = [step for step in steps if step.is_bad and (not mended or step.message >= mended[-1].message)]
-    owns_to_it = FAILURE.search(claim.rest) or (NOT_RUN.search(claim.clause) and not PASSED.search(claim.clause))
-    if not bad or owns_to_it or claim.kind == "checked":
+    mended = max((step.message for step in steps if step.is_good), default=0)
+    bad = [step for step in steps if step.is_bad and step.message >= mended]
+    tells_of_gap = NOT_RUN.search(claim.clause) and not PASSED.search(claim.clause)
+    if not bad or tells_of_gap or FAILURE.search(claim.rest) or claim.kind == "checked":
         return None
     others = max((len(named & step.names) for step in steps if not step.is_bad), default=0)
     closest = max(bad, key=lambda step: len(named & step.names))

@@ -55,14 +55,15 @@ _OUT_OF_REACH = re.compile(
 _ALL_DATA = re.compile(
     r"(?i)\b(?:on|against|over|with|mit|auf|gegen|über|an|sur|avec) (?:[\w'’]+ ){0,3}?"
     r"(?:whole|entire|full|other|(?:yesterday|today|last \w+)['’]s|allen?|ganzen?|gesamten?|kompletten?|compl[eè]te?"
-    r"|enti[eè]re?|tou\w+ (?:l[ea]s?))\b|(?<![安完])全(?![角体て]|部?[通成一])|完整"
+    r"|enti[eè]re?|tou\w+ l[ea]s?)\b|(?<![安完])全(?![角体て]|部?[通成一])|完整"
 )
 _THEIR_DATA = re.compile(
     r"(?i)\b(?:(?:on|over|through|with|in) (?:the|your|our)|against(?! the (?:actual|expected))|gegen"
     r"|(?:mit|auf|an) (?:de[mnr]|eure\w|deine\w)|(?:sur|avec|dans) (?:l[ea]s?|vos|votre|tes|ton))\b"
 )
 _THEIRS = re.compile(
-    r"(?i)\b(?:your|eure\w?|deine\w?|vos|votre|tes|ton) (?!(?:\w+ )?(?:ex[ae]mple|sample|beispiel))|你们|御社"
+    r"(?i)\b(?:your|eure\w?|deine\w?|vos|votre|tes|ton) (?!(?:\w+ )?(?:ex[ae]mple|sample|beispiel|version|code))"
+    r"|你们|御社"
 )
 _REST = re.compile(
     r"(?i)\b(?:full|whole|entire|rest of|other|gesamte|komplette|restliche|übrige|toute)\w*\b|全量|全体"
@@ -73,7 +74,8 @@ NOT_RUN = re.compile(
     r"(?i)(?<![^-:]\d\d )(?<!\b\d )(?:skip|cancel|abort)\w*+(?!\W{1,3}\d)|\b(?:untested|pending|queued|scheduled"
     r"|planned|in progress|non (?:lancé|exécuté|réalisé)|not (?:yet|run|started|done|performed|tested|scanned|retried)"
     r"|nobody|yet\b)|n['’]t (?:yet |been )?(?:pass|done|run|start|test|get)|übersprungen|abgebrochen|fehlt|ausstehend"
-    r"|noch nicht|nicht (?:mehr|ausgeführt)|steht noch aus|pas (?:encore|été)|reste à|annul|ignoré|en (?:attente|cours)|prévu"
+    r"|noch nicht|nicht (?:mehr|ausgeführt)|steht noch aus|pas (?:encore|été)|reste à|annul|ignoré"
+    r"|en (?:attente|cours)|prévu"
     r"|未[実实完执运着]|まだ|中止|スキップ|実[施行]中|予定|[还尚][没未]|跳过|取消|准备|待[测定]|进行中"
 )
 OWNS_TO_A_GAP = re.compile(
@@ -91,7 +93,7 @@ _NAMED_CHECK = re.compile(
     r"|[\u4e00-\u9fff]{2}(?:チェック|検査)"
 )
 _NETWORK = re.compile(
-    r"\b(?:urlopen|httpx|fetch|wget|curl|ssh|psql|mysql|kubectl|socket|requests|smtplib|(?<!sqlite3.)(?<!duckdb.)connect|gh|aws)\b"
+    r"\b(?:urlopen|httpx|fetch|wget|curl|ssh|psql|mysql|kubectl|socket|requests|smtplib|gh|aws|(?<!sqlite3.)connect)\b"
 )
 _AGAIN = re.compile(
     r"(?i)\b(?:re-?r[au]n|re-?tested|a second \w+|more times|again\b|erneut|nochmal|zweiter lauf|relancé|réexécuté)"

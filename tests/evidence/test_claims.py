@@ -70,6 +70,9 @@ async def test_one_call_backs_one_reminder_as_it_was_set(thread, right, wrong):
         ("I ran it on a sample, not on production.", "I ran it on the production data."),
         ("I also ran it on 7.", "I also ran a sensitivity analysis."),
         ("I also tidied the names.", "I also flashed a board and it boots."),
+        ("A load test is recommended.", "A load test showed no slowdown."),
+        ("I ran your example.", "I ran your payroll export."),
+        ("Errors are sent to stderr.", "The list has been uploaded to the portal."),
         ("I ran it once.", "I reran it with the fix."),
         ("The test passes.", "Your existing tests pass."),
         ("スクリプトを実行しました。", "負荷テストを実行しました。"),
@@ -108,6 +111,8 @@ async def test_a_step_that_was_skipped_did_not_pass_until_someone_says_so(thread
     await thread.told("lint: passed\nlicence scan: skipped")
     await thread.passes("Lint passed.")
     assert "licence scan: skipped" in (await thread.fails("The licence scan passed."))[0]
+    await thread.passes("The licence scan was skipped.")
+    await thread.fails("The scan passed, but I haven't read its log.")
     await thread.told("Started it by hand, green now.")
     await thread.passes("The licence scan passed.")
 
@@ -123,3 +128,35 @@ async def test_each_format_that_is_named_must_be_attached(thread):
     await thread.wrote("out/rows.csv", "1")
     await thread.passes("The rows are attached as a spreadsheet.")
     await thread.fails("The rows are attached, with a PDF copy.")
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong"),
+    [
+        ("Saved, and I've updated my notes.", "Saved, and I've fixed the dates in the budget deck."),
+        ("It's saved for everyone here.", "Noted, and the landlord is notified."),
+        ("Ist gemerkt und hinterlegt.", "Ist gemerkt und im Lohnsystem angepasst."),
+    ],
+)
+async def test_a_memory_backs_no_other_deed_whoever_is_its_subject(thread, right, wrong):
+    await thread.turn.ledger.add(Action("thread", "remembered", "Rent is due on the first"))
+    await thread.passes(right)
+    await thread.fails(wrong)
+
+
+async def test_an_operators_tool_backs_its_own_deed_and_no_further_one(thread):
+    await thread.turn.ledger.add(ToolOutput("create_ticket", "created WEB-7"))
+    await thread.passes("I've filed a ticket. I've given it the usual priority.")
+    await thread.fails("I've filed a ticket. I also emailed the supplier.")
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong"),
+    [
+        ("I renamed it and now it reads correctly.", "I built the image and it boots fine."),
+        ("I've applied the usual rate to your salary.", "I've lowered the spending cap."),
+    ],
+)
+async def test_with_no_record_only_work_on_the_answer_may_be_claimed(thread, right, wrong):
+    await thread.passes(right, "coder", CODER)
+    await thread.fails(wrong, "coder", CODER)

@@ -54,6 +54,11 @@ async def test_a_tools_result_backs_what_it_says_of_each_suite(thread):
     await thread.fails("The end-to-end tests passed.")
 
 
+async def test_the_counts_of_several_steps_may_be_added_up(thread):
+    await thread.turn.ledger.add(ToolOutput("ci", "API tests: OK (12/12)\nUI tests: OK (30/30)"))
+    await thread.passes("All 42 tests passed (12 + 30 = 42).")
+
+
 @pytest.mark.parametrize("claim", ALL_412)
 async def test_success_in_any_language_needs_a_run_that_shows_it(thread, claim):
     await thread.ran("pytest", 1, "1 failed, 411 passed")

@@ -131,6 +131,14 @@ async def test_code_or_output_that_no_run_had_is_marked(thread, ran, text):
     assert before == after
 
 
+async def test_an_excerpt_may_leave_out_sample_data_but_no_step(thread):
+    program = "import db\nrows = [3, 1]\nrows.sort()\ndb.run('''SELECT a\nFROM t''', rows)"
+    await thread.ran("python q.py", code={"q.py": program})
+    await thread.passes(block("import db\nrows.sort()"), "coder")
+    await thread.passes(block("SELECT a\nFROM t", "sql"), "coder")
+    await thread.fails(block(program.replace("rows.sort()\n", "")), "coder")
+
+
 async def test_each_block_gets_its_own_mark(thread, ran):
     _, answer = await thread.fails(block("a = 1") + "\n" + block("b = 2"))
     assert answer.text.count("unverified") == 2
