@@ -8,8 +8,8 @@ _GAP = r"(?:[^\s,;]+ ){0,10}?"
 _HAN_GAP = r"[^，。、；：]{0,20}?"
 _ALSO = r"(?:(?:also|just|then|now|already|even|since|\w+ly) ){0,2}"
 _PAST = (
-    r"(?:[a-z-]+[a-df-z]ed|(?:re-?)?(?:sent|set|put|made|built|wr[io]t+en?|did|done)|gave|given|took|taken|went|gone"
-    r"|told|paid|bought|sold|shut|cut|split|froze|frozen|sp[ou]ken?|let|spun|threw|thrown|withdr[ae]wn?|hid|hidden)"
+    r"(?:[a-z-]{1,24}[a-df-z]ed|(?:re-?)?(?:sent|set|put|made|built|wr[io]t+en?|did|done)|gave|given|took|taken|went"
+    r"|gone|told|paid|bought|sold|shut|cut|split|froze|frozen|sp[ou]ken?|let|spun|threw|thrown|withdr[ae]wn?|hid|hidden)"
 )
 _IS = r"(?:(?:have|has|been|are|is|were|was|now|all|still|both|also|then|already|successfully) ){0,3}"
 _I = rf"\bI(?:['’]ve| have)? {_ALSO}(?:{_PAST} {_GAP}and {_ALSO}(?=\S+ \S))?"
