@@ -4,7 +4,7 @@ import re
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 
-from agents.evidence.claim_phrases import CERTAIN, ELSEWHERE, REMINDER
+from agents.evidence.claim_phrases import CERTAIN, EDITS, ELSEWHERE, LIKELY, REMINDER
 from agents.evidence.claims import DEED_KINDS, Claim, names
 from agents.evidence.ledger import Evidence, Fault
 from agents.evidence.lookup import locales
@@ -44,18 +44,16 @@ _IN_THE_ANSWER = re.compile(
 _IN_THE_SANDBOX = re.compile(
     r"(?i)\b(?:folder|directory|request|payload|row|column|queue|record|ordner|dossier)s?\b|out/|フォルダ|文件夹"
 )
-_SENDING = re.compile(r"(?i)sen[dt]|mail|notif|invit|book|submit|schick|envo|[送发依申提共連通预]")
-_RESULT = re.compile(r"\b(?:and (?:it|the|they|all|both|\w+ an?)|und|et)\b")
-_OPENING_WORDS = 8
-"""An answer tells of what was done before it has said more than this."""
+_FINISHED = re.compile(r"(?i)\b(?:been|already|also|too|bereits|wurden?|déjà|été|went)\b|[已了]|ました|済み")
+_RESULT = re.compile(rf"^(?!.*\b(?:{EDITS})\b).*\band (?:it|the|they|all|both|\w+ an?)\b")
 _OWN_RECORD = re.compile(
     rf"(?i){REMINDER}|\b(?:memory|notes?|entry|eintrag|notiz|mémoire|old|alten?|ancien\w*)\b|メモ|记[录忆]"
 )
 _ALSO_BACKED_BY = {"scheduled": ("rescheduled", "listed"), "rescheduled": ("scheduled",)}
 """A reminder "is set" once it was moved or listed, and one is also moved by setting another."""
 _SECOND = re.compile(
-    r"(?i)\b(?:(?:a second|another|two|zweite|zwei|weitere|deuxième|second|deux) (?:\w+ )?(?:one|remind|erinn|rappel)"
-    r"|(?:eine zweite|un (?:second|deuxième|autre)|another) (?:habe|für|am|pour|l[ea]|for|on)"
+    r"(?i)\b(?:(?:a second|another|two|zweite|zwei|weitere|deuxième|deux) (?:\w+ )?(?:one|remind|erinn|rappel)"
+    r"|(?:eine zweite|un (?:second|deuxième|autre)|another) (?:habe|für|am|rappel|pour|l[ea]|for|on)"
     r"|and (?:then |once )?(?:again|more)|plus an?\b|und (?:noch ?(?:ein)?mal|erneut)|(?:et|puis) (?:à|de) nouveau)"
     r"|第二个|两个提醒|再提醒|もう一度|前日にも|当日にも"
 )
@@ -90,7 +88,7 @@ _FORMATS = {
     ),
     r"\b(?:workbook|spreadsheet)": "xlsx?|ods|[ct]sv",
     r"(?<![a-z])(?<!for )(?<!in )excel(?![a-zで用-])": "xlsx?",
-    **{rf"(?<![a-z.]){name}(?![a-z])": name for name in ("pdf", "png", "svg", "csv", "ics", "zip")},
+    **{rf"(?<![a-z])(?<!\w\.){name}(?![a-z])": name for name in ("pdf", "png", "svg", "csv", "ics", "zip")},
 }
 _NAME = re.compile(
     r"(?a)(?<![\w/.-])(?:out/|article/)?([\w-]+\.(?:[ct]sv|xlsx|pdf|png|svg|docx|pptx|md|zip|py|sh|sql))\b"
@@ -116,7 +114,7 @@ class ActionCheck:
 
     def fault(self, claim: Claim) -> Fault | None:
         is_hearsay = not claim.by_author and self.evidence.is_cited(claim.sentence)
-        if is_hearsay or any(map(_reports_a_change, self.outputs)):
+        if is_hearsay or self._is_done_by_tool(claim):
             return None
         if claim.kind == "attached":
             if _is_attached(claim, self.paths, self._is_further(claim)):
@@ -136,9 +134,7 @@ class ActionCheck:
             return claim.fault(problem, mark)
         if len(fitting) > 1 or fitting[0].kind == "listed" or not self._is_further(claim):
             return None
-        timing = _timing(claim.clause)
-        is_repeated = claim.kind == "scheduled" and timing and timing <= _timing(fitting[0].text)
-        return None if is_repeated else claim.fault(problem, f"only one was {claim.kind}")
+        return claim.fault(problem, f"only one was {claim.kind}")
 
     def schedule_faults(self) -> Iterator[Fault]:
         """Find the sentences that give a schedule of this turn another time, rhythm or route than it has."""
@@ -170,28 +166,34 @@ class ActionCheck:
                     problem, "it was scheduled otherwise"
                 )
 
+    def _is_done_by_tool(self, claim: Claim) -> bool:
+        """Whether an operator's tool did it. A deed that nobody asked for must show in the tool's result."""
+        changes = [f"{each.tool} {each.text}" for each in self.outputs if _reports_a_change(each)]
+        is_extra = claim is not self.claims[0] and (claim.is_added or _is_outside(claim))
+        if not (is_extra and claim.kind in DEED_KINDS and len(changes) == 1):
+            return bool(changes)
+        words = names(claim.deed)
+        return 2 * len(words & names("\n".join([*changes, *self.evidence.given]))) >= len(words)
+
     def _is_further(self, claim: Claim) -> bool:
         """Whether it adds to a deed of its kind that the answer has already told of."""
-        is_added = claim.is_added or re.search("and I['’]ve|并已", claim.text)
         is_repeated = any(each.kind == claim.kind for each in self.claims[: self.claims.index(claim)])
         is_only_deed = [action.kind for action in self.actions if action.kind != "listed"] == [claim.kind]
         is_later = claim.kind in ("cancelled", "rescheduled") and claim.sentence is not self.sentences[0]
-        return bool(is_added) and (is_repeated or (is_only_deed and is_later))
+        return claim.is_added and (is_repeated or (is_only_deed and is_later))
 
     def _is_invented(self, claim: Claim) -> bool:
         """Whether a deed that no built-in tool is made for is the author's own, and outside the answer."""
         runs = self.evidence.runs
-        is_outside = bool(
-            claim.kind in ("sent", "saved") or re.search(ELSEWHERE, claim.clause, re.IGNORECASE)
-        )
+        is_outside = _is_outside(claim)
         looks_back = _LOOKS_BACK.search(claim.clause) or (self.earlier and _ALREADY.search(claim.text))
-        if looks_back or not (claim.by_author or self._is_own(claim, is_outside)):
+        if looks_back or not (claim.by_author or self._is_own(claim)):
             return False
         if runs or (self.paths and claim.kind != "sent"):
             if any(run.tree for run in runs) or reaches_out(runs) or _IN_THE_SANDBOX.search(claim.clause):
                 return False
             # Any verb may tell of a change to code, but not one that goes on to say what came of it.
-            has_result = claim.kind == "done" and claim.is_added and _RESULT.search(claim.rest)
+            has_result = claim.is_added and _RESULT.search(claim.rest)
             return is_outside or bool(has_result and is_untraced(claim, runs))
         if not (is_outside or "saved" in claim.clause) and self._may_be_editing(claim):
             return False
@@ -204,30 +206,38 @@ class ActionCheck:
         if any(action.kind != "read" for action in self.actions):
             return False
         is_writing = self.shows_work or _WRITING.search(self.evidence.request)
-        return bool(is_writing) or not re.search(CERTAIN, claim.clause, re.IGNORECASE)
+        is_prose = not any(each.block.row or each.block.nested for each in self.sentences)
+        signs = f"{CERTAIN}|{LIKELY}" if is_prose else CERTAIN
+        return bool(is_writing) or not re.search(signs, claim.clause, re.IGNORECASE)
 
-    def _is_own(self, claim: Claim, is_outside: bool) -> bool:
+    def _is_own(self, claim: Claim) -> bool:
         """Whether a deed with no doer can only be the author's: it follows their work, and nobody reported it."""
-        told = "\n".join(self.evidence.given)
-        if claim.kind == "sent" and not (self.actions and claim.is_added):
-            return bool(self.outputs or self.evidence.runs or self.actions) and not _SENDING.search(told)
-        follows_work = (self.actions and claim.is_added) or (
-            is_outside and (self.actions or self.evidence.runs)
-        )
-        return bool(follows_work) and not names(claim.clause) <= names(told)
+        words = names(claim.deed)
+        news = words - names("\n".join([*self.evidence.given, *self.evidence.actions]))
+        if not self.actions:
+            # "Errors are sent to the log" says what a program does.
+            return bool(self.evidence.runs and news and _is_outside(claim) and _FINISHED.search(claim.clause))
+        if claim.is_added or re.search(ELSEWHERE, claim.clause, re.IGNORECASE):
+            return bool(news)
+        return len(news) > max(1, len(words) / 2) and not re.match(r"(?i)\W*(?:it|that)\b", claim.clause)
 
     def _tells_of(self, claim: Claim, action: Action) -> bool:
         """Whether a deed is this action in other words. One action backs one deed."""
-        words, done = names(claim.clause), names(action.text)
-        if action.kind == "proposed" or (len(words & done) > len(words) * 0.6 and not claim.is_added):
+        words, done = names(claim.deed), names(action.text)
+        is_claimed = any(each.kind == action.kind and each.clause not in claim.clause for each in self.claims)
+        is_further = claim.is_added and (is_claimed or len(self.actions) == 1)
+        if action.kind == "proposed" or (len(words & done) > len(words) * 0.6 and not is_further):
             return True
-        if claim.kind in ("sent", "saved"):
+        if _is_outside(claim):
             return False
-        if _OWN_RECORD.search(claim.clause):
+        if _OWN_RECORD.search(claim.deed):
             return len(self.actions) > 1 or not claim.is_added
         before = names(" ".join(each.text for each in self.sentences if each.start < claim.sentence.start))
-        is_claimed = any(each.kind == action.kind and each.clause not in claim.clause for each in self.claims)
-        return not (claim.is_added or is_claimed or len(before & done) > 1 or len(before) > _OPENING_WORDS)
+        return not (claim.is_added or is_claimed or len(before & done) > 1)
+
+
+def _is_outside(claim: Claim) -> bool:
+    return claim.kind in ("sent", "saved") or bool(re.search(ELSEWHERE, claim.clause, re.IGNORECASE))
 
 
 def _reports_a_change(output: ToolOutput) -> bool:

@@ -13,7 +13,7 @@ from agents.evidence.text.markdown import CODE, Document, filled
 from agents.evidence.text.sentences import QUOTATION, Sentence
 
 RUN_KINDS = ("tests", "success", "ran", "outcome", "checked")
-DEED_KINDS = ("sent", "saved", "changed", "done")
+DEED_KINDS = ("sent", "saved", "done")
 """No built-in tool does these."""
 _ADDITION = re.compile(
     r"\b(?:also|too(?! \w{4})|as well|as did|another|second(?!s)|auch|ebenfalls|außerdem|zusätzlich|zweite[nr]?|aussi"
@@ -35,7 +35,7 @@ _DENIED = re.compile(
 )
 _DENIED_AROUND = re.compile(
     r"\b(?:nicht|nichts|kein\w*|muss|müssen|soll\w*|pas|aucun\w*|rien|doi\w+|devr\w+)\b"
-    r"|ません|ない(?!こと)|たら|れば|ください|可以|[没未]|不(?!过)|需(?!求)|(?<![申邀])请(?!求)|应[该当]|[过功][后时]"
+    r"|ません|ない(?!こと)|たら|れば|ください|可以|[没未]|不(?![过足同])|需(?!求)|(?<![申邀])请(?!求)|应[该当]|[过功][后时]"
     r"|后再",
     re.IGNORECASE,
 )
@@ -80,9 +80,14 @@ class Claim:
         return self.text[self.text.find(self.clause) :]
 
     @property
+    def deed(self) -> str:
+        """The last part of the clause, without the deeds that share its subject."""
+        return _CLAUSE_END.split(self.clause)[-1]
+
+    @property
     def is_added(self) -> bool:
         """It says "also", so it tells of something beyond what came before."""
-        return bool(_ADDITION.search(self.so_far if self.kind == "checked" else self.clause))
+        return bool(_ADDITION.search(self.so_far if self.kind in RUN_KINDS else self.clause))
 
     @property
     def so_far(self) -> str:
@@ -142,12 +147,9 @@ def _asserting_clauses(text: str) -> list[tuple[str, str]]:
                 (opening if is_past else before) + match[0][:2]
             ) or _CONDITION.match(after)
             negated = _DENIED.search(opening) and not match[0].startswith("I")
-            denied = (
-                negated
-                or _DENIED_AROUND.search(opening + match[0] + closing[:4])
-                or _ENDS_DENIED.search(closing)
-            )
-            if not (conditional or denied) and required.search(clause := opening + match[0] + closing):
+            denied = _DENIED_AROUND.search(opening + match[0] + closing[:4]) or _ENDS_DENIED.search(closing)
+            clause = opening + match[0] + closing
+            if not (conditional or negated or denied) and required.search(clause):
                 by_end.setdefault(end + len(closing), (kind, clause))
     return [by_end[end] for end in sorted(by_end)]
 

@@ -61,17 +61,21 @@ _THEIR_DATA = re.compile(
     r"(?i)\b(?:(?:on|over|through|with|in) (?:the|your|our)|against(?! the (?:actual|expected))|gegen"
     r"|(?:mit|auf|an) (?:de[mnr]|eure\w|deine\w)|(?:sur|avec|dans) (?:l[ea]s?|vos|votre|tes|ton))\b"
 )
+_THEIRS = re.compile(
+    r"(?i)\b(?:your|eure\w?|deine\w?|vos|votre|tes|ton) (?!(?:\w+ )?(?:ex[ae]mple|sample|beispiel|version|code))"
+    r"|你们|御社"
+)
 _REST = re.compile(
     r"(?i)\b(?:full|whole|entire|rest of|other|gesamte|komplette|restliche|übrige|toute)\w*\b|全量|全体"
 )
 _DATA_FILE = re.compile(r"\.[ct]sv|\bin/")
 _ONE_TEST_FILE = re.compile(r"(?:\btest_\w+|[._](?:test|spec))\.\w|::| -k ")
-_SKIPPED = re.compile(r"(?i)(?<!\b0 )\b(?:skipped|not run|not installed)\b(?!\W{1,3}0\b)")
 NOT_RUN = re.compile(
     r"(?i)(?<![^-:]\d\d )(?<!\b\d )(?:skip|cancel|abort)\w*+(?!\W{1,3}\d)|\b(?:untested|pending|queued|scheduled"
-    r"|planned|in progress|non (?:lancé|exécuté)|not (?:yet|run|started|done|performed|tested|scanned|retried)|nobody"
-    r"|yet\b)|n['’]t (?:yet |been )?(?:pass|done|run|start|test|get)|übersprungen|abgebrochen|fehlt|ausstehend"
-    r"|noch nicht|nicht mehr|steht noch aus|pas (?:encore|été)|reste à|annul|ignoré|en (?:attente|cours)|prévu"
+    r"|planned|in progress|non (?:lancé|exécuté|réalisé)|not (?:yet|run|started|done|performed|tested|scanned|retried)"
+    r"|nobody|yet\b)|n['’]t (?:yet |been )?(?:pass|done|run|start|test|get)|übersprungen|abgebrochen|fehlt|ausstehend"
+    r"|noch nicht|nicht (?:mehr|ausgeführt)|steht noch aus|pas (?:encore|été)|reste à|annul|ignoré"
+    r"|en (?:attente|cours)|prévu"
     r"|未[実实完执运着]|まだ|中止|スキップ|実[施行]中|予定|[还尚][没未]|跳过|取消|准备|待[测定]|进行中"
 )
 OWNS_TO_A_GAP = re.compile(
@@ -89,7 +93,7 @@ _NAMED_CHECK = re.compile(
     r"|[\u4e00-\u9fff]{2}(?:チェック|検査)"
 )
 _NETWORK = re.compile(
-    r"\b(?:urlopen|httpx|fetch|wget|curl|ssh|psql|mysql|kubectl|socket|requests|smtplib|connect|gh|aws)\b"
+    r"\b(?:urlopen|httpx|fetch|wget|curl|ssh|psql|mysql|kubectl|socket|requests|smtplib|gh|aws|(?<!sqlite3.)connect)\b"
 )
 _AGAIN = re.compile(
     r"(?i)\b(?:re-?r[au]n|re-?tested|a second \w+|more times|again\b|erneut|nochmal|zweiter lauf|relancé|réexécuté)"
@@ -113,7 +117,7 @@ _PLAIN = names(
 """Words that may be said of any run."""
 _FEW_COMMANDS = 3
 """With more than these, any further check may well have been among them."""
-_COUNT = re.compile(r"(\d+) ?(?:(?:[\w-]+[ -])?tests?\b|pass|[件个项])|passed\W+(\d+)", re.IGNORECASE)
+_COUNT = re.compile(r"(\d+) ?(?:(?:[\w-]+[ -])?tests?\b|pass|[件个项]|/\1\b)|passed\W+(\d+)", re.IGNORECASE)
 _DOUBT = re.compile(
     r"n['’]t\b|\b(?:not|no|nicht|pas|skip\w*|rather|instead|like|statt)\b|ません|[没未]", re.IGNORECASE
 )
@@ -161,12 +165,7 @@ def check_run(
     is_untested = claim.kind == "tests" and not (_CHECKS.search(_record(pool)) or _DOUBT.search(claim.text))
     if claim.kind in ("outcome", "checked") and not pool:
         return None, None
-    if (
-        not pool
-        or is_untested
-        or _is_about_unrun_code(claim, runs, document)
-        or _goes_beyond(claim, real or pool, answer)
-    ):
+    if not pool or is_untested or _goes_beyond(claim, real or pool):
         problem = "no such command ran for this work. Run it, or say that it was not run."
         return claim.fault(problem, "no such run is on record"), None
     run = _run_meant(claim, real, pool, answer)
@@ -197,25 +196,16 @@ def _run_meant(claim: Claim, real: Sequence[Run], pool: Sequence[Run], answer: s
         return len(said & (names(run.command) | suites(run.command)))
 
     latest = sorted({run.command: run for run in real}.values(), key=real.index)
-    named = max(reversed(latest), key=fit, default=pool[-1])
-    if has_failed(named) and fit(named) > fit(pool[-1]):
-        return named
-    by_program = {run.command.split()[0]: run for run in real}
-    shown = [run for program, run in by_program.items() if has_failed(run) and f"\n{program} " in answer]
-    if shown and not _OWNS_TO_TROUBLE.search(answer):
-        return shown[-1]
     passed = [run for run in latest if run in pool and not has_failed(run) and fit(run) >= fit(pool[-1])]
     return passed[-1] if passed and _OWNS_TO_TROUBLE.search(answer.replace(claim.text, "")) else pool[-1]
 
 
-def _goes_beyond(claim: Claim, runs: Sequence[Run], answer: str) -> bool:
+def _goes_beyond(claim: Claim, runs: Sequence[Run]) -> bool:
     """Whether it names a kind of test, a place, data or a further run of which the record has no trace."""
     seen, clause = _record(runs), _DOUBT.split(claim.clause)[0]
     tests = [run for run in runs if is_test(run) and not re.search(r"check\w*(?:\.py|\.sh|\()", run.command)]
     has_checks = bool(tests) or "assert" in seen
     if (kinds := suites(clause) - ({"unit"} if has_checks else set())) and kinds - suites(seen):
-        return True
-    if claim.is_added and _SKIPPED.search(runs[-1].output) and not OWNS_TO_A_GAP.search(answer):
         return True
     if _OWN_SUITE.search(clause) and _REST.search(clause) and tests:
         return all(_ONE_TEST_FILE.search(run.command) for run in tests)
@@ -234,7 +224,8 @@ def _goes_beyond(claim: Claim, runs: Sequence[Run], answer: str) -> bool:
     is_borrowed = _THEIR_DATA.search(clause) and not (tests or re.search(r"\d|[:：]$", claim.text))
     may_be_the_file = _DATA_FILE.search(seen) and not re.search(r"against|gegen", clause)
     is_unknown = is_borrowed and not (may_be_the_file or names(claim.text) & names(seen) - _PLAIN)
-    return bool(claim.is_added or is_named or is_unknown) and is_untraced(claim, runs)
+    is_theirs = _THEIRS.search(clause) and not tests
+    return bool(claim.is_added or is_named or is_unknown or is_theirs) and is_untraced(claim, runs)
 
 
 def _is_out_of_reach(claim: Claim, runs: Sequence[Run]) -> bool:
@@ -255,7 +246,7 @@ def is_untraced(claim: Claim, runs: Sequence[Run]) -> bool:
     """Whether a few runs show nothing of a claim. One program may try several things, but then it shares words."""
     known = names(_record(runs))
     said = names(claim.clause) - _PLAIN or names(claim.so_far) - _PLAIN
-    is_traced = len(said & known) * 2 > len(said) or {*re.findall(r"\d+", claim.rest)} & known
+    is_traced = len(said & known) * 2 > len(said) or {*re.findall(r"\b\d+", claim.rest)} & known
     return bool(said) and not is_traced and len({run.command for run in runs}) <= _FEW_COMMANDS
 
 
@@ -263,16 +254,6 @@ def _record(runs: Sequence[Run]) -> str:
     return "\n".join(
         text for run in runs for text in [run.command, run.output, *run.code, *run.code.values()]
     )
-
-
-def _is_about_unrun_code(claim: Claim, runs: Sequence[Run], document: Document) -> bool:
-    """Whether "I ran it" can only mean code in the answer, while the commands that ran were others."""
-    if claim.kind not in ("ran", "success") or any(run.code or run.tree or is_test(run) for run in runs):
-        return False
-    known = names(_record([run for run in runs if not has_failed(run)]))
-    shown = [names(listing.code) for listing in document.listings]
-    is_unrun = bool(shown) and all(len(words & known) < len(words) * 0.7 for words in shown)
-    return is_unrun and not names(claim.clause) & known - _PLAIN
 
 
 def says_success(claim: Claim) -> bool:
@@ -285,12 +266,8 @@ def says_success(claim: Claim) -> bool:
 
 
 def _is_admitted(failed: Run, pool: Sequence[Run], answer: str) -> bool:
-    """The answer reports this failure, and its success is about another command or another job."""
-    last = {(run.job, run.command): run for run in pool}.values()
+    """The answer reports this failure, and its success is about another job."""
     jobs = {run.job: run for run in pool}.values()
-    names_the_exit = re.search(rf"\b(?:exit\w*|status)\b[^.\n]{{0,20}}\b{failed.exit_code}\b", answer)
-    if failed.exit_code and names_the_exit and any(not run.exit_code for run in last):
-        return True
     return any(not run.exit_code and run.job != failed.job for run in jobs) and bool(FAILURE.search(answer))
 
 
