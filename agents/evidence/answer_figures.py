@@ -40,8 +40,9 @@ class AnswerFigures:
         absent = absent[:MOST_SEARCHES]
         self.weighed = self._most_in_doubt(absent)
         for claim in absent:
-            if change := arithmetic.on_wrong_base(claim, self.around(claim)):
-                self.wrong[claim] = change
+            others = self.around(claim)
+            if value := arithmetic.wrong_change(claim, others) or arithmetic.wrong_total(claim, others):
+                self.wrong[claim] = value
 
     def origins(self, claim: Claim) -> dict[Page, str]:
         """Name each text from which a figure may come."""

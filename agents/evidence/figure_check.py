@@ -89,10 +89,16 @@ class FigureCheck:
 
     def _is_authors_own(self, claim: Claim) -> bool:
         """Return whether an uncited figure is advice, a supposition or common knowledge, and so needs no backing."""
-        if claim.sentence.is_advice:
+        answer, copying = self.answer, self.explained.copying[claim]
+        is_own_count = claim.is_small_count and self.explained.solid_odds(claim) > _UNLIKELY
+        if (
+            claim.sentence.is_advice
+            or is_own_count
+            or ("supposed" in claim.cues and copying.chances[-1] > 0.5)
+        ):
             return True
-        is_no_copy = self.explained.copying[claim].chances[-1] > 0.5
-        return bool(is_no_copy) and ("supposed" in claim.cues or not self._draws_on_ledger(claim))
+        found = (rival for rival in copying.rivals if rival.page is not answer.evidence.asked)
+        return copying.chance_of(found) < 0.5 and not self._draws_on_ledger(claim)
 
     def _draws_on_ledger(self, claim: Claim) -> bool:
         """The request's own figures make no answer a report: "301 or 302?" is answered from common knowledge."""
@@ -101,6 +107,7 @@ class FigureCheck:
         return bool(
             answer.cited
             or answer.evidence.runs
+            or answer.evidence.actions
             or any(page is not answer.evidence.asked for page, _ in places)
             or any(map(self.explained.follows, others))
         )

@@ -7,12 +7,14 @@ from itertools import combinations
 from simpleeval import simple_eval  # type: ignore[import-untyped]
 
 from agents.evidence.lookup.claims import Claim
+from agents.evidence.lookup.context import topic
 from agents.evidence.lookup.cues import cues
 
 _OPERATOR = re.compile(r"[×✕·*+＋÷−]|(?<![a-z])x(?![a-z])| [-–/] |^/$")
 _UNREAD_OPERATOR = re.compile(r"(?:[×·*+÷−^%√/!@-]|\b(?:at|of|à|zu|je|von|de))[( ]*$")
 _PYTHON = str.maketrans("×✕·x＋÷−–", "****+/--")
 _EQUALS = re.compile(r"[^=\d|,;:×+]{0,24}[=＝≈][\s*_~]*(?:about |roughly )?")
+_NEAR = 1.2
 
 
 def equations(stated: Sequence[Claim]) -> Iterator[tuple[Claim, float, bool]]:
@@ -46,22 +48,46 @@ def equations(stated: Sequence[Claim]) -> Iterator[tuple[Claim, float, bool]]:
             expression, start = "unknown" if cut_short else opening + value, index
 
 
-def on_wrong_base(claim: Claim, others: Sequence[Claim]) -> float | None:
-    """Return the true change if "25% cheaper" is a share of the cheaper price, or "up 17%" one of the higher."""
+def wrong_change(claim: Claim, others: Sequence[Claim]) -> float | None:
+    """Return the true change if "25% cheaper" is a share of the cheaper price, or just misses that of its two prices."""
     direction = claim.cues & {"less", "more"} or cues(claim.before, "", "", "")
     less, more = "less" in direction, "more" in direction
     if claim.figure.unit != "%" or claim.figure.kind == "word" or less == more or "supposed" in claim.cues:
         return None
-    near = [one.figure for one in others if one.sentence.text in (claim.sentence.text, claim.earlier)]
-    amounts = [one for one in near if one.kind == "number" and one.unit != "%"]
-    meant: dict[float, float] = {}
-    for one, other in combinations(amounts, 2):
+    amounts = [one for one in others if one.figure.kind == "number" and one.figure.unit != "%"]
+    near = [one for one in amounts if one.sentence.text in (claim.sentence.text, claim.earlier)]
+    changes = [(fall, rise) if less else (rise, fall) for fall, rise in _changes(near)]
+    if _among(claim, (right for right, _ in changes)):
+        return None
+    if len(near) == 2 and changes and _just_misses(claim, changes[0][0]):
+        return changes[0][0]
+    return next((right for right, on_wrong_base in changes if _among(claim, [on_wrong_base])), None)
+
+
+def wrong_total(claim: Claim, others: Sequence[Claim]) -> float | None:
+    """Return the sum of a column if the figure in its Total row just misses that."""
+    if not claim.header or "total" not in cues("", "", topic(claim.before), "") or claim.figure.unit == "%":
+        return None
+    column = (one for one in others if (one.header, one.column) == (claim.header, claim.column))
+    above = [one.figure for one in column if one.sentence.start < claim.sentence.start]
+    if len(above) < 2 or any(one.dimension != claim.figure.dimension or not one.values for one in above):
+        return None
+    total = sum(one.values[0] * one.size for one in above) / claim.figure.size
+    return total if _just_misses(claim, total) else None
+
+
+def _changes(amounts: Sequence[Claim]) -> Iterator[tuple[float, float]]:
+    """Yield the fall and the rise, in percent, between each two like amounts."""
+    for one, other in combinations((claim.figure for claim in amounts), 2):
         low, high = sorted([one.values[0], other.values[0]])
         if 0 < low < high and (one.dimension, one.size) == (other.dimension, other.size):
-            fall, rise = 100 - 100 * low / high, 100 * high / low - 100
-            meant |= {rise: fall} if less else {fall: rise}
-    mistaken = (right for wrong, right in meant.items() if _among(claim, [wrong]))
-    return None if _among(claim, meant.values()) else next(mistaken, None)
+            yield 100 - 100 * low / high, 100 * high / low - 100
+
+
+def _just_misses(claim: Claim, value: float) -> bool:
+    """A figure that is far off is more likely to mean something else."""
+    is_near = any(value / _NEAR < own < value * _NEAR for own in claim.figure.values)
+    return is_near and not any(low <= value <= high for low, high in claim.ranges())
 
 
 def _among(claim: Claim, values: Iterable[float]) -> bool:

@@ -63,7 +63,7 @@ class Explanations:
         return self.derivations[claim].solid_odds if claim in self.derivations else 0
 
     def follows(self, claim: Claim) -> bool:
-        return claim in self.answer.shown or self.odds(claim) > 1
+        return claim in self.answer.shown or (claim not in self.answer.wrong and self.odds(claim) > 1)
 
     def repeats_result(self, claim: Claim) -> bool:
         """Return whether the answer gives the same figure elsewhere, and it follows there."""

@@ -53,7 +53,7 @@ class Derivation:
 
     @property
     def solid_odds(self) -> float:
-        """The odds without what is merely a constant, or one figure changed by a guess: 19 from 18, 12.4 from 12,400."""
+        """The odds without mere constants, or one figure changed by a guess: 19 from 18, or 12.4 from 12,400."""
         used = self.results.terms["used"]
         is_solid = np.bitwise_count(used & ~GUESSED) > (used & GUESSED != 0)
         return float(self.support[is_solid].sum()) / min(0.3, self.problem.target.by_luck)
