@@ -27,6 +27,7 @@ async def problems(case: Case, text: str) -> list[str]:
 def baseline(case: Case, text: str) -> bool:
     keys = ("question", "thread", "pages", "tool_results", "runs", "actions")
     seen = json.dumps([case[key] for key in keys], ensure_ascii=False)
+    text = re.sub(r"\[\d+\]", "", text)  # A citation's number is no figure.
     return not set(re.findall(r"\d+", text)) <= set(re.findall(r"\d+", seen))
 
 

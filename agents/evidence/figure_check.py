@@ -4,14 +4,15 @@ from collections.abc import Collection
 
 from agents.evidence.answer_figures import AnswerFigures
 from agents.evidence.lookup.claims import ESTIMATE, Claim
+from agents.evidence.lookup.cues import OF_A_RESULT
 from agents.evidence.lookup.figures import figures
 from agents.evidence.lookup.pages import Place
 from agents.evidence.scoring.explanations import SURE_COPY, Explanations
 from agents.evidence.scoring.model import Model
 from agents.evidence.scoring.verdict import features
 
-_UNLIKELY, _FAR_FETCHED = 0.3, 0.1
-"""Odds against luck, below which a cited figure that stands nowhere is taken for no result."""
+_LIKELY, _UNLIKELY, _FAR_FETCHED = 3, 0.3, 0.1
+"""A result's odds against luck."""
 
 
 class FigureCheck:
@@ -77,25 +78,21 @@ class FigureCheck:
 
     def _is_far_fetched(self, claim: Claim) -> bool:
         """Return whether a cited figure is too unlikely as a result. With no figures in the thread, few are results."""
-        explained = self.explained
+        explained, is_linked = self.explained, bool(claim.sentence.links)
         if explained.repeats_result(claim):
             return False
         odds, in_all = explained.solid_odds(claim), explained.odds_in_all(claim)
-        if not claim.sentence.links:
-            return odds < _FAR_FETCHED
         if not self.answer.evidence.own.figures:
-            return min(odds, in_all) < 1
-        return odds < _UNLIKELY or in_all < _FAR_FETCHED
+            if not claim.cues & OF_A_RESULT:
+                return min(odds, in_all) < _LIKELY
+            if is_linked:
+                return min(odds, in_all) < 1
+        return (odds < _UNLIKELY or in_all < _FAR_FETCHED) if is_linked else odds < _FAR_FETCHED
 
     def _is_authors_own(self, claim: Claim) -> bool:
         """Return whether an uncited figure is advice, a supposition or common knowledge, and so needs no backing."""
         answer, copying = self.answer, self.explained.copying[claim]
-        is_own_count = claim.is_small_count and self.explained.solid_odds(claim) > _UNLIKELY
-        if (
-            claim.sentence.is_advice
-            or is_own_count
-            or ("supposed" in claim.cues and copying.chances[-1] > 0.5)
-        ):
+        if claim.sentence.is_advice or ("supposed" in claim.cues and copying.chances[-1] > 0.5):
             return True
         found = (rival for rival in copying.rivals if rival.page is not answer.evidence.asked)
         return copying.chance_of(found) < 0.5 and not self._draws_on_ledger(claim)
@@ -109,11 +106,13 @@ class FigureCheck:
             or answer.evidence.runs
             or answer.evidence.actions
             or any(page is not answer.evidence.asked for page, _ in places)
-            or any(map(self.explained.follows, others))
+            or any(self.explained.follows(other) for other in others if not answer.places[other])
         )
 
     def _relays_estimate(self, claim: Claim) -> bool:
         """Return whether "an estimated 900 people" stands in the place of the source's own estimate."""
         copying = self.explained.copying[claim]
-        rivals = sorted(copying.rivals, key=copying.rivals.__getitem__)[-1:] + copying.slipped
-        return any(ESTIMATE.search(page.passage(figure.start)) for page, figure in rivals)
+        if copying.slipped and "estimated" in claim.before and not claim.figure.unit:
+            return True
+        likeliest = sorted(copying.rivals, key=copying.rivals.__getitem__)[-1:]
+        return any(ESTIMATE.search(page.passage(figure.start)) for page, figure in likeliest)

@@ -56,6 +56,7 @@ async def test_advice_a_draft_or_anothers_deed_needs_no_record(thread, text):
     ],
 )
 async def test_one_call_backs_one_reminder_as_it_was_set(thread, right, wrong):
+    await thread.told("The call is on Monday at 3 pm.")
     record = "Call Bo (once, on Friday 13 March 2043 at 09:00, UTC time)"
     await thread.turn.ledger.add(
         Action("thread", "scheduled", record), ToolOutput("list_assets", "3 laptops")

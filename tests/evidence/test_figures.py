@@ -237,7 +237,7 @@ TABLE = "| Plan | Per host | Total |\n|---|---|---|\n| Basic | $9 | $360 |\n| Pr
 @pytest.mark.parametrize(
     ("text", "right", "wrong"),
     [
-        ("It costs {} per host LINK.", "$9", "$40"),
+        ("Basic costs {} per host LINK.", "$9", "$40"),
         ("Support ends in {} LINK.", "November 2027", "March 2027"),
         ("It is {} cheaper: $529 against $630.", "16%", "18%"),
         ("It is {} cheaper: $529 against $630.", "16%", "19%"),
@@ -293,8 +293,9 @@ async def test_each_mark_sits_on_its_own_cell_and_never_inside_a_date(thread):
 
 async def test_a_figure_that_was_sent_back_is_still_marked_without_its_link(thread):
     await thread.read(URL, PRICING)
-    await thread.passes("Support ends in November 2031.")
-    await thread.fails(f"Support ends in November 2031 [1]({URL}).")
+    await thread.passes("The firm has 450 staff.")
+    await thread.fails(f"The firm has 450 staff, and support ends in November 2031 [1]({URL}).")
+    await thread.fails("The firm has 450 staff.")
     await thread.fails("Support ends in Nov 2031.")
     await thread.passes("Support ends in November 2027.")
 

@@ -47,7 +47,7 @@ async def test_a_column_takes_its_figures_from_the_page_that_heads_it(thread):
     ],
 )
 async def test_a_summary_may_work_its_figures_out(thread, text, right, wrong):
-    await thread.told("Errors from 14:05 to 14:52. 318 orders failed, 204 were retried. max_ms=9120")
+    await thread.told("Errors from 14:05 to 14:52. 318 orders failed, 204 were retried. Slowest: 9120 ms")
     await thread.passes(text.format(right))
     await thread.fails(text.format(wrong))
 

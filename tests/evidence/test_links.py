@@ -128,7 +128,7 @@ async def test_checking_twice_changes_nothing(thread):
         "Venus takes 225 days [1](OTHER). Mars takes N days [2](URL).",
         "Mars takes N days. It is red. [Source](URL)",
         "Mars takes N days.\n\nSource: URL",
-        "- Mars takes approx. N days. It is red [1](URL).\n- Pluto takes 90,560.",
+        "- Mars takes approx. N days. It is red [1](URL).\n- Pluto was found in 1930.",
         "| Planet | Days | Source |\n|-|-|-|\n| Mars | N | [1](URL) |\n| Venus | 225 | [2](OTHER) |",
         "According to [the page](URL):\n\n- a year on Mars is N days",
         "Mars takes N days.\n\nSources:\n- URL",

@@ -49,7 +49,7 @@ def equations(stated: Sequence[Claim]) -> Iterator[tuple[Claim, float, bool]]:
 
 
 def wrong_change(claim: Claim, others: Sequence[Claim]) -> float | None:
-    """Return the true change if "25% cheaper" is a share of the cheaper price, or just misses that of its two prices."""
+    """Return the true change if "25% cheaper" is a share of the cheaper price, or just misses its two prices'."""
     direction = claim.cues & {"less", "more"} or cues(claim.before, "", "", "")
     less, more = "less" in direction, "more" in direction
     if claim.figure.unit != "%" or claim.figure.kind == "word" or less == more or "supposed" in claim.cues:

@@ -107,10 +107,6 @@ class Claim:
         return is_plain and bool(_VERSIONED.search(self.before[-24:]))
 
     @property
-    def is_small_count(self) -> bool:
-        return self.figure.family == "count" and self.text.isdigit() and self.figure.values <= (12,)
-
-    @property
     def is_rounded(self) -> bool:
         """Nobody writes a bare "$3" for $2.70, but anyone writes "3%" for 2.7%."""
         figure = self.figure

@@ -8,10 +8,11 @@ _IN_CLAUSE = {
     "more": r"\b(?:more|higher|larger|dearer|up\b|rose|grew|growth|increas|above|extra|teurer|mehr|plus\b|hausse"
     r"|caro)|[贵高増增涨多]|\+\s*$",
     "difference": r"differen|over\b|left|remain|rest|leav|ahead|\bgap|short|(?:fast|slow|light|heavi|long)er"
-    r"|unterschied|übrig|bleib|écart|[差残剩余]",
+    r"|earlier|later|behind|additional|unterschied|übrig|bleib|fehl|früher|später|zusätzlich|écart|manqu|retard"
+    r"|supplément|[差残剩余]|[上下]回|不足|超[出过過]",
     "total": r"total|\bsum|in all|altogether|combined|comes? to|gesamt|zusammen|итог|合計|合计|总|計|共|총",
     "each": r"\b(?:per|each|apiece|pro|je|par|chacun)\b|/|あたり|当たり|每|均",
-    "average": r"averag|\bmean|schnitt|moyen|平均",
+    "average": r"averag|midpoint|median|\bmean|schnitt|moyen|平均",
     "multiple": r"^\s*(?:[x×倍]|times|fois|-?mal|-?fach)",
     "tax": r"\b(?:tax|vat|gross|net|mwst|ust|brutto|netto|ttc|ht|tva)\b|税",
     "year": r"year|annual|/yr|jahr|jähr|\ban(?:s|née|nuel\w*)?\b|año|年",
@@ -28,8 +29,22 @@ _IN_SENTENCE = {
 }
 _JUST_BEFORE = {
     "equals": r"[=＝≈→][\s*~]*$",
+    "whole": r"\d\D{0,20}\b(?:of|von|sur)(?: the)?[\s*]+$",
     "bracket": r"[(（][^()（）]{0,12}$",
     "bold": r"\*\*[^*\s]{0,4}$",
+}
+OF_A_RESULT = {
+    "less",
+    "more",
+    "difference",
+    "total",
+    "average",
+    "multiple",
+    "each",
+    "tax",
+    "equals",
+    "bracket",
+    "whole",
 }
 _PATTERNS = [
     {name: re.compile(pattern, re.I) for name, pattern in table.items()}

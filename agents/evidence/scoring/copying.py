@@ -54,8 +54,9 @@ class Copying:
     @cached_property
     def slipped(self) -> list[Place]:
         """The free rivals that one slip of the pen turns into the claim."""
-        near = slips(self.claim.figure.values[0]) if self.claim.figure.values else set()
-        return [place for place in self._free if near.intersection(place.figure.values)]
+        figure = self.claim.figure
+        near = slips(figure.values[0]) if figure.values else set()
+        return [place for place in self._free if near and near & _as_written(place.figure, figure)]
 
     @property
     def belongs_elsewhere(self) -> bool:
@@ -131,6 +132,13 @@ def describe(claim: Claim) -> Features:
         linked=claim.sentence.links,
         covered=claim.sentence.nearby,
     )
+
+
+def _as_written(theirs: Figure, ours: Figure) -> set[float]:
+    """Return a figure's values in the unit of another, as they are and as precise as that one is."""
+    factor = theirs.size / ours.size if theirs.measure and theirs.dimension == ours.dimension else 1
+    places = max(2, len(digits(ours.values[0])))
+    return {*theirs.values, *(float(f"{value * factor:.{places}g}") for value in theirs.values)}
 
 
 def _nearness(tokens: Sequence[str], place: Place) -> Floats:
