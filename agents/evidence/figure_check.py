@@ -9,10 +9,14 @@ from agents.evidence.lookup.figures import figures
 from agents.evidence.lookup.pages import Place
 from agents.evidence.scoring.explanations import SURE_COPY, Explanations
 from agents.evidence.scoring.model import Model
+from agents.evidence.scoring.problem import digits
 from agents.evidence.scoring.verdict import features
 
 _LIKELY, _UNLIKELY, _FAR_FETCHED = 3, 0.3, 0.1
 """A result's odds against luck."""
+_SHORT = 3
+"""A figure with more significant digits than this seldom follows by luck."""
+_CLEAR_RESULT = 0.15
 
 
 class FigureCheck:
@@ -87,15 +91,22 @@ class FigureCheck:
                 return min(odds, in_all) < _LIKELY
             if is_linked:
                 return min(odds, in_all) < 1
+        if claim.figure.kind == "number" and len(digits(claim.figure.values[0])) > _SHORT and in_all < 1:
+            return True
         return (odds < _UNLIKELY or in_all < _FAR_FETCHED) if is_linked else odds < _FAR_FETCHED
 
     def _is_authors_own(self, claim: Claim) -> bool:
-        """Return whether an uncited figure is advice, a supposition or common knowledge, and so needs no backing."""
-        answer, copying = self.answer, self.explained.copying[claim]
-        if claim.sentence.is_advice or ("supposed" in claim.cues and copying.chances[-1] > 0.5):
+        """Return whether an uncited figure is advice, a supposition, a tally ("2 of 3") or common knowledge."""
+        explained, copying = self.explained, self.explained.copying[claim]
+        is_supposed = "supposed" in claim.cues and copying.chances[-1] > 0.5
+        is_tally = (
+            "whole" in claim.cues and claim.figure.family == "count" and explained.odds(claim) > _FAR_FETCHED
+        )
+        if claim.sentence.is_advice or is_supposed or is_tally:
             return True
-        found = (rival for rival in copying.rivals if rival.page is not answer.evidence.asked)
-        return copying.chance_of(found) < 0.5 and not self._draws_on_ledger(claim)
+        found = (rival for rival in copying.rivals if rival.page is not self.answer.evidence.asked)
+        is_bad_sum = claim in explained.derivations and explained.derivations[claim].slipped > _CLEAR_RESULT
+        return copying.chance_of(found) < 0.5 and not is_bad_sum and not self._draws_on_ledger(claim)
 
     def _draws_on_ledger(self, claim: Claim) -> bool:
         """The request's own figures make no answer a report: "301 or 302?" is answered from common knowledge."""
