@@ -30,7 +30,7 @@ async def test_a_message_is_cited_with_its_author_channel_and_date_and_checked_l
     wrong = f'It is [$240 a month]({reply.permalink}). Bob [wrote]({reply.permalink}) "we shall never use AWS again".'
     posted = await bot.ask("What did we choose?", search, wrong, wrong, channel="random")
     assert "unverified: $240 not found" in posted
-    assert "unverified: the quotation not found" in posted
+    assert "unverified: the quotation was not found" in posted
 
 
 async def test_arguments_are_taken_as_models_write_them(bot):

@@ -1,11 +1,10 @@
 """Sums up how well a figure is explained as a copy, and what else might have stood in its place."""
 
+from collections import Counter
 from collections.abc import Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from math import log1p
-
-import numpy as np
 
 from agents.evidence.lookup.claims import Claim
 from agents.evidence.lookup.context import CLOSE
@@ -17,6 +16,7 @@ from agents.evidence.scoring.slips import slips
 
 _NEARNESS = dict.fromkeys(CLOSE, 2) | dict.fromkeys(("before", "after", "section", "title"), 1)
 _MOST_WORDS = 0.6
+_LIKELY = 0.2
 
 
 @dataclass
@@ -60,21 +60,12 @@ class Copying:
 
     @property
     def belongs_elsewhere(self) -> bool:
-        """Whether an unused figure has most of the claim's words, and has them all as near as its own places do."""
-        said = [
-            token for token, scope in self.claim.context.items() if scope in CLOSE and not token[0].isdigit()
-        ]
-        own = [_nearness(said, place) for place in self.places[: self.agreeing]]
-        rivals = [
-            _nearness(said, place)
-            for place in self._free
-            if place.figure.family == self.claim.figure.family
-            and self.rivals[place] > max(0.05, 2 * self.chance)
-        ]
+        """Whether a likely and unused figure fits the claim's words better than each of its own places does."""
+        least = max(_LIKELY, 2 * self.chance)
         return any(
-            np.count_nonzero(rival) >= max(2, _MOST_WORDS * len(said))
-            and all((rival >= each).all() and (rival > each).any() for each in own)
-            for rival in rivals
+            all(_fits_better(self.claim, rival, own) for own in self.places[: self.agreeing])
+            for rival in self._free
+            if rival.figure.family == self.claim.figure.family and self.rivals[rival] > least
         )
 
     def chance_of(self, rivals: Iterable[Place]) -> float:
@@ -141,9 +132,23 @@ def _as_written(theirs: Figure, ours: Figure) -> set[float]:
     return {*theirs.values, *(float(f"{value * factor:.{places}g}") for value in theirs.values)}
 
 
-def _nearness(tokens: Sequence[str], place: Place) -> Floats:
-    context = place.page.context(place.figure)
-    return np.array([_NEARNESS.get(context.get(token, ""), 0) for token in tokens])
+def _fits_better(claim: Claim, rival: Place, own: Place) -> bool:
+    """The rival has most of the claim's words, all at least as near, and the claim's own place has other words."""
+    said = [token for token, scope in claim.context.items() if scope in CLOSE and not token[0].isdigit()]
+    theirs, ours = _nearness(rival), _nearness(own)
+    return (
+        sum(token in theirs for token in said) >= max(2, _MOST_WORDS * len(said))
+        and all(theirs[token] >= ours[token] for token in said)
+        and any(theirs[token] > ours[token] for token in said)
+        and any(ours[token] > theirs[token] for token in ours)
+    )
+
+
+def _nearness(place: Place) -> Counter[str]:
+    context = place.page.context(place.figure).items()
+    return Counter(
+        {token: _NEARNESS[scope] for token, scope in context if scope in _NEARNESS and not token[0].isdigit()}
+    )
 
 
 def _is_close(ours: Figure, theirs: Figure) -> bool:
