@@ -36,19 +36,23 @@ class AnswerFigures:
         """The results whose working is shown, and is right."""
         self.wrong = {claim: value for claim, value, is_right in sums if not is_right}
         """The sums that are wrong, each with its true value."""
+        totals = dict(arithmetic.column_totals([*self.places]))
+        self.shown |= {claim for claim, total in totals.items() if arithmetic.is_among(claim, [total])}
         absent = [claim for claim, places in self.places.items() if not places and claim not in self.shown]
-        absent = absent[:MOST_SEARCHES]
-        self.weighed = self._most_in_doubt(absent)
-        for claim in absent:
-            others = self.around(claim)
-            if value := arithmetic.wrong_change(claim, others) or arithmetic.wrong_total(claim, others):
-                self.wrong[claim] = value
+        self.searched, self.unsearched = absent[:MOST_SEARCHES], set(absent[MOST_SEARCHES:])
+        self.weighed = self._most_in_doubt(self.searched)
+        for claim in self.searched:
+            if claim in totals and arithmetic.just_misses(claim, totals[claim]):
+                self.wrong[claim] = totals[claim]
+            elif change := arithmetic.wrong_change(claim, self.around(claim)):
+                self.wrong[claim] = change
 
     def origins(self, claim: Claim) -> dict[Page, str]:
         """Name each text from which a figure may come."""
         evidence, is_linked = self.evidence, bool(claim.sentence.links)
         others = dict.fromkeys(self._pages, "other page" if is_linked else "page")
-        own = dict.fromkeys(evidence.cited_by(claim.sentence), "linked" if is_linked else "covering")
+        sentence = replace(claim.sentence, links=[claim.link]) if claim.link else claim.sentence
+        own = dict.fromkeys(evidence.cited_by(sentence), "linked" if is_linked else "covering")
         thread = {
             evidence.asked: "request",
             evidence.told: "thread",
@@ -84,7 +88,9 @@ class AnswerFigures:
     def is_result(self, claim: Claim) -> bool:
         """Return whether a figure is given as following from the answer's others: a total, or a change in percent."""
         if claim.figure.unit == "%" and claim.cues & {"less", "more"}:
-            amounts = [other.figure.dimension for other in self.stated[claim.sentence.start]]
+            own = [other for other in self.stated[claim.sentence.start] if other is not claim]
+            beside = own or [other for other in self.places if other.sentence.text == claim.earlier]
+            amounts = [other.figure.dimension for other in beside]
             return any(amounts.count(each) == 2 for each in amounts if each not in ("", "%", "year"))
         return bool(claim.header) and claim.figure.kind == "number" and "total" in claim.cues
 
@@ -107,9 +113,12 @@ class AnswerFigures:
     def _places(self, claim: Claim) -> list[Place]:
         # A program prints its amounts with no sign of a currency.
         bare = replace(claim, figure=replace(claim.figure, unit=""))
+        origins = self.origins(claim)
+        if claim.link and claim.figure.unit and "linked" in origins.values():
+            del origins[self.evidence.asked]  # "Is it still $12?" does not put $12 on the page.
         found = [
             Place(page, figure)
-            for page, origin in self.origins(claim).items()
+            for page, origin in origins.items()
             for figure in page.places(bare if origin in ("output", "code") else claim)
         ]
         return list({place.key: place for place in found}.values())

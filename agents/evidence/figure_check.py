@@ -1,6 +1,7 @@
 """Judges an answer's figures. Fixed rules settle the clear cases, and fitted weights the rest."""
 
 from collections.abc import Collection
+from functools import cached_property
 
 from agents.evidence.answer_figures import AnswerFigures
 from agents.evidence.lookup.claims import ESTIMATE, Claim
@@ -37,8 +38,10 @@ class FigureCheck:
         answer = self.answer
         if claim in answer.wrong or claim in answer.shown:
             return claim in answer.wrong
+        if claim in answer.unsearched:
+            return self._must_stand(claim) and not self._most_follow
         if claim not in self.explained.copying:
-            return not answer.places[claim] and self._must_stand(claim)
+            return False
         return self._settled_if_found(claim) if answer.places[claim] else self._settled_if_absent(claim)
 
     def source(self, claim: Claim) -> Place | None:
@@ -53,7 +56,7 @@ class FigureCheck:
             return True
         if {answer.origins(claim)[page] for page, _ in places} == {"other page"} and self._must_stand(claim):
             is_unread = not answer.evidence.cited_by(claim.sentence)
-            if (explained.solid_odds(claim) if is_unread else explained.odds_in_all(claim)) < 1:
+            if (explained.solid_odds(claim) if is_unread or claim.link else explained.odds_in_all(claim)) < 1:
                 return True
         copying = explained.copying[claim]
         if copying.chance >= SURE_COPY:
@@ -75,6 +78,11 @@ class FigureCheck:
             return False if self._is_authors_own(claim) else None
         return True if self._must_stand(claim) and self._is_far_fetched(claim) else None
 
+    @cached_property
+    def _most_follow(self) -> bool:
+        """Whether a long text works its figures out, as a table with a column of totals does."""
+        return 2 * sum(map(self.explained.follows, self.answer.searched)) > len(self.answer.searched)
+
     def _must_stand(self, claim: Claim) -> bool:
         """Return whether a citation vouches for a figure. A number in words, or in a name, is often no claim."""
         is_plain = claim.figure.kind not in ("word", "name") and not claim.is_estimate
@@ -86,6 +94,8 @@ class FigureCheck:
         if explained.repeats_result(claim):
             return False
         odds, in_all = explained.solid_odds(claim), explained.odds_in_all(claim)
+        if claim.link:
+            return min(odds, in_all) < _LIKELY
         if not self.answer.evidence.own.figures:
             if not claim.cues & OF_A_RESULT:
                 return min(odds, in_all) < _LIKELY

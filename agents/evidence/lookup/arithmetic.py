@@ -1,6 +1,7 @@
 """Sums that an answer shows, worked out again."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations
 
@@ -9,6 +10,7 @@ from simpleeval import simple_eval  # type: ignore[import-untyped]
 from agents.evidence.lookup.claims import Claim
 from agents.evidence.lookup.context import topic
 from agents.evidence.lookup.cues import cues
+from agents.evidence.lookup.figures import Figure
 
 _OPERATOR = re.compile(r"[×✕·*+＋÷−]|(?<![a-z])x(?![a-z])| [-–/] |^/$")
 _UNREAD_OPERATOR = re.compile(r"(?:[×·*+÷−^%√/!@-]|\b(?:at|of|à|zu|je|von|de))[( ]*$")
@@ -40,7 +42,7 @@ def equations(stated: Sequence[Claim]) -> Iterator[tuple[Claim, float, bool]]:
                 factors += (
                     [1 / 60] if sizes and not claim.figure.dimension else []
                 )  # Minutes make person-hours.
-                yield claim, result, _among(claim, (result * factor for factor in factors))
+                yield claim, result, is_among(claim, (result * factor for factor in factors))
         if index and len(operators) == 1 and len(gap) < 30 and not re.search(r"[=|;:\n!^%√]|, ", gap):
             expression += closing + operators[0].translate(_PYTHON) + opening + value
         else:
@@ -56,24 +58,27 @@ def wrong_change(claim: Claim, others: Sequence[Claim]) -> float | None:
         return None
     amounts = [one for one in others if one.figure.kind == "number" and one.figure.unit != "%"]
     near = [one for one in amounts if one.sentence.text in (claim.sentence.text, claim.earlier)]
+    if is_among(claim, (fall if less else rise for fall, rise in _changes(amounts))):
+        return None
     changes = [(fall, rise) if less else (rise, fall) for fall, rise in _changes(near)]
-    if _among(claim, (right for right, _ in changes)):
-        return None
-    if len(near) == 2 and changes and _just_misses(claim, changes[0][0]):
+    if len(near) == 2 and changes and just_misses(claim, changes[0][0]):
         return changes[0][0]
-    return next((right for right, on_wrong_base in changes if _among(claim, [on_wrong_base])), None)
+    return next((right for right, on_wrong_base in changes if is_among(claim, [on_wrong_base])), None)
 
 
-def wrong_total(claim: Claim, others: Sequence[Claim]) -> float | None:
-    """Return the sum of a column if the figure in its Total row just misses that."""
-    if not claim.header or "total" not in cues("", "", topic(claim.before), "") or claim.figure.unit == "%":
-        return None
-    column = (one for one in others if (one.header, one.column) == (claim.header, claim.column))
-    above = [one.figure for one in column if one.sentence.start < claim.sentence.start]
-    if len(above) < 2 or any(one.dimension != claim.figure.dimension or not one.values for one in above):
-        return None
-    total = sum(one.values[0] * one.size for one in above) / claim.figure.size
-    return total if _just_misses(claim, total) else None
+def column_totals(claims: Sequence[Claim]) -> Iterator[tuple[Claim, float]]:
+    """Yield each figure of a table's Total row, with the sum of the like figures above it."""
+    columns = defaultdict[tuple[str, int], list[Figure]](list)
+    for claim in claims:
+        if not claim.header or claim.figure.kind != "number" or claim.figure.unit == "%":
+            continue
+        key, figure = (claim.header, claim.column), claim.figure
+        if "total" not in cues("", "", topic(claim.before), ""):
+            columns[key].append(figure)
+        elif len(above := columns.pop(key, [])) > 1 and all(
+            one.dimension == figure.dimension for one in above
+        ):
+            yield claim, sum(one.values[0] * one.size for one in above) / figure.size
 
 
 def _changes(amounts: Sequence[Claim]) -> Iterator[tuple[float, float]]:
@@ -84,12 +89,12 @@ def _changes(amounts: Sequence[Claim]) -> Iterator[tuple[float, float]]:
             yield 100 - 100 * low / high, 100 * high / low - 100
 
 
-def _just_misses(claim: Claim, value: float) -> bool:
+def just_misses(claim: Claim, value: float) -> bool:
     """A figure that is far off is more likely to mean something else."""
     is_near = any(value / _NEAR < own < value * _NEAR for own in claim.figure.values)
     return is_near and not any(low <= value <= high for low, high in claim.ranges())
 
 
-def _among(claim: Claim, values: Iterable[float]) -> bool:
+def is_among(claim: Claim, values: Iterable[float]) -> bool:
     ranges = claim.ranges(round_zeros=False)
     return any(low <= value <= high for value in values for low, high in ranges)

@@ -11,6 +11,7 @@ from agents.evidence.lookup.context import Context, clause, column_heading, cont
 from agents.evidence.lookup.cues import cues
 from agents.evidence.lookup.dates import Date
 from agents.evidence.lookup.figures import Figure, figures
+from agents.evidence.text.links import Link
 from agents.evidence.text.markdown import filled
 from agents.evidence.text.sentences import LINK, Sentence
 
@@ -70,6 +71,11 @@ class Claim:
     @property
     def position(self) -> int:
         return self.sentence.start + self.figure.start
+
+    @cached_property
+    def link(self) -> Link | None:
+        """The link in whose label it stands."""
+        return next((link for link in self.sentence.links if link.start <= self.position < link.end), None)
 
     @cached_property
     def column(self) -> int:

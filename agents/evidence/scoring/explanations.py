@@ -93,7 +93,10 @@ class Explanations:
     def _look_up(self, claim: Claim) -> Copying:
         answer = self.answer
         origins, agreeing = answer.origins(claim), answer.agreeing(claim)
-        places = copies.candidates(claim, answer.related(claim), agreeing)
+        related = answer.related(claim)
+        if any(origins[page] == "linked" for page, _ in agreeing):  # An answer may correct its question.
+            related = [place for place in related if origins[place.page] != "request"]
+        places = copies.candidates(claim, related, agreeing)
         neighbours = {other: answer.agreeing(other) for other in answer.around(claim)}
         pieces = copies.describe(claim, places, origins, neighbours, answer.evidence.request)
         pieces.append({f"no copy, {name}": value for name, value in describe(claim).items()})

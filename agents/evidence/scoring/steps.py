@@ -25,6 +25,7 @@ class Operation(IntEnum):
 
 
 SHARES = [Operation.SHARE, Operation.RISE, Operation.FALL]
+_DIVIDES = np.isin([*Operation], [Operation.OVER, Operation.SHARE])
 _STEPS = [operation.name.lower() for operation in Operation]
 _FORMS = ["leaf", *_STEPS]
 _FAMILIES = [family.name.lower() for family in Family]
@@ -77,6 +78,11 @@ def _may_shift(one: Columns, other: Columns) -> NDArray[np.bool_]:
     return np.asarray((one["value"] == 100) | is_one_more | (is_point & (other["value"] == 7)))
 
 
+def _is_part_of_sum(one: Columns, other: Columns) -> NDArray[np.bool_]:
+    """An operand is used twice only for its share in a sum. Any more, and two figures lead to nearly every other."""
+    return np.asarray((one["operation"] < 0) & (other["operation"] <= Operation.PLUS))
+
+
 class Tables:
     """The pieces of one problem, laid end to end, and their scores."""
 
@@ -115,6 +121,8 @@ class Tables:
         is_first = one["value"] * one["size"] >= other["value"] * other["size"]
         scores = _unsuited().take((families * 2 + is_alike) * 2 + is_first, axis=0)
         scores[(constant > 0) & ~_may_shift(one, other), : Operation.TIMES] = -np.inf
+        scores[reuses & ~_is_part_of_sum(one, other)] = -np.inf
+        scores[reuses[:, None] & ~_DIVIDES] = -np.inf
         for start, row in zip(starts, rows, strict=True):
             count = int(row.max(initial=0)) + 1
             scores += self.scores[start : start + count * len(_STEPS)].reshape(count, -1).take(row, axis=0)
