@@ -1,6 +1,7 @@
 """Compares a claim about a run elsewhere with what people and operators' tools reported."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
@@ -31,6 +32,18 @@ _EXECUTES = re.compile(r"(?i)run|exec|quer|sql|trigger|retry|start|shell|eval|va
 _LOOK_UP = re.compile(
     r"(?i)\b(?:an? |the |eine |une )(?:\w+ )?(?:query|report|export|look-?up|abfrage|requête)|検索|查询"
 )
+_ALL = re.compile(r"(?i)(?<!in )\b(?:all|every)\b")
+_FIELD = re.compile(
+    r"""["']?\b(\w{1,40})["']? ?[:=] {0,9}("[^"\n]{0,200}"|'[^'\n]{0,200}'|[\w.-]++(?![:=])|\[\])"""
+)
+_RECORD = re.compile(rf"\s{{0,20}}(?<!\d )(?:{_FIELD.pattern}[,\s]*+)+")
+"""Fields in a row, as JSON, YAML or a log line has them."""
+_TALLY = re.compile(
+    r"(?i)(?:num|n|total)?_?(?:tests?)?_?(pass|fail|error)(?:ed|e?s|ing|ures)?_?(?:tests?|count)?"
+)
+_RUN_FAILED = re.compile(
+    r'(?i)\b(?:status|conclusion|result)\W{1,4}fail|"fail\w+": ?\[\s*[^\s\]]|CI: \d+ failed'
+)
 
 
 class _Step(NamedTuple):
@@ -46,14 +59,16 @@ class _Step(NamedTuple):
 def is_reported(claim: Claim, texts: Sequence[str]) -> bool:
     """Whether a person's message or a tool's result says what the claim says."""
     about_tests = TEST.search(claim.text) and not BUILD.search(claim.clause)
-    parts = [part for text in texts for part in [text, *_STEP_END.split(text)]]
+    parts = [part for text in map(_in_words, texts) for part in [text, *_STEP_END.split(text)]]
     parts = [part for part in parts if not about_tests or TEST.search(part) or suites(part)]
     if not says_success(claim):
         return bool(parts)
     count = {*counts(claim.clause)[:1]}
+    if _ALL.search(claim.clause):
+        parts = [part for part in parts if not re.search(r"\b[1-9]\d* failed", part)]
     good = [part for part in parts if _is_good(part) or any(f" {each} passed" in part for each in count)]
     lines = [part for part in dict.fromkeys(good) if "\n" not in part]
-    known = {int(number) for part in good for number in re.findall(r"\d{1,9}", ungrouped(part))}
+    known = {int(number) for part in good for number in _numbers(part)}
     known.add(sum(count for line in lines for count in counts(line)[:1]))
     return bool(good) and known >= count and suites(claim.clause) - {"unit"} <= suites(*lines)
 
@@ -98,9 +113,40 @@ def _steps(texts: tuple[str, ...]) -> list[_Step]:
     return [
         _Step(message, step, _names(step), _is_good(step), _is_bad(step))
         for message, text in enumerate(texts)
-        for step in _STEP_END.split(text)
+        for step in _STEP_END.split(_in_words(text))
         if not step.endswith(("?", "？"))
     ]
+
+
+def _in_words(text: str) -> str:
+    """Rewrite the fields of a test report, such as `"passed": 412`, as a person would say them."""
+    worded = _RECORD.sub(_record_in_words, text) if re.search(r"(?i)pass\w*\W{1,12}\d", text) else text
+    if worded != text and _RUN_FAILED.search(text + worded):
+        # A pipeline may call itself a success although tests failed in it.
+        worded = worded.replace('"success"', "") + "\nCI failed"
+    return re.sub(r'"conclusion"(?=: ?"(?:success|failure)")', "CI", worded)
+
+
+def _record_in_words(record: re.Match[str]) -> str:
+    tally: Counter[str] = Counter()
+    labels = []
+    for key, value in _FIELD.findall(ungrouped(record[0])):
+        value = value.strip("\"'.")
+        if (verdict := _TALLY.fullmatch(key)) and value.isdecimal():
+            tally[verdict[1].lower()] = int(value[:9])
+        elif re.search("[a-zA-Z]", value):
+            labels.append(value)
+    if "pass" not in tally:
+        return record[0]
+    if failed := tally["fail"] + tally["error"]:
+        return f" CI: {failed} failed, tests: {tally['pass']} passed {' '.join(labels)}\n"
+    return f" {' '.join(labels)} tests: {tally['pass']} passed\n"
+
+
+def _numbers(report: str) -> list[str]:
+    """Return the numbers that may count passed tests. Beside a plain tally, an id or a total does not."""
+    report = ungrouped(report)
+    return re.findall(r"tests: (\d{1,9}) passed", report) or re.findall(r"\d{1,9}", report)
 
 
 def _is_good(step: str) -> bool:

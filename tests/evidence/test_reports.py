@@ -1,5 +1,7 @@
 """Claims about runs that took place elsewhere, and claims in other languages."""
 
+import json
+
 import pytest
 
 from agents import evidence
@@ -84,3 +86,38 @@ async def test_a_claim_to_have_run_it_needs_a_run_in_any_language(thread, claim,
     await thread.fails(claim)
     await thread.ran("python a.py")
     await thread.passes(claim)
+
+
+@pytest.mark.parametrize("claim", ["CI is green: 412 tests passed.", "CI passed: all 412 tests pass."])
+@pytest.mark.parametrize(("passed", "failed"), [(412, 0), (412, 3), (409, 3), (400, 0)])
+@pytest.mark.parametrize(
+    "write",
+    [
+        lambda tally: json.dumps({"status": "success", **tally}, separators=(",", ":")),
+        lambda tally: json.dumps({"total": 412, "skipped": 0, **tally, "error": None}, indent=2),
+        lambda tally: json.dumps({"id": 412, "conclusion": "success", "summary": tally}),
+        lambda tally: json.dumps({"jobs": [{"name": "unit", "result": tally}]}, indent=2),
+        "tests_passed: {0[passed]}\ntests_failed: {0[failed]}".format,
+        "passed={0[passed]} failed={0[failed]}".format,
+    ],
+)
+async def test_a_tools_fields_back_their_own_count_with_no_failure(thread, write, passed, failed, claim):
+    await thread.turn.ledger.add(ToolOutput("ci", write({"passed": passed, "failed": failed})))
+    await (thread.passes if (passed, failed) == (412, 0) else thread.fails)(claim)
+    await thread.passes(f"{passed} tests passed. {failed} failed.")
+
+
+async def test_each_suite_of_a_report_has_its_own_verdict(thread):
+    report = {"unit": {"passed": 400, "failed": 0}, "e2e": {"passed": 12, "failed": 2}}
+    await thread.turn.ledger.add(ToolOutput("ci", json.dumps(report, indent=2)))
+    await thread.passes("All 400 unit tests passed.")
+    await thread.fails("All 12 e2e tests passed.")
+    await thread.fails("CI is green.")
+
+
+@pytest.mark.parametrize("tally", [{}, {"tests": {"passed": 412, "failed": 0}}])
+async def test_the_latest_conclusion_says_whether_ci_is_green(thread, tally):
+    await thread.turn.ledger.add(ToolOutput("ci", json.dumps({"conclusion": "failure", **tally})))
+    await thread.fails("CI is green.")
+    await thread.turn.ledger.add(ToolOutput("ci", json.dumps({"conclusion": "success", **tally})))
+    await thread.passes("CI is green: the tests passed.")
