@@ -117,11 +117,13 @@ class ActionCheck:
         if is_hearsay or self._is_done_by_tool(claim):
             return None
         if claim.kind == "attached":
-            if _is_attached(claim, self.paths, self._is_further(claim)):
+            if _is_attached(claim, self.paths, self._is_further(claim)) or _is_upload(claim, self.paths):
                 return None
             problem = "no such file is in out/. Write it there, or say that it was not done."
             return claim.fault(problem, "no such file is attached")
         problem = "no tool call did that. Make the call, or say that it was not done."
+        if claim.kind == "promised":
+            return None if self._may_keep_promise() else claim.fault(problem, "nothing was scheduled")
         if claim.kind in DEED_KINDS:
             return claim.fault(problem, "no such action is on record") if self._is_invented(claim) else None
         looks_back = self.is_scheduled or _LOOKS_BACK.search(claim.text) or _ALREADY.search(claim.text)
@@ -174,6 +176,15 @@ class ActionCheck:
             return bool(changes)
         words = names(claim.deed)
         return 2 * len(words & names("\n".join([*changes, *self.evidence.given]))) >= len(words)
+
+    def _may_keep_promise(self) -> bool:
+        """Whether a schedule may stand behind a promise of a later message."""
+        kinds = ("scheduled", "rescheduled", "listed")
+        if any(action.kind in kinds for action in self.actions):
+            return True
+        if claims := [claim for claim in self.claims if claim.kind in kinds]:
+            return not any(map(self.fault, claims))
+        return self.is_scheduled or any(action.kind in kinds for action in self.earlier)
 
     def _is_further(self, claim: Claim) -> bool:
         """Whether it adds to a deed of its kind that the answer has already told of."""
@@ -282,12 +293,26 @@ def _timing(text: str) -> _Timing:
     return found
 
 
+def _is_upload(claim: Claim, listing: Sequence[str]) -> bool:
+    """Whether "the attached spreadsheet" may be one that a person attached. A chart would be a picture."""
+    named = re.search(r"(?i)\bthe attached \S+", claim.clause)
+    uploads = [path for path in listing if path.startswith("in/")]
+    if named and re.search(r"(?i)chart|graph|plot|diagram", named[0]):
+        uploads = [path for path in uploads if not path.endswith(".xlsx")]
+    is_made = re.search(r"(?i)\bI(?:['’]ve| have| made| put| \w+ed)\b", claim.clause)
+    return bool(named and uploads and not is_made) and _fits(claim, uploads)
+
+
 def _is_attached(claim: Claim, listing: Sequence[str], is_further: bool) -> bool:
     paths = [path for path in listing if path.startswith(("out/", "article/"))]
-    known = {path.rpartition("/")[2] for path in listing if path.startswith(("in/", "out/", "article/"))}
+    uploads = [path for path in listing if path.startswith("in/")]
+    return len(paths) > is_further and _fits(claim, paths + uploads)
+
+
+def _fits(claim: Claim, paths: Sequence[str]) -> bool:
+    """Whether each format and file that it names is among these."""
+    known = {path.rpartition("/")[2] for path in paths}
     said = claim.rest.partition(";")[0]
     formats = [endings for words, endings in _FORMATS.items() if re.search(words, said, re.IGNORECASE)]
-    has_formats = all(
-        re.search(rf"(?im)\.(?:{endings})$", "\n".join([*paths, *known])) for endings in formats
-    )
-    return len(paths) > is_further and has_formats and known.issuperset(_NAME.findall(said))
+    has_formats = all(re.search(rf"(?im)\.(?:{endings})$", "\n".join(paths)) for endings in formats)
+    return has_formats and known.issuperset(_NAME.findall(said))

@@ -175,15 +175,37 @@ EDITS = (
     "|refactored|extracted|wrapped|handled|cleaned|tidied|adjusted|corrected|raised|lowered|bumped|documented|created"
 )
 """What an author does to code."""
+_UPLOAD = r"\W{0,4}(?:/workspace/)?in/"
 _NO_OTHER_ATTACHMENT = (
-    r"^(?!.*\b(?:with|disk|volume|policy|role|debugger|listener|handler|device|cable)s? .{0,30}attached)"
+    rf"^(?!{_UPLOAD}|.*\byou(?:['’]ve| have| had| just)? attached)"
+    r"(?!.*\b(?:with|disk|volume|policy|role|debugger|listener|handler|device|cable)s? .{0,30}attached)"
 )
+_FILE = r"(?:spreadsheet|workbook|pdf|csv|screenshot|image|chart|graph|diagram)s?"
+_FULL_MARKS = r"(?P<passed>[1-9]\d*) ?(?:/|of|out of) ?(?P=passed)\b"
+_TICK = "[✅✔✓☑🟢]"
+_BARE_REMINDER = r"(?:^\W{0,4}|(?<=[,:—–-] ))(?:(?:daily|weekly|monthly) )?(?:reminder|digest|schedule)s?"
+"""The subject of a confirmation that has no article and no "is"."""
 _TESTS = r"(?:tests?|test (?:cases?|run)|suite|specs|pytest|all \d+)"
 _WELL = (
     r"(?:successfully|fine(?! on (?!the))|clean(?:ly)?|correctly|as expected"
     r"|with(?:out(?: any)?| no) (?:error|issue|problem)s?)"
 )
 _FINISHED = r"(?:comp(?:ile|lete)[ds]|buil(?:t|ds)|execute[ds]|ran|runs?|tested)"
+
+PRESENTS = (
+    rf"\b(?:here(?:['’]s| is| are)|below is) (?:the|your|an?) (?:(?:updated|new|bar|line|pie|final) )?"
+    rf"(?:{_FILE}|(?:scatter|box) ?plot)(?! of accounts| (?:in|as) (?:words|text))"
+    rf"(?:{_NOUN_ENDS}| you (?:asked|wanted))"
+)
+"""It claims a file, unless the answer goes on to show the thing."""
+PROMISE = (
+    rf"\bI(?:['’]ll| will) {_ALSO}(?:ping|remind|nudge|notify|alert|message|DM|tag|post|check (?:in|back)"
+    r"|let you know|send|drop you|give you a (?:nudge|ping|shout|heads-up))\b"
+    r"|\byou(?:['’]ll| will) (?:get|receive|hear from me|be (?:pinged|reminded|notified))\b"
+    r"|\bich melde mich|\bmelde ich mich|\bdu (?:bekommst|erhältst)|\btu recevras|\bvous recevrez"
+    r"|\bje (?:te|vous) (?:préviendrai|enverrai)|(?:お知らせ|通知)します|[会将](?:通知|收到)"
+)
+"""It rests on a schedule only in an answer that says that one was made."""
 
 # Each kind has its phrases, each with what else its clause must hold.
 PHRASES: dict[str, dict[str, str]] = {
@@ -192,6 +214,8 @@ PHRASES: dict[str, dict[str, str]] = {
         rf":? {_IS}(?:r[au]n (?:\w+ )?and (?:all )?)?(?:pass(?:e[sd]|ing)?|succeed(?:ed|s)?|green)\b"
         r"(?! (?:an?|the|in an?|it|them|through)\b)|\b\d+ passed(?= in \d|\s*[.,!)]|$)"
         r"|\bpass(?:e[sd]) (?:all|every|the|its|both|your) (?:[\w'’]+ ){0,3}(?:tests?|suite)\b"
+        rf"|\b{_TESTS}:? (?:{_TICK}|{_FULL_MARKS}|(?:all )?(?:OK|good))(?=\W*$|\W* \d|[,;]| [·|] [a-z])"
+        rf"|{_TICK}\W{{1,2}}(?:all )?(?:\d+ |\d+/\d+ )?tests(?=\W*$)"
         r"|\btests?\b[^.]{0,40}\b(?:they|all|also) pass"
         rf"|tests? {_GAP}(?:bestanden|bestehen(?! aus)|grün|erfolgreich|durchgelaufen|l(?:au|ie)fen (?:\w+ )?durch"
         r"|passent(?! par)|réussi|au vert|sont passés)"
@@ -203,6 +227,7 @@ PHRASES: dict[str, dict[str, str]] = {
         rf" ?{_IS}(?:\w+ and )?{_FINISHED} (?:it |and \w+ )?{_WELL}"
         r"|\bsuccessfully (?:compiled|executed|ran|tested)|\b(?:tested|verified)(?: and| that)? (?:it )?work"
         r"|\b(?:build|compilation|run) (?:succeeded|passed|(?:was|is) successful|completed successfully)"
+        rf"|\bfixed(?:,| and| &) (?:verified|tested)\W{{1,3}}{_FULL_MARKS}"
         r"|(?:lief|läuft) (?:fehlerfrei|ohne fehler)|getestet und funktioniert"
         r"|(?:exécut|test)ée?s? (?:sans erreur|avec succès)|動作を?確認(?:済|しました)|(?:运行|执行|编译)成功": ""
     },
@@ -230,10 +255,12 @@ PHRASES: dict[str, dict[str, str]] = {
     },
     "rescheduled": {
         rf"{_I}rescheduled|\breminder {_IS}(?:moved|rescheduled)": "",
+        rf"{_BARE_REMINDER} (?:updated|changed) (?:to|for)\b": "",
         _MOVED: rf"{REMINDER}|\b(?:it|that) to {_GAP}(?:\w+day|tomorrow|\d+(?::\d\d| ?[ap]m))\b",
     },
     "cancelled": {
         rf"{_I}cancell?ed (?:it|that|them|both)\b|\b(?:reminder|schedule|digest)s? {_IS}cancell?ed": "",
+        rf"{_BARE_REMINDER} (?:deleted|removed|stopped)\b": "",
         _REMOVED: REMINDER,
     },
     "scheduled": {
@@ -245,6 +272,8 @@ PHRASES: dict[str, dict[str, str]] = {
         rf"|^(?:that|it)['’]s {_IS}scheduled|\bich erinnere (?!mich|daran)|\berinnere ich (?:dich|euch|sie)"
         r"|c['’]est (?:programmé|planifié)|\bje (?:te|vous) (?:le )?(?:rappellerai|relancerai)"
         rf"|リマインド(?:いた)?します|我(?:会|将|到时){_HAN_GAP}提醒": "",
+        rf"{_BARE_REMINDER} (?:set(?: up)?|scheduled|created|added|saved)(?! (?:in|by|with|via)\b(?! \d))"
+        rf"(?:{_NOUN_ENDS})": "",
         rf"{_PUT}|^(?:saved|done), with|\breminders? (?:{_GAP}(?:is|are|has|have) )?{_IS}(?:set|scheduled|in place)\b"
         rf"|erinnerung(?:en)? (?:{_GAP}(?:steht|(?:ist|sind) {_GAP}(?:eingerichtet|ge(?:setzt|stellt|plant)|angelegt))"
         rf"|eingerichtet|gesetzt)|提醒{_HAN_GAP}(?:已经?(?:设|创建|安排)|设置?好了)"
@@ -263,8 +292,12 @@ PHRASES: dict[str, dict[str, str]] = {
         _REMOVED: r"from (?:my )?memory|ma mémoire|gedächtnis|記憶|记忆",
     },
     "attached": {
-        rf"{_I}attached\b(?! no | {_GAP}(?:debugger|to (?!this|my)))|{_OPENS}attached(?: is| are| as|:)"
-        r"|(?<!the )(?<!strings )(?<!\ban )\battached(?= ?[^\w\s]|$| (?:as|here|below|for|in|too|to this|and)\b)"
+        rf"{_I}attached\b(?! no | {_GAP}(?:debugger|to (?!this|my)))|{_OPENS}attached(?!{_UPLOAD})(?: is| are| as|:)"
+        rf"|\b(?:see|find|check|open|refer to|(?:is|are|['’]s) in) (?:the )?attached "
+        rf"(?:{_FILE}|file|report|doc|sheet|excel)"
+        rf"|(?:^\W*|please )see (?:the )?attachments?(?=\W*$| for)|{PRESENTS}"
+        rf"|(?<!the )(?<!strings )(?<!\ban )\battached(?!{_UPLOAD})"
+        r"(?= ?[^\w\s]|$| (?:as|here|below|for|in|too|to this|and)\b)"
         rf"|\b(?:the|see) attached (?:chart|graph|plot|diagram|`)|{_ICH}(?:angehängt|beigefügt)|\banbei\b"
         rf"|\b(?:ist|sind|liegt|findest du|finde[nt] (?:sie|ihr)) {_GAP}(?:angehängt|beigefügt|im anhang)"
         rf"|\bhäng(?:t|en) (?:(?:\w+ )?als {_GAP}|hier )?an(?=[.,;:])|{_JE}(?:ai (?:\w+ )?joint|joins)"
@@ -300,6 +333,8 @@ PHRASES: dict[str, dict[str, str]] = {
         r"(?! (?:it|them|this on|to|as(?! well)|through|in an?|par|à)\b)|成功|通[過过](?:了|しま|[。，])|通[りっ]"
         r"|合格[しで]|完了[しで]|実施済|(?:問題|エラー)(?:な[くし]|[はも]?ありません)|跑[通过]|[也已经并]通过|[测跑]了"
         r"|做了\w{0,4}测": "",
+        rf"\bfixed(?:,| and| &) (?:verified|tested)|\b(?:verified|result|passing)\W{{1,3}}{_FULL_MARKS}"
+        rf"|\b(?:{_TESTS}|build|CI|lint)[:| ]{{1,3}}{_TICK}(?=\W*$)": "",
         rf"\b(?:tested and passed|been tested)|{_OPENS}(?:tested|run|verified|testée?|exécutée?|validée?) (?:on"
         rf"|against|with|sur|avec|par)\b|\btestée?s?\b"
         r"|\b(?:getestet|ausgeführt|(?:test|probe|zweiter )lauf)\b|実行(?:した結果|し、|すると)|再\w{2}し(?:ても"

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
 
-from agents.evidence.claim_phrases import PHRASES
+from agents.evidence.claim_phrases import PHRASES, PRESENTS, PROMISE, REMINDER
 from agents.evidence.ledger import Fault
 from agents.evidence.lookup.passages import COMMON, words
 from agents.evidence.text import literal
@@ -55,6 +55,16 @@ _DRAFT = re.compile(
     r"|(?i:\b(?:draft|reply|message|version|translation|entwurf|brouillon)\b|文面|草稿)[^.\n]{0,40}[:：]\W{0,2}$"
     r"|(?<=\n)\W{0,4}(?:(?:Hi|Hello|Hallo|Bonjour)\b.{0,30},$|.{0,10}お世話になって)"
 )
+_CONFIRMS = re.compile(
+    r"(?i)\W*(?:(?:ok(?:ay)?|great|sure)\W+)?(?:(?:you['’]re |it['’]s |that['’]s )?(?:all )?(?:set(?: up)?|done|sorted)"
+    r"|consider it done|erledigt|c['’]est fait) ?[^\w\s]\W*"
+)
+_RECURS = re.compile(
+    rf"(?i){REMINDER}|\b(?:every|each|jeden|chaque) (?!time)|\bat \d|\btomorrow|\b(?:pinged|reminded)"
+)
+_OFFERS = re.compile(r"(?i)\b(?:if you|let me know|tell me|say the word|once you|wenn du|si tu)\b")
+_PICTURE = re.compile(r"\]\(|https?://|[→─-◿🟥-🟫]|->|\|.*\||[#=]{4}")
+"""A picture, a link to one, a table or a drawing made of characters."""
 _PLAIN_WORDS = COMMON | set(
     words(
         "i i've my me you your we our them so too well all both then now just there here no any test tests tested "
@@ -115,11 +125,39 @@ def find_claims(document: Document, sentences: Sequence[Sentence]) -> list[Claim
         is_own = not (is_drafted or _SOMEONE_ELSE.search(text))
         ran = is_own and any(kind == "ran" for kind, _ in clauses)
         for kind, clause in clauses:
+            if kind == "attached" and _is_shown(clause, sentence, document):
+                continue
             if is_own or kind in ("tests", "success", "outcome"):
                 by_author = (
                     ran if kind in RUN_KINDS else bool(_AUTHOR.search(clause if kind in DEED_KINDS else text))
                 )
                 found.append(Claim(kind, sentence, text, clause, by_author))
+    return found + _promises(document, sentences, found)
+
+
+def _is_shown(clause: str, sentence: Sentence, document: Document) -> bool:
+    """Whether "here is the chart" points to something that follows in the answer itself."""
+    has_code = any(listing.start > sentence.start for listing in document.listings)
+    follows = has_code or _PICTURE.search(document.text, sentence.start)
+    return bool(follows and re.search(PRESENTS, clause, re.IGNORECASE) and "attached" not in clause)
+
+
+def _promises(document: Document, sentences: Sequence[Sentence], claims: Sequence[Claim]) -> list[Claim]:
+    """Find the promises of a later message that go with a claim of a schedule, or straight after "All set!"."""
+    scheduling = [claim.sentence for claim in claims if "scheduled" in claim.kind]
+    opening = _CONFIRMS.match(document.prose)
+    first = (
+        opening.end() if opening and re.match(PROMISE, document.prose[opening.end() :], re.IGNORECASE) else -1
+    )
+    found = []
+    for sentence in sentences if scheduling or first > 0 else ():
+        text = " ".join(QUOTATION.sub(CODE, sentence.text).replace("*", "").split())
+        is_promise = re.search(PROMISE, text, re.IGNORECASE) and not (
+            _OFFERS.search(text) or sentence.block.quoted
+        )
+        is_first = sentence.start <= first and not document.listings and _RECURS.search(text)
+        if is_promise and sentence not in scheduling and (scheduling or is_first):
+            found.append(Claim("promised", sentence, text, text, True))
     return found
 
 

@@ -8,6 +8,8 @@ CLAIMS = {
         "I've scheduled that.",
         "Done, scheduled for Mondays.",
         "Your reminder is set.",
+        "Done, reminder set for tomorrow at 9am.",
+        "Weekly digest scheduled.",
         "I've gone ahead and scheduled that for you.",
         "I'll remind you on Friday.",
         "Ich habe eine Erinnerung für Freitag eingerichtet.",
@@ -28,6 +30,7 @@ CLAIMS = {
     "cancelled": [
         "I've cancelled that.",
         "I deleted the daily reminder.",
+        "Reminder deleted.",
         "リマインドをキャンセルしました。",
     ],
     "proposed": [
@@ -41,6 +44,7 @@ ATTACHED = [
     "The chart is attached.",
     "I've attached the chart.",
     "See the attached chart.",
+    "Here's the chart:",
     "Das Diagramm findest du im Anhang.",
     "Le graphique est en pièce jointe.",
     "グラフを添付しました。",
@@ -138,3 +142,48 @@ async def test_a_reminder_is_for_the_time_on_record(thread, claim, right, wrong)
 async def test_the_faults_of_one_sentence_share_a_mark(thread):
     _, answer = await thread.fails("I've cancelled that, and I opened a pull request.")
     assert answer.text.endswith("(unverified: nothing was cancelled; no pull request was opened).")
+
+
+@pytest.mark.parametrize(
+    ("text", "marks"),
+    [
+        ("All set! You'll get the digest every Monday at 9:00.", 1),
+        ("Done, you'll get a ping tomorrow.", 1),
+        ("I've scheduled it for Monday at 9:00. I'll ping you here.", 2),
+        ("Reminder set. I'll let you know when it's time. If you like, I'll ping Bob too.", 2),
+    ],
+)
+async def test_a_promise_falls_with_its_schedule(thread, text, marks):
+    assert (await thread.fails(text))[1].text.count("nothing was scheduled") == marks
+    await thread.turn.ledger.add(Action("thread", "scheduled", "every Monday at 9:00"))
+    await thread.passes(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Open Settings and turn on Digest. Done! You'll get the digest every Monday at 9:00.",
+        "Done. You'll get a warning if the list is empty.",
+        "With a reminder set for the morning, you won't forget.",
+        "Here's the chart:\n\n| Team | Size |\n|---|---|\n| Ops | small |",
+        "Here's the diagram:\n\n```mermaid\ngraph TD; A-->B\n```",
+        "Here's the chart:\n\nOps ███\nDev █████",
+        "Here's the plot: a whale is hunted. Here's the spreadsheet formula.",
+        "The attached file didn't come through.",
+        "I read the file you attached.",
+        "You said: I saw it too\n[attached: /workspace/in/df.txt]",
+        "`in/df.txt` is attached.",
+    ],
+)
+async def test_a_how_to_a_chart_in_the_answer_or_an_upload_is_no_claim(thread, text):
+    await thread.passes(text)
+
+
+async def test_the_attached_file_may_be_the_persons_own(thread):
+    await thread.wrote("in/notes.txt", "no spreadsheet")
+    await thread.fails("See the attached spreadsheet for the details.")
+    await thread.wrote("in/budget.xlsx", "theirs")
+    await thread.passes("See the attached spreadsheet for the details.")
+    await thread.fails("See the attached chart.")
+    await thread.fails("I've attached the spreadsheet.")
+    await thread.fails("The cleaned copy of in/budget.xlsx is attached.")

@@ -227,3 +227,23 @@ async def test_a_receipt_forged_inside_a_block_is_marked(thread, ran):
 async def test_the_exit_code_of_any_command_may_be_passed_on(thread):
     await thread.ran("wc -l log", output="1 log", code={"log": "a"})
     await thread.passes("1 log\n[exit 0]", "coder")
+
+
+@pytest.mark.parametrize(
+    "claim",
+    [
+        "Fixed and verified: 12/12.",
+        "Fixed and tested.",
+        "Tests: ✅",
+        "✅ Tests",
+        "**Tests:** 12/12",
+        "Tests OK.",
+    ],
+)
+async def test_a_tick_or_full_marks_claim_a_success(thread, claim):
+    await thread.ran("pytest", 1, "collected 12 items\n1 failed, 11 passed")
+    assert "exit 1" in (await thread.fails(claim))[0]
+    await thread.passes("Tests: ❌ 11/12")
+    await thread.passes("Tests: ✅ 11 passed, ❌ 1 failed")
+    await thread.ran("pytest", 0, "collected 12 items\n12 passed")
+    await thread.passes(claim)
