@@ -39,12 +39,15 @@ class AnswerFigures:
         totals = dict(arithmetic.column_totals([*self.places]))
         self.shown |= {claim for claim, total in totals.items() if arithmetic.is_among(claim, [total])}
         absent = [claim for claim, places in self.places.items() if not places and claim not in self.shown]
+        self.wrong |= {
+            claim: totals[claim]
+            for claim in absent
+            if claim in totals and arithmetic.just_misses(claim, totals[claim])
+        }
         self.searched, self.unsearched = absent[:MOST_SEARCHES], set(absent[MOST_SEARCHES:])
         self.weighed = self._most_in_doubt(self.searched)
         for claim in self.searched:
-            if claim in totals and arithmetic.just_misses(claim, totals[claim]):
-                self.wrong[claim] = totals[claim]
-            elif change := arithmetic.wrong_change(claim, self.around(claim)):
+            if change := arithmetic.wrong_change(claim, self.around(claim)):
                 self.wrong[claim] = change
 
     def origins(self, claim: Claim) -> dict[Page, str]:

@@ -62,20 +62,25 @@ class FigureCheck:
         if copying.chance >= SURE_COPY:
             return False
         is_misplaced = claim.figure.kind != "word" and copying.belongs_elsewhere
-        return True if is_misplaced and explained.solid_odds(claim) < 1 else None
+        return True if is_misplaced and explained.solid_odds(claim) < _LIKELY else None
 
     def _settled_if_absent(self, claim: Claim) -> bool | None:
         answer, explained, figure = self.answer, self.explained, claim.figure
         if claim.is_estimate and not self._relays_estimate(claim):
             return False
-        if answer.is_in_pieces(claim):
-            return None if any(rival.figure.days for rival in explained.copying[claim].rivals) else False
+        if answer.is_in_pieces(claim) and not any(
+            rival.figure.days for rival in explained.copying[claim].close
+        ):
+            return False
         if (figure.values, figure.days) in self._failed and explained.solid_odds(claim) < 1:
             return True
-        if answer.is_result(claim) and figure.kind != "word":
-            return True if explained.odds_from_any(claim) < 1 else None
-        if not answer.evidence.is_cited(claim.sentence):
-            return False if self._is_authors_own(claim) else None
+        is_result = answer.is_result(claim) and figure.kind != "word"
+        if not (is_result or answer.evidence.is_cited(claim.sentence)) and self._is_authors_own(claim):
+            return False
+        if figure.kind == "number" and explained.is_near_miss(claim):
+            return True
+        if is_result:
+            return True if max(explained.solid_odds(claim), explained.odds_from_any(claim)) < 1 else None
         return True if self._must_stand(claim) and self._is_far_fetched(claim) else None
 
     @cached_property
@@ -84,9 +89,9 @@ class FigureCheck:
         return 2 * sum(map(self.explained.follows, self.answer.searched)) > len(self.answer.searched)
 
     def _must_stand(self, claim: Claim) -> bool:
-        """Return whether a citation vouches for a figure. A number in words, or in a name, is often no claim."""
-        is_plain = claim.figure.kind not in ("word", "name") and not claim.is_estimate
-        return is_plain and self.answer.evidence.is_cited(claim.sentence)
+        """Return whether a citation vouches for it. One in words or a name is often no claim, and 0 is "free"."""
+        is_plain = claim.figure.kind not in ("word", "name") and claim.figure.values != (0,)
+        return is_plain and not claim.is_estimate and self.answer.evidence.is_cited(claim.sentence)
 
     def _is_far_fetched(self, claim: Claim) -> bool:
         """Return whether a cited figure is too unlikely as a result. With no figures in the thread, few are results."""
@@ -108,14 +113,14 @@ class FigureCheck:
     def _is_authors_own(self, claim: Claim) -> bool:
         """Return whether an uncited figure is advice, a supposition, a tally ("2 of 3") or common knowledge."""
         explained, copying = self.explained, self.explained.copying[claim]
-        is_supposed = "supposed" in claim.cues and copying.chances[-1] > 0.5
+        is_bad_sum = claim in explained.derivations and explained.derivations[claim].slipped > _CLEAR_RESULT
+        is_supposed = "supposed" in claim.cues and copying.chances[-1] > 0.5 and not is_bad_sum
         is_tally = (
             "whole" in claim.cues and claim.figure.family == "count" and explained.odds(claim) > _FAR_FETCHED
         )
         if claim.sentence.is_advice or is_supposed or is_tally:
             return True
         found = (rival for rival in copying.rivals if rival.page is not self.answer.evidence.asked)
-        is_bad_sum = claim in explained.derivations and explained.derivations[claim].slipped > _CLEAR_RESULT
         return copying.chance_of(found) < 0.5 and not is_bad_sum and not self._draws_on_ledger(claim)
 
     def _draws_on_ledger(self, claim: Claim) -> bool:

@@ -137,6 +137,22 @@ async def test_one_wrong_figure_is_found_in_a_long_answer_on_a_long_page(thread)
     assert posted.text.count("unverified") == 1
 
 
+async def test_a_long_table_is_added_up(thread):
+    prices = [1000 + n**3 for n in range(70)]
+    await thread.read(URL, "\n".join(f"Item: ${price}" for price in prices))
+    thread.asked("What would 13 of each cost?")
+    rows = "".join(f"| Item | ${price} | ${13 * price} |\n" for price in prices)
+    table = f"| Name | One | 13 |\n|---|---|---|\n{rows}| Total | ${{}} | |\n\nSource: {URL}"
+    assert await evidence.find_problems(table.format(sum(prices)), thread.turn, None) == []
+    [fault] = await evidence.find_problems(table.format(sum(prices) + 90), thread.turn, None)
+    assert f"works out as {sum(prices):,}" in fault
+
+
+async def test_a_wrong_month_is_not_backed_by_the_pieces_of_the_date(thread):
+    await thread.read(URL, "Team is $19. Prices change on 1 March 2027.")
+    await thread.fails(f"Team kostet [19 $]({URL}). Die Preise ändern sich am [1. Mai 2027]({URL}).")
+
+
 async def test_a_date_is_found_in_pieces_around_a_month_that_has_no_known_name(thread):
     await thread.read(URL, "وقع الحريق في 27 كانون الثاني 1967")
     await thread.passes(f"The fire was on January 27, 1967 [1]({URL}).")
@@ -246,6 +262,9 @@ TABLE = "| Plan | Per host | Total |\n|---|---|---|\n| Basic | $9 | $360 |\n| Pr
         ("40 hosts x $25/host x 12 months = **{}**", "$12,000", "$1,000"),
         ("($18 − $9) × 40 = {}", "$360", "$342"),
         ("For your hosts, Pro comes to {} a year LINK.", "$8,640", "$8,460"),
+        ("Pro is $18 a host LINK. For 40 hosts that is {} a month.", "$720", "$680"),
+        ("Pro is $18 a host LINK. If you have 40 hosts, that is {}.", "$720", "$760"),
+        ("Basic is $9 and Pro $18 LINK. That makes Basic {} cheaper.", "50%", "85%"),
         (TABLE, "$720", "$740"),
         (TABLE + "\n\nSource: LINK", "$720", "$740"),
         (
@@ -337,6 +356,13 @@ async def test_a_result_must_be_the_one_that_was_printed(thread):
     await thread.ran("python d.py", output="391.5 km, 3454 left", code={"d.py": "RADIUS = 6371"})
     await thread.passes("It is about 390 km, with a radius of 6,371 km. About $3,500 is left.")
     await thread.fails("It is about 465 km.")
+
+
+async def test_a_mended_run_backs_its_own_count(thread):
+    await thread.ran("pytest", 1, "1 failed, 11 passed")
+    await thread.ran("pytest", 0, "12 passed")
+    await thread.passes("12/12 tests passed.")
+    await thread.passes("All 12 tests pass now.")
 
 
 async def test_a_labelled_link_under_a_paragraph_covers_it_in_any_language(thread):

@@ -29,6 +29,21 @@ async def test_another_plans_figure_is_caught(thread, page, text, right, wrong):
     await thread.fails(f"{text.format(wrong)} [1]({URL}).")
 
 
+async def test_a_figure_in_a_links_label_must_stand_on_that_page(thread):
+    await thread.read(URL, TABLE)
+    await thread.read(OTHER, "Pro is $24.")
+    await thread.told("Is Pro still $29?")
+    thread.asked("Is Pro still $29?")
+    await thread.passes(f"No, Pro is [$35 a month]({URL}) here and [$24]({OTHER}) there.")
+    await thread.fails(f"Yes, Pro is [$29 a month]({URL}).")
+    await thread.fails(f"Pro is [$24 a month]({URL}) here and [$35]({OTHER}) there.")
+
+
+async def test_the_second_figure_of_a_sentence_shares_its_verb(thread):
+    await thread.read(URL, "The mill made 1,200 tonnes in 2019 and 1,500 tonnes in 2020.")
+    await thread.passes(f"It made 1,500 tonnes [that year]({URL}).")
+
+
 async def test_a_column_takes_its_figures_from_the_page_that_heads_it(thread):
     await thread.read(URL, "Logs are kept for 30 days.", title="Hostwell")
     await thread.read(OTHER, "Logs are kept for 90 days.", title="Pingly")

@@ -8,7 +8,8 @@ _IN_CLAUSE = {
     "more": r"\b(?:more|higher|larger|dearer|up\b|rose|grew|growth|increas|above|extra|teurer|mehr|plus\b|hausse"
     r"|caro)|[贵高増增涨多]|\+\s*$",
     "difference": r"differen|over\b|left|remain|rest|leav|ahead|\bgap|short|(?:fast|slow|light|heavi|long)er"
-    r"|earlier|later|behind|additional|unterschied|übrig|bleib|fehl|früher|später|zusätzlich|écart|manqu|retard"
+    r"|swing|spread|from now|\bago|earlier|later|behind|additional"
+    r"|unterschied|übrig|bleib|fehl|früher|später|zusätzlich|écart|manqu|retard"
     r"|supplément|[差残剩余]|[上下]回|不足|超[出过過]",
     "total": r"total|\bsum|in all|altogether|combined|comes? to|gesamt|zusammen|итог|合計|合计|总|計|共|총",
     "each": r"\b(?:per|each|apiece|pro|je|par|chacun)\b|/|あたり|当たり|每|均",

@@ -58,6 +58,11 @@ class Copying:
         near = slips(figure.values[0]) if figure.values else set()
         return [place for place in self._free if near and near & _as_written(place.figure, figure)]
 
+    @cached_property
+    def close(self) -> list[Place]:
+        """The free rivals of about the claim's size, or that differ in one part of a date or version."""
+        return [place for place in self._free if _is_close(self.claim.figure, place.figure)]
+
     @property
     def belongs_elsewhere(self) -> bool:
         """Whether a likely and unused figure fits the claim's words better than each of its own places does."""
@@ -73,7 +78,6 @@ class Copying:
 
     def features(self) -> Features:
         figure, free = self.claim.figure, self.chance_of(self._free)
-        close = [place for place in self._free if _is_close(figure, place.figure)]
         ours = digits(figure.values[0]) if figure.values else ""
         theirs = [digits(place.figure.values[0]) for place in self.slipped]
         return {
@@ -84,12 +88,12 @@ class Copying:
             "best rival": max(self.rivals.values(), default=0),
             "free rivals": free,
             "slipped rivals": self.chance_of(self.slipped),
-            "close rivals": self.chance_of(close),
+            "close rivals": self.chance_of(self.close),
             "rivals": log1p(len(self.rivals)) / 3,
         } | flags(
             stands=self.agreeing,
             foreign=any(place.page.is_foreign(self.claim) for place in self.places[:1]),
-            any_close=close,
+            any_close=self.close,
             any_slip=theirs,
             long_slip=theirs and len(ours) > 2,
             transposed=len(ours) > 1 and sorted(ours) in map(sorted, theirs),
@@ -135,9 +139,11 @@ def _as_written(theirs: Figure, ours: Figure) -> set[float]:
 def _fits_better(claim: Claim, rival: Place, own: Place) -> bool:
     """The rival has most of the claim's words, all at least as near, and the claim's own place has other words."""
     said = [token for token, scope in claim.context.items() if scope in CLOSE and not token[0].isdigit()]
+    headings = {claim.context[token] for token in said} & {"row", "column"}
     theirs, ours = _nearness(rival), _nearness(own)
     return (
         sum(token in theirs for token in said) >= max(2, _MOST_WORDS * len(said))
+        and headings <= {claim.context[token] for token in said if token in theirs}
         and all(theirs[token] >= ours[token] for token in said)
         and any(theirs[token] > ours[token] for token in said)
         and any(ours[token] > theirs[token] for token in ours)

@@ -19,6 +19,7 @@ SURE_COPY = 0.3
 """A figure that is this likely to be a copy is taken as one."""
 _LUCK = 0.02
 """The probability of a figure by luck, where its precision does not tell."""
+_BESIDE = 12
 _TRUSTED_ODDS = (10, 3, 3, 1.5)
 """In each round, the odds from which a result may be built on."""
 
@@ -65,6 +66,10 @@ class Explanations:
     def follows(self, claim: Claim) -> bool:
         return claim in self.answer.shown or (claim not in self.answer.wrong and self.odds(claim) > 1)
 
+    def is_near_miss(self, claim: Claim) -> bool:
+        derivation = self.derivations.get(claim)
+        return bool(derivation and derivation.is_near_miss) and not self.repeats_result(claim)
+
     def repeats_result(self, claim: Claim) -> bool:
         """Return whether the answer gives the same figure elsewhere, and it follows there."""
         same = (
@@ -97,7 +102,9 @@ class Explanations:
         if any(origins[page] == "linked" for page, _ in agreeing):  # An answer may correct its question.
             related = [place for place in related if origins[place.page] != "request"]
         places = copies.candidates(claim, related, agreeing)
-        neighbours = {other: answer.agreeing(other) for other in answer.around(claim)}
+        neighbours = {
+            other: answer.agreeing(other) for other in answer.around(claim) if not _restates(other, claim)
+        }
         pieces = copies.describe(claim, places, origins, neighbours, answer.evidence.request)
         pieces.append({f"no copy, {name}": value for name, value in describe(claim).items()})
         return Copying(claim, places, len(agreeing), pieces, softmax(self.model.copies.scores(pieces)))
@@ -123,6 +130,12 @@ class Explanations:
         if self.answer.places[claim]:
             return "copied" if self.copying[claim].is_likely else "stands"
         return "chosen" if _is_premise(claim) else "open"
+
+
+def _restates(one: Claim, other: Claim) -> bool:
+    """In "12 of 12" neither figure uses up the other's place."""
+    is_beside = one.column == other.column and abs(one.position - other.position) < _BESIDE
+    return is_beside and one.figure.values == other.figure.values
 
 
 def _is_premise(claim: Claim) -> bool:

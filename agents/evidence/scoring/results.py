@@ -15,6 +15,7 @@ from agents.evidence.scoring.slips import slips
 
 _CLOSE = 0.26
 """The logarithm of the factor within which a result is close to the figure."""
+_OBVIOUS = 0.4
 
 
 @dataclass
@@ -65,9 +66,13 @@ class Derivation:
         rounded = [float(f"{each:.{len(digits(value))}g}") for each in self.results.values[likely]]
         return float(self._others[likely][np.isin(rounded, [*slips(value)])].max(initial=0))
 
+    @property
+    def is_near_miss(self) -> bool:
+        """Whether an obvious result lies close to the figure, and is far likelier: $720 beside $680."""
+        return bool(self._close.max(initial=0) > max(_OBVIOUS, 10 * self.chance))
+
     def features(self) -> Features:
         target, values, terms = self.problem.target, self.results.values, self.results.terms
-        close = self._others[np.abs(np.log(values / target.value)) < _CLOSE]
         is_plain = terms["used"] & GUESSED == 0
         leaves = (terms["left"] < 0).sum()
         is_one_step = (terms["left"] >= 0) & (np.maximum(terms["left"], terms["right"]) < leaves)
@@ -78,9 +83,9 @@ class Derivation:
             "luck": log_scale(target.by_luck),
             "unreached": self.chances[-1],
             "result": self.chance,
-            "result among close ones": self.chance / (self.chance + close.sum() + 1e-9),
+            "result among close ones": self.chance / (self.chance + self._close.sum() + 1e-9),
             "other result": self._others.max(),
-            "close result": close.max(initial=0),
+            "close result": self._close.max(initial=0),
             "slipped result": self.slipped,
             "odds of a result": log_scale(self.odds),
             "solid odds": log_scale(self.solid_odds),
@@ -89,6 +94,10 @@ class Derivation:
                 self.support[is_plain & is_one_step & is_exact].sum() / target.by_luck
             ),
         }
+
+    @cached_property
+    def _close(self) -> Floats:
+        return self._others[np.abs(np.log(self.results.values / self.problem.target.value)) < _CLOSE]
 
     @cached_property
     def _others(self) -> Floats:

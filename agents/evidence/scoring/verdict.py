@@ -34,7 +34,6 @@ def _setting(claim: Claim, answer: AnswerFigures) -> Features:
         has_thread=evidence.told.figures,
         has_actions=evidence.actions,
         asks_with_figures=evidence.asked.figures,
-        in_pieces=answer.is_in_pieces(claim),
         estimate=claim.is_estimate,
         is_result=answer.is_result(claim),
         absent_though_linked=claim.sentence.links and not places,
