@@ -1,7 +1,7 @@
 """How well the evidence check tells right answers from wrong ones, beside a plain baseline.
 
 The baseline flags a text if one of its digit groups stands in nothing that its author saw. The check is fitted to a
-public file's odd lines and to all of `natural`, so the even lines and `held-out` are the figures to quote.
+public file's odd lines and to all of `natural`, so the even lines and the held-out sets are the figures to quote.
 """
 
 import asyncio
@@ -60,7 +60,7 @@ def print_row(*cells: object) -> None:
 
 @click.command(
     help=__doc__ or "",
-    epilog=f"DATA is `natural`, `held-out`, or the folder that holds {', '.join(PUBLIC_SETS)} (.jsonl).",
+    epilog=f"DATA is one of {', '.join(ANSWERS)}, or the folder that holds {', '.join(PUBLIC_SETS)} (.jsonl).",
 )
 @click.argument("data")
 @click.option(

@@ -12,8 +12,11 @@ from agents.standalone import standalone_turn
 Case = dict[str, Any]
 
 PUBLIC_SETS = ("cited-claims", "cited-by-assistants", "cited-across-languages")
+_DATA = Path(__file__).parents[1] / "data"
 ANSWERS = {
-    name: Path(__file__).parents[1] / "data" / f"{name}-answers.jsonl" for name in ("natural", "held-out")
+    "natural": _DATA / "natural-answers.jsonl",
+    "held-out": _DATA / "held-out-answers.jsonl",
+    "held-out-pages": _DATA / "held-out-pages.jsonl",
 }
 _URL = "https://example.org/page"
 _TOOLS = {
