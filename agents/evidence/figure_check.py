@@ -5,7 +5,6 @@ from functools import cached_property
 
 from agents.evidence.answer_figures import AnswerFigures
 from agents.evidence.lookup.claims import ESTIMATE, Claim
-from agents.evidence.lookup.cues import OF_A_RESULT
 from agents.evidence.lookup.figures import figures
 from agents.evidence.lookup.pages import Place
 from agents.evidence.scoring.explanations import SURE_COPY, Explanations
@@ -13,11 +12,12 @@ from agents.evidence.scoring.model import Model
 from agents.evidence.scoring.problem import digits
 from agents.evidence.scoring.verdict import features
 
-_LIKELY, _UNLIKELY, _FAR_FETCHED = 3, 0.3, 0.1
+_LIKELY, _PLAUSIBLE, _UNLIKELY, _FAR_FETCHED = 3, 2, 0.3, 0.1
 """A result's odds against luck."""
 _SHORT = 3
 """A figure with more significant digits than this seldom follows by luck."""
-_CLEAR_RESULT = 0.15
+_CLEAR_RESULT, _NO_FIT = 0.15, 0.02
+"""The probability from which a result is clear, and that below which a place does not fit."""
 
 
 class FigureCheck:
@@ -51,18 +51,23 @@ class FigureCheck:
         return next((place for place in ranked if place.page in self.answer.cited), None)
 
     def _settled_if_found(self, claim: Claim) -> bool | None:
-        answer, explained, places = self.answer, self.explained, self.answer.places[claim]
-        if all(page.pairs_otherwise(claim) for page, _ in places):
+        copying = self.explained.copying[claim]
+        if all(page.pairs_otherwise(claim) for page, _ in self.answer.places[claim]):
             return True
-        if {answer.origins(claim)[page] for page, _ in places} == {"other page"} and self._must_stand(claim):
-            is_unread = not answer.evidence.cited_by(claim.sentence)
-            if (explained.solid_odds(claim) if is_unread or claim.link else explained.odds_in_all(claim)) < 1:
-                return True
-        copying = explained.copying[claim]
-        if copying.chance >= SURE_COPY:
+        is_sure = copying.chance >= SURE_COPY
+        is_misplaced = not is_sure and claim.figure.kind != "word" and copying.belongs_elsewhere
+        if (is_misplaced or self._cites_wrong_page(claim)) and self.explained.solid_odds(claim) < 1:
+            return True
+        return False if is_sure else None
+
+    def _cites_wrong_page(self, claim: Claim) -> bool:
+        """A sentence may compare with a page that another one cites, but not in a link's label or with no fit."""
+        answer = self.answer
+        if {answer.origins(claim)[page] for page, _ in answer.places[claim]} != {"other page"}:
             return False
-        is_misplaced = claim.figure.kind != "word" and copying.belongs_elsewhere
-        return True if is_misplaced and explained.solid_odds(claim) < _LIKELY else None
+        is_unread = not answer.evidence.cited_by(claim.sentence)
+        has_no_fit = self.explained.copying[claim].chance < _NO_FIT
+        return self._must_stand(claim) and bool(is_unread or claim.link or has_no_fit)
 
     def _settled_if_absent(self, claim: Claim) -> bool | None:
         answer, explained, figure = self.answer, self.explained, claim.figure
@@ -94,21 +99,20 @@ class FigureCheck:
         return is_plain and not claim.is_estimate and self.answer.evidence.is_cited(claim.sentence)
 
     def _is_far_fetched(self, claim: Claim) -> bool:
-        """Return whether a cited figure is too unlikely as a result. With no figures in the thread, few are results."""
-        explained, is_linked = self.explained, bool(claim.sentence.links)
+        """Return whether a cited figure is too unlikely as a result. The closer its link, the likelier it must be."""
+        explained, figure = self.explained, claim.figure
         if explained.repeats_result(claim):
             return False
         odds, in_all = explained.solid_odds(claim), explained.odds_in_all(claim)
-        if claim.link:
-            return min(odds, in_all) < _LIKELY
-        if not self.answer.evidence.own.figures:
-            if not claim.cues & OF_A_RESULT:
-                return min(odds, in_all) < _LIKELY
-            if is_linked:
-                return min(odds, in_all) < 1
-        if claim.figure.kind == "number" and len(digits(claim.figure.values[0])) > _SHORT and in_all < 1:
+        if figure.kind == "number" and len(digits(figure.values[0])) > _SHORT and in_all < 1:
             return True
-        return (odds < _UNLIKELY or in_all < _FAR_FETCHED) if is_linked else odds < _FAR_FETCHED
+        if claim.link:
+            return odds < _LIKELY or in_all < 1
+        if not claim.sentence.links:
+            return odds < _FAR_FETCHED
+        if not self.answer.evidence.own.figures:
+            return odds < _PLAUSIBLE or in_all < _UNLIKELY
+        return odds < _UNLIKELY or in_all < _FAR_FETCHED
 
     def _is_authors_own(self, claim: Claim) -> bool:
         """Return whether an uncited figure is advice, a supposition, a tally ("2 of 3") or common knowledge."""

@@ -164,7 +164,7 @@ def write(models: Sequence[Model], verdict: Network) -> None:
 
 @click.command(help=__doc__ or "")
 @click.argument("public", type=click.Path(exists=True, file_okay=False, path_type=Path))
-@click.option("--alarms", default=0.04, show_default=True, help="The share of right answers that may fail.")
+@click.option("--alarms", default=0.045, show_default=True, help="The share of right answers that may fail.")
 def main(public: Path, alarms: float) -> None:
     """PUBLIC is the folder of the three public sets, of which only the odd lines are read."""
     answers = load(ANSWERS["natural"])

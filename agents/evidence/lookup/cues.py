@@ -34,19 +34,6 @@ _JUST_BEFORE = {
     "bracket": r"[(（][^()（）]{0,12}$",
     "bold": r"\*\*[^*\s]{0,4}$",
 }
-OF_A_RESULT = {
-    "less",
-    "more",
-    "difference",
-    "total",
-    "average",
-    "multiple",
-    "each",
-    "tax",
-    "equals",
-    "bracket",
-    "whole",
-}
 _PATTERNS = [
     {name: re.compile(pattern, re.I) for name, pattern in table.items()}
     for table in (_IN_CLAUSE, _IN_SENTENCE, _JUST_BEFORE)
