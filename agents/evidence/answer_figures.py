@@ -31,19 +31,12 @@ class AnswerFigures:
         self.stated = _by_sentence(sentences, self.language)
         """The figures of each sentence, by where it starts."""
         self.places = {claim: self._places(claim) for stated in self.stated.values() for claim in stated}
-        sums = [each for stated in self.stated.values() for each in arithmetic.equations(stated)]
-        self.shown = {claim for claim, _, is_right in sums if is_right}
+        self.shown: set[Claim] = set()
         """The results whose working is shown, and is right."""
-        self.wrong = {claim: value for claim, value, is_right in sums if not is_right}
+        self.wrong: dict[Claim, float] = {}
         """The sums that are wrong, each with its true value."""
-        totals = dict(arithmetic.column_totals([*self.places]))
-        self.shown |= {claim for claim, total in totals.items() if arithmetic.is_among(claim, [total])}
+        self._recompute_sums()
         absent = [claim for claim, places in self.places.items() if not places and claim not in self.shown]
-        self.wrong |= {
-            claim: totals[claim]
-            for claim in absent
-            if claim in totals and arithmetic.just_misses(claim, totals[claim])
-        }
         self.searched, self.unsearched = absent[:MOST_SEARCHES], set(absent[MOST_SEARCHES:])
         self.weighed = self._most_in_doubt(self.searched)
         for claim in self.searched:
@@ -112,6 +105,19 @@ class AnswerFigures:
         """The cited pages or, for an answer that cites none, those that were read last."""
         last = [*self.evidence.sources][-_MOST_PAGES:]
         return [*(self.cited or (page for key in last for page in self.evidence.pages(key)))][:_MOST_PAGES]
+
+    def _recompute_sums(self) -> None:
+        for stated in self.stated.values():
+            for claim, value, is_right in arithmetic.equations(stated):
+                if is_right:
+                    self.shown.add(claim)
+                else:
+                    self.wrong[claim] = value
+        for claim, total in arithmetic.column_totals([*self.places]):
+            if arithmetic.is_among(claim, [total]):
+                self.shown.add(claim)
+            elif not self.places[claim] and claim not in self.shown and arithmetic.just_misses(claim, total):
+                self.wrong[claim] = total
 
     def _places(self, claim: Claim) -> list[Place]:
         # A program prints its amounts with no sign of a currency.

@@ -12,7 +12,7 @@ from agents.evidence.scoring.model import Model
 from agents.evidence.scoring.problem import digits
 from agents.evidence.scoring.verdict import features
 
-_LIKELY, _PLAUSIBLE, _UNLIKELY, _FAR_FETCHED = 3, 2, 0.3, 0.1
+_STRONG, _LIKELY, _PLAUSIBLE, _UNLIKELY, _FAR_FETCHED = 10, 3, 2, 0.3, 0.1
 """A result's odds against luck."""
 _SHORT = 3
 """A figure with more significant digits than this seldom follows by luck."""
@@ -56,7 +56,9 @@ class FigureCheck:
             return True
         is_sure = copying.chance >= SURE_COPY
         is_misplaced = not is_sure and claim.figure.kind != "word" and copying.belongs_elsewhere
-        if (is_misplaced or self._cites_wrong_page(claim)) and self.explained.solid_odds(claim) < 1:
+        if is_misplaced and self.explained.solid_odds(claim) < 1:
+            return True
+        if self._cites_wrong_page(claim) and self.explained.solid_odds(claim) < _STRONG:
             return True
         return False if is_sure else None
 
@@ -73,9 +75,8 @@ class FigureCheck:
         answer, explained, figure = self.answer, self.explained, claim.figure
         if claim.is_estimate and not self._relays_estimate(claim):
             return False
-        if answer.is_in_pieces(claim) and not any(
-            rival.figure.days for rival in explained.copying[claim].close
-        ):
+        has_close_date = any(rival.figure.days for rival in explained.copying[claim].close)
+        if answer.is_in_pieces(claim) and not has_close_date:
             return False
         if (figure.values, figure.days) in self._failed and explained.solid_odds(claim) < 1:
             return True
@@ -119,10 +120,8 @@ class FigureCheck:
         explained, copying = self.explained, self.explained.copying[claim]
         is_bad_sum = claim in explained.derivations and explained.derivations[claim].slipped > _CLEAR_RESULT
         is_supposed = "supposed" in claim.cues and copying.chances[-1] > 0.5 and not is_bad_sum
-        is_tally = (
-            "whole" in claim.cues and claim.figure.family == "count" and explained.odds(claim) > _FAR_FETCHED
-        )
-        if claim.sentence.is_advice or is_supposed or is_tally:
+        is_tally = "whole" in claim.cues and claim.figure.family == "count"
+        if claim.sentence.is_advice or is_supposed or (is_tally and explained.odds(claim) > _FAR_FETCHED):
             return True
         found = (rival for rival in copying.rivals if rival.page is not self.answer.evidence.asked)
         return copying.chance_of(found) < 0.5 and not is_bad_sum and not self._draws_on_ledger(claim)
