@@ -60,7 +60,9 @@ class FigureCheck:
             return True
         if self._cites_wrong_page(claim) and self.explained.solid_odds(claim) < _STRONG:
             return True
-        return False if is_sure else None
+        evidence = self.answer.evidence
+        is_asked = any(page is evidence.asked for page, _ in self.answer.places[claim])
+        return False if is_sure or (is_asked and not evidence.is_cited(claim.sentence)) else None
 
     def _cites_wrong_page(self, claim: Claim) -> bool:
         """A sentence may compare with a page that another one cites, but not in a link's label or with no fit."""
