@@ -296,7 +296,7 @@ def _timing(text: str) -> _Timing:
 def _is_upload(claim: Claim, listing: Sequence[str]) -> bool:
     """Whether "the attached spreadsheet" may be one that a person attached. A chart would be a picture."""
     named = re.search(r"(?i)\bthe attached \S+", claim.clause)
-    uploads = [path for path in listing if path.startswith("in/")]
+    uploads = _uploads(listing)
     if named and re.search(r"(?i)chart|graph|plot|diagram", named[0]):
         uploads = [path for path in uploads if not path.endswith(".xlsx")]
     is_made = re.search(r"(?i)\bI(?:['’]ve| have| made| put| \w+ed)\b", claim.clause)
@@ -305,8 +305,11 @@ def _is_upload(claim: Claim, listing: Sequence[str]) -> bool:
 
 def _is_attached(claim: Claim, listing: Sequence[str], is_further: bool) -> bool:
     paths = [path for path in listing if path.startswith(("out/", "article/"))]
-    uploads = [path for path in listing if path.startswith("in/")]
-    return len(paths) > is_further and _fits(claim, paths + uploads)
+    return len(paths) > is_further and _fits(claim, paths + _uploads(listing))
+
+
+def _uploads(listing: Sequence[str]) -> list[str]:
+    return [path for path in listing if path.startswith("in/")]
 
 
 def _fits(claim: Claim, paths: Sequence[str]) -> bool:

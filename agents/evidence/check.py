@@ -22,7 +22,7 @@ from agents.evidence.text.markdown import CODE, Document, Listing, edited, parse
 from agents.evidence.text.references import references
 from agents.evidence.text.sentences import Sentence, sentences
 from agents.repos.checkout import current_trees
-from agents.seam import Run, Source, Turn
+from agents.seam import Action, Run, Source, ToolOutput, Turn
 
 MOST_BYTES = 1_000_000
 """How much of a file is read for the check."""
@@ -71,7 +71,8 @@ async def check(
     links = [link for link in cited.cited + cited.listed if link.url and not link.is_document]
     may_copy = notes.has_figure(text) or may_quote(document)
     checkable = links or pages or claims or may_copy or CODE in document.prose
-    evidence = await _gather(turn, links, may_copy, in_file) if checkable else Evidence({}, (), ())
+    actions = await turn.ledger.actions() if checkable else ()
+    evidence = await _gather(turn, links, actions, may_copy, in_file) if checkable else Evidence({}, (), ())
     evidence.sources |= pages
     sources = Sources(document.text, cited, evidence)
     checked = Checked(document, sources, [*faults, *sources.faults()], relayed)
@@ -84,7 +85,7 @@ async def check(
     own, can_run = runs_of(evidence.runs, turn, job), author.programs if author else ()
     noted = {name for each, names in note.programs.items() if job in (None, each) for name in names}
     programs = can_run or noted or (["python", "bash"] if own else [])
-    deeds = await _action_check(document, said, claims, turn, evidence)
+    deeds = await _action_check(document, said, claims, turn, evidence, actions)
     for claim in claims:
         fault, run = None, None
         if in_file and (claim.kind not in RUN_KINDS or any(claim.clause in each for each in evidence.given)):
@@ -96,7 +97,7 @@ async def check(
         ):
             problem = f"what is on record is “{literal.shortened(denial, 200)}”. Report that."
             fault = claim.fault(problem, "the record says otherwise")
-        elif not await _is_hearsay(claim, turn, evidence, has_sandbox=bool(programs)):
+        elif not _is_hearsay(claim, deeds.outputs, evidence, has_sandbox=bool(programs)):
             # "Did they pass?" is answered from an earlier turn's runs.
             candidates = own or (() if job else evidence.runs)
             fault, run = runs.check_run(claim, candidates, stale, document, trees)
@@ -123,31 +124,39 @@ def runs_of(thread_runs: Sequence[Run], turn: Turn, job: str | None) -> list[Run
 
 
 async def _action_check(
-    document: Document, said: Sequence[Sentence], claims: Sequence[Claim], turn: Turn, evidence: Evidence
+    document: Document,
+    said: Sequence[Sentence],
+    claims: Sequence[Claim],
+    turn: Turn,
+    evidence: Evidence,
+    actions: Sequence[Action],
 ) -> ActionCheck:
-    actions = await turn.ledger.actions()
     own = [action for action in actions if action.turn == turn.id]
     earlier = [action for action in actions if action.turn != turn.id]
     paths = [*await turn.files.listing()] if claims else []
     shows_work = bool(document.listings or re.search("(?m)^>", document.text))
-    outputs = await turn.ledger.outputs()
+    outputs = await turn.ledger.outputs() if claims or own else ()
     return ActionCheck(
         said, claims, evidence, own, earlier, outputs, paths, shows_work, turn.cause == "schedule"
     )
 
 
-async def _is_hearsay(claim: Claim, turn: Turn, evidence: Evidence, *, has_sandbox: bool) -> bool:
+def _is_hearsay(
+    claim: Claim, outputs: Sequence[ToolOutput], evidence: Evidence, *, has_sandbox: bool
+) -> bool:
     """Whether the claim passes on what a page, a person or an operator's tool said of a run elsewhere."""
     if has_sandbox and not _ATTRIBUTED.search(claim.text):
         return False
     if claim.by_author:
-        return reports.is_run_by_tool(claim, await turn.ledger.outputs())
+        return reports.is_run_by_tool(claim, outputs)
     cited = any(map(evidence.key, claim.sentence.links or claim.sentence.nearby))
     is_vague = claim.kind in ("outcome", "checked") and not has_sandbox
     return cited or is_vague or reports.is_reported(claim, evidence.given)
 
 
-async def _gather(turn: Turn, links: Sequence[Link], all_pages: bool, in_file: bool) -> Evidence:
+async def _gather(
+    turn: Turn, links: Sequence[Link], actions: Sequence[Action], all_pages: bool, in_file: bool
+) -> Evidence:
     ledger = turn.ledger
     retrieved = [*await ledger.sources({key for link in links for key in link.keys})]
     unread = [link for link in links if not any(source.key in link.keys for source in retrieved)]
@@ -162,7 +171,7 @@ async def _gather(turn: Turn, links: Sequence[Link], all_pages: bool, in_file: b
     paths = filter(_TEXT_UPLOAD.fullmatch, await turn.files.listing() if unread or in_file else ())
     uploads = [(await turn.files.read(path))[:MOST_BYTES].decode(errors="replace") for path in paths]
     request = turn.request[-1].text if turn.request else ""
-    done = [action.text for action in await ledger.actions() if action.turn == turn.id]
+    done = [action.text for action in actions if action.turn == turn.id]
     return Evidence(by_key, [*await ledger.given(), *uploads], await ledger.runs(), request, done, linked)
 
 

@@ -66,8 +66,8 @@ class FigureCheck:
 
     def _cites_wrong_page(self, claim: Claim) -> bool:
         """A sentence may compare with a page that another one cites, but not in a link's label or with no fit."""
-        answer = self.answer
-        if {answer.origins(claim)[page] for page, _ in answer.places[claim]} != {"other page"}:
+        answer, origins = self.answer, self.answer.origins(claim)
+        if {origins[page] for page, _ in answer.places[claim]} != {"other page"}:
             return False
         is_unread = not answer.evidence.cited_by(claim.sentence)
         has_no_fit = self.explained.copying[claim].chance < _NO_FIT

@@ -39,9 +39,8 @@ def equations(stated: Sequence[Claim]) -> Iterator[tuple[Claim, float, bool]]:
                 sizes = [one.figure.measure[1] for one in stated[start:index] if one.figure.measure]
                 factors = [size / claim.figure.measure[1] for size in sizes if claim.figure.measure]
                 factors += [1, 100 if claim.figure.unit == "%" else 1, 1e-3, 1 / 1024, 1e-6]
-                factors += (
-                    [1 / 60] if sizes and not claim.figure.dimension else []
-                )  # Minutes make person-hours.
+                if sizes and not claim.figure.dimension:
+                    factors.append(1 / 60)  # Minutes make person-hours.
                 yield claim, result, is_among(claim, (result * factor for factor in factors))
         if index and len(operators) == 1 and len(gap) < 30 and not re.search(r"[=|;:\n!^%√]|, ", gap):
             expression += closing + operators[0].translate(_PYTHON) + opening + value
@@ -52,9 +51,11 @@ def equations(stated: Sequence[Claim]) -> Iterator[tuple[Claim, float, bool]]:
 
 def wrong_change(claim: Claim, others: Sequence[Claim]) -> float | None:
     """Return the true change if "25% cheaper" is a share of the cheaper price, or just misses its two prices'."""
+    if claim.figure.unit != "%" or claim.figure.kind == "word" or "supposed" in claim.cues:
+        return None
     direction = claim.cues & {"less", "more"} or cues(claim.before, "", "", "")
     less, more = "less" in direction, "more" in direction
-    if claim.figure.unit != "%" or claim.figure.kind == "word" or less == more or "supposed" in claim.cues:
+    if less == more:
         return None
     amounts = [one for one in others if one.figure.kind == "number" and one.figure.unit != "%"]
     near = [one for one in amounts if one.sentence.text in (claim.sentence.text, claim.earlier)]

@@ -12,13 +12,11 @@ from agents.evidence.scoring.derivations import search
 from agents.evidence.scoring.leaves import pose
 from agents.evidence.scoring.model import Model, softmax
 from agents.evidence.scoring.operands import Operands, as_operand
-from agents.evidence.scoring.problem import digits
+from agents.evidence.scoring.problem import LUCK, digits
 from agents.evidence.scoring.results import Derivation
 
 SURE_COPY = 0.3
 """A figure that is this likely to be a copy is taken as one."""
-_LUCK = 0.02
-"""The probability of a figure by luck, where its precision does not tell."""
 _BESIDE = 12
 _TRUSTED_ODDS = (10, 3, 3, 1.5)
 """In each round, the odds from which a result may be built on."""
@@ -80,7 +78,7 @@ class Explanations:
     def odds_in_all(self, claim: Claim) -> float:
         """Return how many times likelier a figure is in a right answer than in one that is off by a slip, or anyhow."""
         copying, derivation = self.copying[claim], self.derivations.get(claim)
-        luck = derivation.problem.target.by_luck if derivation else _LUCK
+        luck = derivation.problem.target.by_luck if derivation else LUCK
         worked_out = derivation.chance + derivation.chances[-1] * luck if derivation else luck
         right = copying.chance + copying.chances[-1] * worked_out
         slipped = copying.chance_of(copying.slipped) + copying.chances[-1] * (

@@ -37,6 +37,8 @@ TERM = np.dtype(
     + [("pieces", "i8", 5)]
 )
 """An operand or a result. `used` has a bit for each operand in it, and `anchor` is the first of those."""
+LUCK = 0.02
+"""The probability of a figure by luck, where its precision does not tell."""
 _WINDOW = 3
 """Only the results within this factor of a figure compete with it."""
 _WINDOW_DAYS = 4000
@@ -68,7 +70,7 @@ class Target:
     def by_luck(self) -> float:
         """The probability that any figure as precise as this one would have."""
         if self.family == Family.POINT:
-            return 0.02
+            return LUCK
         low, high = self._ranges[0]
         return max(self.steps[0], (high - low) * bool(self.claim.hedge)) / self.value / (2 * log(_WINDOW))
 

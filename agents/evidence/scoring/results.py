@@ -43,21 +43,21 @@ class Derivation:
         """Each term's share in the figure's probability."""
         return self.problem.target.agreement(self.results.values) * self.chances[:-1]
 
-    @property
+    @cached_property
     def chance(self) -> float:
         return float(self.support.sum())
 
     @property
     def odds(self) -> float:
         """How many times likelier the figure is than any other that is as precise."""
-        return self.chance / min(0.3, self.problem.target.by_luck)
+        return self._against_luck(self.chance)
 
-    @property
+    @cached_property
     def solid_odds(self) -> float:
         """The odds without mere constants, or one figure changed by a guess: 19 from 18, or 12.4 from 12,400."""
         used = self.results.terms["used"]
         is_solid = np.bitwise_count(used & ~GUESSED) > (used & GUESSED != 0)
-        return float(self.support[is_solid].sum()) / min(0.3, self.problem.target.by_luck)
+        return self._against_luck(float(self.support[is_solid].sum()))
 
     @cached_property
     def slipped(self) -> float:
@@ -94,6 +94,9 @@ class Derivation:
                 self.support[is_plain & is_one_step & is_exact].sum() / target.by_luck
             ),
         }
+
+    def _against_luck(self, chance: float) -> float:
+        return chance / min(0.3, self.problem.target.by_luck)
 
     @cached_property
     def _close(self) -> Floats:
