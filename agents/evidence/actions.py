@@ -105,7 +105,6 @@ class ActionCheck:
     actions: Sequence[Action]
     """Those of this turn."""
     earlier: Sequence[Action]
-    outputs: Sequence[ToolOutput]
     paths: Sequence[str]
     shows_work: bool
     """The answer holds code or a quoted draft, which may be what its author changed."""
@@ -141,7 +140,7 @@ class ActionCheck:
     def schedule_faults(self) -> Iterator[Fault]:
         """Find the sentences that give a schedule of this turn another time, rhythm or route than it has."""
         made = [action.text for action in self.actions if "scheduled" in action.kind]
-        if not made or any(map(_reports_a_change, self.outputs)):
+        if not made or any(map(_reports_a_change, self.evidence.outputs)):
             return
         record = "; ".join(made)
         problem = (
@@ -149,7 +148,7 @@ class ActionCheck:
         )
         known = set().union(*map(_timing, made))
         whole = _timing("\n".join(each.text for each in self.sentences))
-        texts = [each.text[:2000] for each in self.outputs] + [each.text for each in self.actions]
+        texts = [each.text[:2000] for each in self.evidence.outputs] + [each.text for each in self.actions]
         elsewhere = _timing("\n".join(texts))
         claimed = [self.sentences[0], *(claim.sentence for claim in self.claims if "scheduled" in claim.kind)]
         # What a listing said of the other schedules is not on record.
@@ -170,7 +169,7 @@ class ActionCheck:
 
     def _is_done_by_tool(self, claim: Claim) -> bool:
         """Whether an operator's tool did it. A deed that nobody asked for must show in the tool's result."""
-        changes = [f"{each.tool} {each.text}" for each in self.outputs if _reports_a_change(each)]
+        changes = [f"{each.tool} {each.text}" for each in self.evidence.outputs if _reports_a_change(each)]
         is_extra = claim is not self.claims[0] and (claim.is_added or _is_outside(claim))
         if not (is_extra and claim.kind in DEED_KINDS and len(changes) == 1):
             return bool(changes)

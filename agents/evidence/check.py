@@ -2,34 +2,28 @@
 
 import asyncio
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 from agents.evidence import code, notes, receipts, reports, runs
 from agents.evidence.actions import ActionCheck
 from agents.evidence.citations import claim_faults
 from agents.evidence.claims import RUN_KINDS, Claim, find_claims
-from agents.evidence.documents import link_documents
 from agents.evidence.ledger import Evidence, Fault
 from agents.evidence.notes import Author
 from agents.evidence.output import inline_faults
-from agents.evidence.quotations import may_quote
+from agents.evidence.reading import Reading, read
 from agents.evidence.sources import Sources
 from agents.evidence.text import literal
 from agents.evidence.text.documents import may_cite
-from agents.evidence.text.links import Link, bare, possible_keys
-from agents.evidence.text.markdown import CODE, Document, Listing, edited, parse, without_gaps
+from agents.evidence.text.markdown import Document, Listing, parse
 from agents.evidence.text.references import references
-from agents.evidence.text.sentences import Sentence, sentences
+from agents.evidence.text.sentences import sentences
 from agents.repos.checkout import current_trees
-from agents.seam import Action, Run, Source, ToolOutput, Turn
+from agents.seam import Run, Turn
 
-MOST_BYTES = 1_000_000
-"""How much of a file is read for the check."""
 _MOST_FAULTS = 30
-_FORGED = "(unverified: a receipt for a run that is not on record was removed)"
 _ATTRIBUTED = re.compile(r"\b(?:sa(?:ys|id)|report(?:s|ed)|[Aa]ccording|CI|laut|selon)\b|によると|据")
-_TEXT_UPLOAD = re.compile(r"in/.*\.(?:md|markdown|rst|txt|html?|[ct]sv|json|ya?ml|log)", re.IGNORECASE)
 
 
 @dataclass
@@ -63,59 +57,14 @@ async def check(
     text: str, turn: Turn, job: str | None, author: Author | None = None, *, in_file: bool = False
 ) -> Checked:
     """A file may speak of what the team did not do, and its code need not have run."""
-    document, relayed, faults = await _without_receipts(text, turn)
-    pages = await link_documents(document, turn)
-    cited = references(document)
-    said = sentences(document, cited)
-    claims = find_claims(document, said)
-    links = [link for link in cited.cited + cited.listed if link.url and not link.is_document]
-    may_copy = notes.has_figure(text) or may_quote(document)
-    checkable = links or pages or claims or may_copy or CODE in document.prose
-    actions = await turn.ledger.actions() if checkable else ()
-    evidence = await _gather(turn, links, actions, may_copy, in_file) if checkable else Evidence({}, (), ())
-    evidence.sources |= pages
-    sources = Sources(document.text, cited, evidence)
-    checked = Checked(document, sources, [*faults, *sources.faults()], relayed)
-    if not checkable:
-        return checked
-
-    note = await notes.load(turn)
-    stale = await code.stale_files(evidence.runs, turn.files) if claims or document.listings else {}
-    trees = await current_trees(turn.files) if claims and any(run.tree for run in evidence.runs) else set()
-    own, can_run = runs_of(evidence.runs, turn, job), author.programs if author else ()
-    noted = {name for each, names in note.programs.items() if job in (None, each) for name in names}
-    programs = can_run or noted or (["python", "bash"] if own else [])
-    deeds = await _action_check(document, said, claims, turn, evidence, actions)
-    for claim in claims:
-        fault, run = None, None
-        if in_file and (claim.kind not in RUN_KINDS or any(claim.clause in each for each in evidence.given)):
-            continue
-        if claim.kind not in RUN_KINDS:
-            fault = deeds.fault(claim)
-        elif not (claim.by_author or own) and (
-            denial := await asyncio.to_thread(reports.find_denial, claim, evidence.given, document.text)
-        ):
-            problem = f"what is on record is “{literal.shortened(denial, 200)}”. Report that."
-            fault = claim.fault(problem, "the record says otherwise")
-        elif not _is_hearsay(claim, deeds.outputs, evidence, has_sandbox=bool(programs)):
-            # "Did they pass?" is answered from an earlier turn's runs.
-            candidates = own or (() if job else evidence.runs)
-            fault, run = runs.check_run(claim, candidates, stale, document, trees)
-        if run:
-            (checked.disputed if fault else checked.claimed).append(run)
-        if fault and not claim.sentence.marked:
-            checked.faults.append(fault)
-    if not in_file:
-        checked.faults += deeds.schedule_faults()
-    shown = [listing.code for listing in document.listings]
-    # Indexing long pages takes long enough to hold up other threads' turns.
-    checked.faults += await asyncio.to_thread(claim_faults, said, evidence, note.failed, shown)
-    if not in_file:
-        checked.faults += await asyncio.to_thread(inline_faults, document, said, evidence)
-    if document.listings:
-        code_check = code.CodeCheck(evidence, stale, () if in_file else programs, not can_run)
-        faults, checked.illustrations = await asyncio.to_thread(code_check.review, document)
-        checked.faults += faults
+    reading = await read(text, turn, in_file=in_file)
+    document, evidence = reading.document, reading.evidence or Evidence({}, (), ())
+    sources = Sources(document.text, reading.references, evidence)
+    checked = Checked(document, sources, [*reading.forged, *sources.faults()], reading.relayed)
+    if reading.evidence:
+        work = await _work(reading, evidence, turn, job, author or Author())
+        # Indexing long pages takes long enough to hold up other threads' turns.
+        await asyncio.to_thread(_review, checked, reading, evidence, work, in_file)
     return checked
 
 
@@ -123,75 +72,91 @@ def runs_of(thread_runs: Sequence[Run], turn: Turn, job: str | None) -> list[Run
     return [run for run in thread_runs if run.turn == turn.id and job in (None, run.job)]
 
 
-async def _action_check(
-    document: Document,
-    said: Sequence[Sentence],
-    claims: Sequence[Claim],
-    turn: Turn,
-    evidence: Evidence,
-    actions: Sequence[Action],
-) -> ActionCheck:
-    own = [action for action in actions if action.turn == turn.id]
-    earlier = [action for action in actions if action.turn != turn.id]
-    paths = [*await turn.files.listing()] if claims else []
-    shows_work = bool(document.listings or re.search("(?m)^>", document.text))
-    outputs = await turn.ledger.outputs() if claims or own else ()
-    return ActionCheck(
-        said, claims, evidence, own, earlier, outputs, paths, shows_work, turn.cause == "schedule"
+@dataclass
+class _Work:
+    """What the author did in this turn, and could have done."""
+
+    deeds: ActionCheck
+    own_runs: Sequence[Run]
+    claimable_runs: Sequence[Run]
+    stale_files: dict[str, str]
+    trees: Collection[str]
+    programs: Collection[str]
+    """What the author's sandbox can run or, for a lead, its specialists'."""
+    has_sandbox: bool
+    failed_figures: Collection[str]
+
+
+async def _work(reading: Reading, evidence: Evidence, turn: Turn, job: str | None, author: Author) -> _Work:
+    claims, document, note = reading.claims, reading.document, await notes.load(turn)
+    own = runs_of(evidence.runs, turn, job)
+    noted = {name for each, names in note.programs.items() if job in (None, each) for name in names}
+    deeds = ActionCheck(
+        reading.sentences,
+        claims,
+        evidence,
+        actions=[action for action in reading.actions if action.turn == turn.id],
+        earlier=[action for action in reading.actions if action.turn != turn.id],
+        paths=[*await turn.files.listing()] if claims else [],
+        shows_work=bool(document.listings or re.search("(?m)^>", document.text)),
+        is_scheduled=turn.cause == "schedule",
+    )
+    return _Work(
+        deeds,
+        own_runs=own,
+        # "Did they pass?" is answered from an earlier turn's runs.
+        claimable_runs=own or (() if job else evidence.runs),
+        stale_files=await code.stale_files(evidence.runs, turn.files) if claims or document.listings else {},
+        trees=await current_trees(turn.files) if claims and any(run.tree for run in evidence.runs) else (),
+        programs=author.programs or noted or (["python", "bash"] if own else []),
+        has_sandbox=bool(author.programs),
+        failed_figures=note.failed,
     )
 
 
-def _is_hearsay(
-    claim: Claim, outputs: Sequence[ToolOutput], evidence: Evidence, *, has_sandbox: bool
-) -> bool:
+def _review(checked: Checked, reading: Reading, evidence: Evidence, work: _Work, in_file: bool) -> None:
+    document, said = reading.document, reading.sentences
+    for claim in reading.claims:
+        if in_file and (claim.kind not in RUN_KINDS or any(claim.clause in each for each in evidence.given)):
+            continue
+        fault, run = _judge(claim, document, evidence, work)
+        if run:
+            (checked.disputed if fault else checked.claimed).append(run)
+        if fault and not claim.sentence.marked:
+            checked.faults.append(fault)
+    if not in_file:
+        checked.faults += work.deeds.schedule_faults()
+    checked.faults += claim_faults(said, evidence, work.failed_figures, reading.code)
+    if not in_file:
+        checked.faults += inline_faults(document, said, evidence)
+    if document.listings:
+        programs = () if in_file else work.programs
+        code_check = code.CodeCheck(evidence, work.stale_files, programs, not work.has_sandbox)
+        faults, checked.illustrations = code_check.review(document)
+        checked.faults += faults
+
+
+def _judge(
+    claim: Claim, document: Document, evidence: Evidence, work: _Work
+) -> tuple[Fault | None, Run | None]:
+    """Return a claim's fault, if any, and the run that it is about."""
+    if claim.kind not in RUN_KINDS:
+        return work.deeds.fault(claim), None
+    is_report = not (claim.by_author or work.own_runs)
+    if is_report and (denial := reports.find_denial(claim, evidence.given, document.text)):
+        problem = f"what is on record is “{literal.shortened(denial, 200)}”. Report that."
+        return claim.fault(problem, "the record says otherwise"), None
+    if _is_hearsay(claim, evidence, has_sandbox=bool(work.programs)):
+        return None, None
+    return runs.check_run(claim, work.claimable_runs, work.stale_files, document, work.trees)
+
+
+def _is_hearsay(claim: Claim, evidence: Evidence, *, has_sandbox: bool) -> bool:
     """Whether the claim passes on what a page, a person or an operator's tool said of a run elsewhere."""
     if has_sandbox and not _ATTRIBUTED.search(claim.text):
         return False
     if claim.by_author:
-        return reports.is_run_by_tool(claim, outputs)
+        return reports.is_run_by_tool(claim, evidence.outputs)
     cited = any(map(evidence.key, claim.sentence.links or claim.sentence.nearby))
     is_vague = claim.kind in ("outcome", "checked") and not has_sandbox
     return cited or is_vague or reports.is_reported(claim, evidence.given)
-
-
-async def _gather(
-    turn: Turn, links: Sequence[Link], actions: Sequence[Action], all_pages: bool, in_file: bool
-) -> Evidence:
-    ledger = turn.ledger
-    retrieved = [*await ledger.sources({key for link in links for key in link.keys})]
-    unread = [link for link in links if not any(source.key in link.keys for source in retrieved)]
-    latest = await ledger.latest_sources() if unread or all_pages else ()
-    by_key: dict[str, list[Source]] = {}
-    for source in dict.fromkeys([*retrieved, *latest]):
-        by_key.setdefault(source.key, []).append(source)
-    hosts = {link.host for link in unread}
-    pages = [source.text for source in latest if any(host in source.text for host in hosts)]
-    on_pages = await asyncio.to_thread(bare, " ".join(pages).replace("](", "] "))
-    linked = {key for link in on_pages for key in link.keys}
-    paths = filter(_TEXT_UPLOAD.fullmatch, await turn.files.listing() if unread or in_file else ())
-    uploads = [(await turn.files.read(path))[:MOST_BYTES].decode(errors="replace") for path in paths]
-    request = turn.request[-1].text if turn.request else ""
-    done = [action.text for action in actions if action.turn == turn.id]
-    return Evidence(by_key, [*await ledger.given(), *uploads], await ledger.runs(), request, done, linked)
-
-
-async def _without_receipts(text: str, turn: Turn) -> tuple[Document, list[Run], list[Fault]]:
-    """Take out the receipts that a model wrote. Gives the runs that they match, and a fault for each other."""
-    # Where Chinese or Japanese words follow an address with no space, the ledger says where it ends.
-    keys = possible_keys(text)
-    known = {source.key for source in await turn.ledger.sources(keys)} if keys else set()
-    document = parse(text, known)
-    if document.open_fence:
-        document = parse(f"{document.text.rstrip()}\n{document.open_fence}", known)
-    edits, relayed, faults = [], [], []
-    for imitation in receipts.imitations(document):
-        run = imitation.run(await turn.ledger.runs()) if imitation.line else None
-        if run:
-            relayed.append(run)
-        elif imitation.line:
-            line = literal.shortened(imitation.line, 200)
-            faults.append(Fault(f"No run matches “{line}”. Leave receipts to the runtime."))
-        edits.append((imitation.start, imitation.end, _FORGED if imitation.line and not run else "\0"))
-    if edits:
-        document = parse(without_gaps(edited(document.text, edits)), known)
-    return document, [run for run in relayed if run.turn != turn.id], faults

@@ -6,8 +6,9 @@ from collections.abc import Iterable
 
 from markdown_it import MarkdownIt
 
-from agents.evidence.check import MOST_BYTES, check
+from agents.evidence.check import check
 from agents.evidence.posts import marked, render_document
+from agents.evidence.reading import MOST_BYTES
 from agents.evidence.text import literal
 from agents.evidence.text.links import bare
 from agents.seam import Turn

@@ -11,7 +11,7 @@ from agents.evidence.text import links
 from agents.evidence.text.links import Link
 from agents.evidence.text.markdown import Edit
 from agents.evidence.text.sentences import Sentence
-from agents.seam import Run, Source
+from agents.seam import Run, Source, ToolOutput
 
 _UNREAD = re.compile(r"n[o'’]t\b|\b(?:unable|fail|error|timed out|refus|block|will|[’']ll)", re.I)
 
@@ -38,6 +38,8 @@ class Evidence:
     """What was scheduled, remembered or otherwise done in this turn."""
     linked: Collection[str] = ()
     """The keys of links that stand on a page that was read, in a person's file or in a run's output."""
+    outputs: Sequence[ToolOutput] = ()
+    """What tools returned. It is among `given` too."""
     passages: dict[str, list[str]] = field(default_factory=dict)
     """By source, the passages that backed a claim."""
     _pages: dict[str, list[Page]] = field(default_factory=dict)

@@ -4,10 +4,12 @@ import json
 from pathlib import Path
 from typing import Any
 
+from agents.context import Job, working_on
 from agents.evidence import Author
 from agents.evidence.urls import url_key
 from agents.seam import Action, Run, Source, ToolOutput, Turn
 from agents.standalone import standalone_turn
+from agents.tools.calculate import calculate
 
 Case = dict[str, Any]
 
@@ -47,6 +49,9 @@ async def turn_of(case: Case) -> Turn:
         *(Run(turn.id, "job", seconds=1, files=case["files"], **run) for run in case["runs"]),
         *(Action(turn.id, **action) for action in case["actions"]),
     )
+    with working_on(turn, Job("job", case["by"])):
+        for expression in case.get("calculations", ()):
+            await calculate.ainvoke({"expression": expression})
     files = dict.fromkeys(case["files"], "")
     for run in case["runs"]:
         files |= run.get("code", {})

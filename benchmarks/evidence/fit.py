@@ -4,6 +4,7 @@ The cases are cut in two. Each half fits the scores of copies and of derivations
 figures with them, so that the verdict is fitted to scores as they come out on unseen text.
 """
 
+import asyncio
 import json
 import os
 from collections.abc import Iterator, Sequence
@@ -19,14 +20,10 @@ import numpy as np
 from agents.evidence.answer_figures import AnswerFigures
 from agents.evidence.figure_check import FigureCheck
 from agents.evidence.ledger import Evidence
+from agents.evidence.reading import Reading, read
 from agents.evidence.scoring.model import WEIGHTS, Features, Floats, Linear, Model, Network, softmax
 from agents.evidence.scoring.verdict import features
-from agents.evidence.text.markdown import parse
-from agents.evidence.text.references import references
-from agents.evidence.text.sentences import sentences
-from agents.evidence.urls import url_key
-from agents.seam import Run, Source
-from benchmarks.evidence.cases import ANSWERS, PUBLIC_SETS, Case, load, twin
+from benchmarks.evidence.cases import ANSWERS, PUBLIC_SETS, Case, load, turn_of, twin
 from benchmarks.evidence.derivations import MOST_FEATURES, fit_derivations, unfitted
 from benchmarks.evidence.networks import averaged, fit_network
 from benchmarks.evidence.variations import variations
@@ -50,14 +47,12 @@ class Example:
 
 
 def check_of(case: Case, text: str, model: Model) -> FigureCheck:
-    pages = [Source(url_key(one["url"]), one["url"], one["title"], one["text"], 0) for one in case["pages"]]
-    given = [*case["thread"], case["question"], *(result["text"] for result in case["tool_results"])]
-    runs = [Run("turn", "job", seconds=1, **run) for run in case["runs"]]
-    done = [action["text"] for action in case["actions"]]
-    evidence = Evidence({page.key: [page] for page in pages}, given, runs, case["question"], done)
-    document = parse(text, set(evidence.sources))
-    code = [listing.code for listing in document.listings]
-    return FigureCheck(AnswerFigures(sentences(document, references(document)), evidence, code), (), model)
+    async def read_in_turn() -> Reading:
+        return await read(text, await turn_of(case))
+
+    reading = asyncio.run(read_in_turn())
+    answer = AnswerFigures(reading.sentences, reading.evidence or Evidence({}, (), ()), reading.code)
+    return FigureCheck(answer, (), model)
 
 
 def fit_copies(cases: Sequence[Case]) -> Network:

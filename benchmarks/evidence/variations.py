@@ -47,7 +47,8 @@ def _joined(cases: Sequence[Case]) -> Case:
     answer = "\n\n".join(case["answer"] for case in cases)
     faults = [fault for case in cases for fault in case["faults"][:1] if answer.count(fault["old"]) == 1]
     seen = {
-        key: [each for case in cases for each in case[key]] for key in ("thread", "pages", "tool_results")
+        key: [each for case in cases for each in case.get(key, ())]
+        for key in ("thread", "pages", "tool_results", "calculations")
     }
     question = " ".join(case["question"] for case in cases)
     return cases[0] | seen | {"question": question, "answer": answer, "faults": faults[:2]}

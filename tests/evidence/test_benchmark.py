@@ -5,6 +5,7 @@ from benchmarks import citations
 from benchmarks.evidence import cases, fit
 
 CASE = {key: [] for key in ("thread", "tool_results", "runs", "actions", "files")} | {
+    "by": "researcher",
     "question": "How deep is it?",
     "pages": [{"url": "https://lake.example/", "title": "", "text": "The lake is 48 m deep and 7 km long."}],
     "answer": "It is 7 km long, and 48 m deep [1](https://lake.example/).",
