@@ -62,12 +62,12 @@ async def run_worker(
         from bot.engine.wiring import open_core_on
         from bot.engine.worker import Worker
 
-        core = await stack.enter_async_context(open_core_on(database, settings, wait=True))
+        core = await stack.enter_async_context(open_core_on(database, index, settings, wait=True))
         # What start-up made lives for good, so the collector need not walk it. A turn makes thousands
         # of short-lived objects, so the collector need not look after every 700 either.
         gc.freeze()
         gc.set_threshold(20_000)
-        await Worker(core, index, receivers).work(stopping)
+        await Worker(core, receivers).work(stopping)
 
 
 def _allow_many_sockets() -> None:

@@ -33,6 +33,7 @@ from bot.turns.triage import Triage
 class Core:
     settings: Settings
     database: Database
+    index: ChatIndex
     storage: TeamStorage
     team: Team
     slots: Slots
@@ -50,16 +51,15 @@ class Core:
         access = Access(self.settings, surface)
         chat, nearby = None, None
         if isinstance(surface, HasChatHistory):
-            index = ChatIndex(self.database, IndexScope.of(self.settings))
             chat = ChatAccess(
                 surface.chat_history,
-                index,
+                self.index,
                 surface,
                 self.redact,
                 self.settings.file_mb,
                 self.settings.turn_tokens,
             )
-            nearby = NearbyMessages(surface.chat_history, index, self.database, self.redact, unindexed)
+            nearby = NearbyMessages(surface.chat_history, self.index, self.database, self.redact, unindexed)
         reader = MessageReader(surface, self.redact, self.settings.file_mb, nearby)
         triage = Triage(access, reader, delivery)
         team_runner = TeamRunner(
@@ -84,16 +84,20 @@ class Core:
 
 @asynccontextmanager
 async def open_core(settings: Settings) -> AsyncIterator[Core]:
-    async with open_database(settings) as database, open_core_on(database, settings) as core:
-        yield core
+    async with open_database(settings) as database:
+        index = ChatIndex(database, IndexScope.of(settings))
+        async with open_core_on(database, index, settings) as core:
+            yield core
 
 
 @asynccontextmanager
-async def open_core_on(database: Database, settings: Settings, *, wait: bool = False) -> AsyncIterator[Core]:
+async def open_core_on(
+    database: Database, index: ChatIndex, settings: Settings, *, wait: bool = False
+) -> AsyncIterator[Core]:
     """With `wait`, a database that is away is waited for."""
     config = settings.team
     async with (
         open_storage(database, wait=wait) as storage,
         open_team(config, storage, grants=StoredGrants(database)) as team,
     ):
-        yield Core(settings, database, storage, team, Slots(settings.max_turns), config.redact)
+        yield Core(settings, database, index, storage, team, Slots(settings.max_turns), config.redact)

@@ -16,7 +16,6 @@ from bot.engine.upkeep import clean_index_hourly, clean_up_hourly
 from bot.engine.wiring import Core
 from bot.index.embedding import extra_is_installed
 from bot.index.status import NO_EXTRA
-from bot.index.store import ChatIndex
 from bot.posting.delivery import Delivery
 from bot.posting.status import StatusDisplay
 from bot.store.eraser import Eraser
@@ -28,8 +27,8 @@ DRAIN_SECONDS = 18
 
 
 class Worker:
-    def __init__(self, core: Core, index: ChatIndex, receivers: Sequence[Receiver]) -> None:
-        settings, database = core.settings, core.database
+    def __init__(self, core: Core, receivers: Sequence[Receiver]) -> None:
+        settings, database, index = core.settings, core.database, core.index
         platforms = [receiver.platform for receiver in receivers]
         self._receivers = receivers
         self._team = core.team

@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Mapping
-from functools import cache
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
@@ -95,9 +94,3 @@ class Embedding:
         if updates:
             await write(database, *updates)
         return bool(updates)
-
-
-@cache
-def embedding_for(model: str) -> Embedding:
-    """A process loads a model once, for its searches and for its worker."""
-    return Embedding(model)

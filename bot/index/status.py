@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from agents.seam import Check
 from bot.database.interface import Queries
 from bot.index.coverage import Coverage, read_coverage
-from bot.index.embedding import embedding_for, extra_is_installed
+from bot.index.embedding import Embedding, extra_is_installed
 from bot.index.scope import IndexScope
 
 OFF = "off (THREADCREW_INDEX)"
@@ -67,7 +67,7 @@ async def check_index(database: Queries, scope: IndexScope) -> list[Check]:
 async def check_model(model: str) -> list[Check]:
     if not extra_is_installed():
         return [Check("search by meaning", False, NO_EXTRA)]
-    await embedding_for(model).load()
+    await Embedding(model).load()
     return [Check("search by meaning", True, model)]
 
 

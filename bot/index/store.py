@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from bot.database.interface import Queries, Statement, marks
 from bot.index import rows
 from bot.index.coverage import Coverage, read_coverage
-from bot.index.embedding import embedding_for
+from bot.index.embedding import Embedding
 from bot.index.scope import IndexScope
 from bot.index.search import Hit, Search
 from bot.platforms.history import ChatMessage
@@ -22,7 +22,7 @@ class ChatIndex:
     def __init__(self, database: Queries, scope: IndexScope) -> None:
         self._database = database
         self.scope = scope
-        self.embedding = embedding_for(scope.model) if scope.model else None
+        self.embedding = Embedding(scope.model) if scope.model else None
 
     async def search(
         self,

@@ -7,8 +7,6 @@ import pytest
 
 from bot.engine.intake import Intake
 from bot.engine.wiring import open_core
-from bot.index.scope import IndexScope
-from bot.index.store import ChatIndex
 from bot.posting.delivery import Delivery
 from bot.settings import Settings
 from bot.store import schedules
@@ -28,7 +26,7 @@ class Bot:
             partners=Room(members={"ada"}, shared=True),
             board=Room(private=True, members={"ada", "bob"}),
         )
-        self.index = ChatIndex(core.database, IndexScope.of(core.settings))
+        self.index = core.index
         self._ticks = 0
         self._runner = core.runner(Delivery(self.world, core.redact), self.world, unattended=True)
         self._intake = Intake(core.database, self._runner.access, wake=lambda _thread: None)
