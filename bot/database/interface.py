@@ -37,6 +37,10 @@ def marks(values: Sequence[object]) -> str:
     return ", ".join("?" * len(values))
 
 
+def only_reads(statements: Sequence[Statement]) -> bool:
+    return all(sql.lstrip().startswith("SELECT") for sql, *_ in statements)
+
+
 class Conflict(Exception):
     """An `expect` found no row, so its whole transaction was undone."""
 

@@ -15,7 +15,7 @@ from filelock import AsyncFileLock
 from agents.seam import SetupError
 from bot.database.disk import FULL, DiskAlarm, disk_fault, explained
 from bot.database.errors import DatabaseAway
-from bot.database.interface import Database, Row, T
+from bot.database.interface import Database, Row, T, only_reads
 from bot.database.migrations.file_chunks import split_large_contents
 from bot.database.sqlite_reader import QuickReader
 
@@ -53,7 +53,7 @@ class Sqlite(Database):
         return await asyncio.wrap_future(self._thread.submit(job))
 
     async def _execute(self, statements: Sequence[tuple[str, Sequence[object]]]) -> list[list[Row]]:
-        reads = all(sql.lstrip().startswith("SELECT") for sql, _ in statements)
+        reads = only_reads(statements)
         if reads:
             # A loop of reads must still let other tasks run.
             await asyncio.sleep(0)

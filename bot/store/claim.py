@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
-from bot.database.interface import Conflict, Database, Queries, Row, Statement, expect
+from bot.database.interface import Conflict, Database, Queries, Row, Statement, expect, only_reads
 from bot.store import messages, turns
 from bot.store.messages import Event, MessageState
 from bot.store.questions import QuestionRecord
@@ -152,7 +152,7 @@ class ThreadClaim(Queries):
         return bool(rows[0]["arrivals"] != self.thread.arrivals)
 
     async def run(self, *statements: Statement) -> list[list[Row]]:
-        if all(sql.startswith("SELECT") for sql, *_ in statements):
+        if only_reads(statements):
             return await self._database.run(*statements)
         # The lock keeps a takeover from landing between the check and the commit. SQLite has one writer.
         lock = " FOR NO KEY UPDATE" if self.dialect == "postgres" else ""
