@@ -6,7 +6,7 @@ import time
 from collections.abc import Coroutine, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
 
 from agents.redaction import Redactor
 from bot import metrics
@@ -47,7 +47,7 @@ class Delivery:
     _held_until: dict[str, float] = field(default_factory=dict)
     _background: set[asyncio.Task[None]] = field(default_factory=set)
 
-    @property
+    @cached_property
     def composer(self) -> Composer:
         return Composer(self.surface, self.redact)
 
