@@ -141,6 +141,25 @@ class TurnRecord:
         return self.cause in ("follow-up", "channel") and self.message.mentions_bot
 
     @property
+    def from_person(self) -> bool:
+        """A person's words began it or woke it, whether or not they were meant for the bot."""
+        return self.awaited or self.cause == "channel"
+
+    @property
+    def unasked_alert(self) -> bool:
+        """It looks at an alert, and nobody has retried it or replied to it."""
+        return self.cause == "alert" and not self.owes_post
+
+    @property
+    def needs_source(self) -> bool:
+        """In a help channel nobody asked the bot, so only an answer with a source is posted."""
+        return self.cause == "channel" and not self.owes_post
+
+    @property
+    def may_schedule(self) -> bool:
+        return self.cause not in ("schedule", "alert")
+
+    @property
     def active(self) -> bool:
         return self.state in (TurnState.QUEUED, TurnState.RUNNING, TurnState.DELAYED)
 

@@ -178,7 +178,7 @@ def _whom_to_notify(turn: TurnRecord, result: Result) -> str:
     """Return the requester's id on the platform, if they may not be looking."""
     if result.ending not in (Ending.ANSWERED, Ending.ASKED, *RETRYABLE):
         return ""
-    if turn.awaited or turn.cause == "channel":
+    if turn.from_person:
         since = turn.replied_at or turn.sent_at
         away = time.time() - since >= NOTIFY_AFTER_SECONDS
     else:
@@ -190,7 +190,7 @@ def _thread_changes(claim: ThreadClaim, turn: TurnRecord, result: Result, round:
     """Return what a result changes in the thread: its partner, its lines, its question and its steering."""
     changes = [outbox.remove_unposted(claim.key, turn.key)]
     unanswered = (Ending.REFUSED, Ending.SKIPPED, Ending.EXPIRED, Ending.SILENT)
-    if result.ending not in unanswered and (turn.cause != "alert" or turn.owes_post):
+    if result.ending not in unanswered and not turn.unasked_alert:
         changes.append(threads.set_partner(claim.key, turn.author))
     if turn.conversation and result.remembered:
         line = Line(f"{turn.key}-{round}", "team", result.remembered, turn.key)

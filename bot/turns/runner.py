@@ -142,8 +142,7 @@ class TurnRunner:
         person, refusal = await self.access.check(turn.requester)
         budget = self._budget(claim, turn, person.timezone)
         schedule = await scheduled.schedule_of(claim, turn)
-        unasked_alert = turn.cause == "alert" and not turn.owes_post
-        if refusal and unasked_alert:
+        if refusal and turn.unasked_alert:
             return await alerts.refused(claim, turn, refusal)
         if refusal:
             return scheduled.end(schedule, refusal) if schedule else Result(Ending.REFUSED, refusal)
@@ -156,7 +155,7 @@ class TurnRunner:
             return Result(
                 Ending.COMMAND, await command.reply(*command_of(turn.message)), changes=command.changes
             )
-        if (schedule or unasked_alert) and not turn.started_at and (used_up := await budget.used_up()):
+        if (schedule or turn.unasked_alert) and not turn.started_at and (used_up := await budget.used_up()):
             if schedule:
                 return scheduled.skip(schedule, turn, used_up)
             return await alerts.over_budget(claim, turn, used_up, person.timezone)

@@ -13,9 +13,8 @@ log = logging.getLogger(__name__)
 
 
 async def apply(claim: ThreadClaim, turn: TurnRecord, result: Result) -> Result:
-    """Return what a turn ends with. In a help channel nobody asked the bot, so only a sourced answer is posted."""
-    unasked = turn.cause == "channel" and not turn.owes_post
-    if unasked and not result.sourced and result.ending not in (Ending.SILENT, Ending.STOPPED):
+    """Return what a turn ends with."""
+    if turn.needs_source and not result.sourced and result.ending not in (Ending.SILENT, Ending.STOPPED):
         log.info("the turn %s, and has no source to show, so it stays silent", result.ending)
         result = Result(Ending.SILENT)
     if result.ending is Ending.SILENT and turn.conversation:

@@ -55,7 +55,7 @@ class TeamRunner:
         await claim.change(*turns.move(turn, TurnState.RUNNING, **start))
         conversation = StoredConversation(claim, self.reader, self.triage.catch_up, turn, name)
         place, asked = claim.thread.place, turn.question
-        may_schedule = self.unattended and turn.cause not in ("schedule", "alert")
+        may_schedule = self.unattended and turn.may_schedule
         run = Turn(
             thread_id=name,
             id=turn.key,
