@@ -18,6 +18,19 @@ from agents.souls.vocabulary import Vocabulary
 
 # Not `import souls`, which may find the user's own ./souls in the working directory.
 BUILT_IN = Path(__file__).parents[2] / "souls"
+BUILT_IN_NAMES = (
+    "coder",
+    "orchestrator",
+    "report",
+    "report-analyst",
+    "report-collector",
+    "report-planner",
+    "report-reviewer",
+    "report-writer",
+    "researcher",
+    "summariser",
+)
+"""In a clone the user's souls lie in the same folder, so only the name tells them apart."""
 FILE = SOUL_FILE
 
 

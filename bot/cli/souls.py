@@ -21,17 +21,13 @@ def _team(folder: Path) -> "dict[str, Soul]":
     return read_souls(folder)
 
 
-def _is_built_in_folder(folder: Path) -> bool:
-    """In a clone the operator's souls lie among the built-in ones, and cannot be told from them."""
-    from agents.souls.loader import BUILT_IN
-
-    return folder.resolve() == BUILT_IN.resolve()
-
-
 def _is_own(soul: "Soul") -> bool:
-    from agents.souls.loader import is_built_in
+    """A built-in soul lies beside threadcrew's source: this installation's, or that of a clone."""
+    from agents.souls.loader import BUILT_IN, BUILT_IN_NAMES
 
-    return not is_built_in(soul)
+    folder = soul.folder.parent.resolve()
+    beside_source = folder.name == BUILT_IN.name and (folder.parent / "agents/souls").is_dir()
+    return not (beside_source and soul.name in BUILT_IN_NAMES)
 
 
 @click.group()
@@ -104,12 +100,9 @@ def check() -> None:
     for warning in described(found.problems.warnings):
         click.echo(f"warning: {warning}", err=True)
     own = sum(map(_is_own, found.souls.values()))
+    where = f"{own} of them yours, in {folder}"
     if not folder.exists():
         where = f"none of them yours: there is no {folder}"
-    elif _is_built_in_folder(folder):
-        where = f"in {folder}"
-    else:
-        where = f"{own} of them yours, in {folder}"
     click.echo(f"No faults in {len(found.souls)} souls, {where}.")
     if files := {file.path for file in found.channels.values()}:
         click.echo(f"No faults in {counted(len(files), 'channel file')}, in {settings.channels}.")

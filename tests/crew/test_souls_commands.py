@@ -1,3 +1,4 @@
+import shutil
 import subprocess
 import sys
 
@@ -5,6 +6,7 @@ import pytest
 
 from agents.catalogue import read_souls
 from agents.patterns import OPTIONS
+from agents.souls.loader import BUILT_IN
 from tests.fakes.model import call
 from tests.patterns.scripts import EXAMPLES, PASS, collect, plan, search, split, step
 
@@ -73,6 +75,21 @@ async def test_new_with_a_built_in_name_gives_a_copy_to_edit(crew):
 
     assert (crew.folder / "souls/researcher/skills/check-a-claim/SKILL.md").is_file()
     assert "researcher (yours)" in (await crew.cli("souls", "list")).out
+
+
+@pytest.mark.parametrize("runs_from_the_clone", [True, False])
+async def test_in_a_clone_only_an_added_soul_is_yours(crew, runs_from_the_clone):
+    shutil.copytree(BUILT_IN, crew.folder / "souls")
+    (crew.folder / "agents/souls").mkdir(parents=True)
+    if runs_from_the_clone:
+        crew.constants["agents.souls.loader.BUILT_IN"] = crew.folder / "souls"
+    crew.soul("tester", "---\ndescription: Tests.\n---\nTest.")
+
+    listed = (await crew.cli("souls", "list")).out.splitlines()
+
+    assert [line for line in listed if "(yours" in line] == ["tester (yours)"]
+    assert "coder (built-in)" in listed
+    assert "1 of them yours" in (await crew.cli("souls", "check")).out
 
 
 async def test_list_and_graph_show_the_team(crew):
