@@ -61,6 +61,24 @@ class DefinitionReader:
         channels = channels_from(files, team, self._repos, problems)
         return Definitions(files, team.souls, team.paths, channels, problems)
 
+    def for_start_up(self, loaded: Definitions) -> Definitions:
+        """Leave out the faulty skills, since a soul works without them. Any other fault raises `SetupError`."""
+        skills = {path for path, _, _ in loaded.problems.found if self._is_among_skills(path)}
+        if skills:
+            rest = self.load({path: saved for path, saved in loaded.files.items() if path not in skills})
+            if not rest.problems.found:
+                return rest
+        loaded.problems.raise_any()
+        return loaded
+
+    def _is_among_skills(self, path: Path) -> bool:
+        return path.is_relative_to(self._souls) and path.relative_to(self._souls).parts[1:2] == ("skills",)
+
+
+def read_for_start_up(config: TeamConfig) -> Definitions:
+    reader = DefinitionReader.of(config)
+    return reader.for_start_up(reader.load(reader.scan().files))
+
 
 def read_definitions(config: TeamConfig) -> Definitions:
     """Read the files as they are now. One `SetupError` lists every problem."""

@@ -27,16 +27,16 @@ LEFT_OUT = "It is left out until that is put right."
 
 class Watcher:
     def __init__(self, reader: DefinitionReader) -> None:
-        """Raise `SetupError` for a faulty file, since at the start there is no earlier version."""
+        """Raise `SetupError` for a faulty file other than a skill, since at the start there is no earlier version."""
         self._reader = reader
         self._scan = reader.scan()
         self._tried: Snapshot = self._scan.files
-        self._definitions = reader.load(self._tried)
-        self._definitions.problems.raise_any()
+        loaded = reader.load(self._tried)
+        self._definitions = reader.for_start_up(loaded)
         self._refused: dict[Path, tuple[SavedFile | None, Stamp]] = {}
         self._logged: set[Problem] = set()
         self._paid_until = 0.0
-        self._log(self._definitions)
+        self._log(loaded)
 
     def current(self) -> Definitions:
         """Give the definitions with every edit so far. They are the same object until something changes."""

@@ -20,7 +20,7 @@ COLLECT_AFTER_OBJECTS = 500_000
 
 def _configuration(*, quiet: bool) -> tuple["Settings", "Definitions"]:
     """Checked before the slow imports, so that a wrong setting or file is told at once."""
-    from agents.definitions import read_definitions
+    from agents.definitions import read_for_start_up
     from bot.cli.prompts import ask_for_model
     from bot.logs import start_logging
     from bot.settings import load_settings, save_settings
@@ -30,7 +30,7 @@ def _configuration(*, quiet: bool) -> tuple["Settings", "Definitions"]:
         click.echo(
             f"THREADCREW_SOULS: {settings.souls} is not a folder, so only the built-in souls work.", err=True
         )
-    definitions = read_definitions(settings.team)
+    definitions = read_for_start_up(settings.team)
     souls = definitions.souls.values()
     if not settings.team.models.configured and sys.stdin.isatty() and sys.stderr.isatty():
         save_settings(ask_for_model())

@@ -77,6 +77,26 @@ def test_a_broken_file_is_logged_once_and_holds_back_no_other(files, caplog):
     assert watcher.current().lead_of("C01").prompt == "New."
 
 
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [("SKILL.md", "By size."), ("SKILL.md", SKILL.format("")), ("SKILL.md", b"\xff"), ("notes.txt", "")],
+)
+def test_a_skill_that_is_broken_at_the_start_is_left_out_until_it_is_mended(files, caplog, name, text):
+    files.soul("helper")
+    files.write("souls/helper/skills/sort/SKILL.md", SKILL.format("By date."))
+    files.write(f"souls/helper/skills/rank/{name}", text)
+    watcher = Watcher(files.reader())
+    assert list(watcher.current().souls["helper"].skills) == ["sort"]
+
+    files.soul("helper", body="New.")
+    assert watcher.current().souls["helper"].prompt == "New."
+    [logged] = caplog.messages
+    assert "skills/rank" in logged and logged.endswith(watching.LEFT_OUT)
+
+    files.write("souls/helper/skills/rank/SKILL.md", SKILL.format("By size."))
+    assert watcher.current().souls["helper"].skills["rank"].body == "By size."
+
+
 def test_a_soul_that_is_still_named_stays_whole_until_it_is_not(files, caplog):
     files.soul("helper")
     files.write("souls/helper/tools.py", TOOLS.format("sort"))

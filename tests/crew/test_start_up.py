@@ -76,6 +76,19 @@ async def test_a_broken_soul_stops_start_up_with_its_file_and_line(crew):
     assert "execute" in process.err
 
 
+async def test_a_broken_skill_is_named_and_stops_only_the_check(crew):
+    crew.soul("tester", "---\ndescription: Tests.\n---\nTest.")
+    skill = crew.folder / "souls/tester/skills/triage/SKILL.md"
+    skill.parent.mkdir(parents=True)
+    skill.write_text("# Triage\n\nAsk for the version.")
+
+    talk = await crew.cli("chat", "Hello")
+
+    assert talk.out == "OK\n"
+    assert talk.err.count("triage/SKILL.md:1: the file must begin with `---`") == 1
+    assert (await crew.cli("souls", "check")).code == 1
+
+
 async def test_an_env_file_saved_on_windows_is_read(crew, model):
     lines = [f"openai_base_url = {model.url}  ", "", "# mine", 'export THREADCREW_MODEL="openai:windows"']
     (crew.folder / ".env").write_bytes("\r\n".join(lines).encode("utf-8-sig"))
