@@ -150,7 +150,9 @@ class Part(_Storable):
     before_send: Callable[[], Awaitable[None]] = field(default=_always, compare=False, repr=False)
     """Raises if this worker has lost the turn. A post that takes several calls awaits it before the last."""
     notify: str = ""
-    """The platform's id of the one person whom this post mentions and notifies. An edit notifies nobody."""
+    """The platform's id of the person whom this post mentions and notifies. An edit notifies nobody."""
+    also_notify: tuple[str, ...] = ()
+    """The ids of further such people, as when an approval waits for several. The text leaves room for them."""
 
 
 class TransientError(Exception):

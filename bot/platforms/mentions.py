@@ -1,4 +1,4 @@
-"""The one mention that a post may have. Slack and Discord write it alike."""
+"""The mentions that a post may have. Slack and Discord write them alike."""
 
 import re
 
@@ -8,9 +8,13 @@ _PERSON = re.compile(r"[UW][A-Z0-9]{1,19}|[0-9]{1,20}")
 _BLOCK_START = re.compile(r"```|[#>•\s]|- |\d+\. ")
 
 
+def notified_by(part: Part) -> list[str]:
+    """Return the people to notify. Anything but a person's id is left out, so no group is pinged."""
+    return [id for id in (part.notify, *part.also_notify) if _PERSON.fullmatch(id)]
+
+
 def mention_of(part: Part) -> str:
-    """Return the tag of the person to notify. Anything but a person's id gives none, so no group is pinged."""
-    return f"<@{part.notify}>" if _PERSON.fullmatch(part.notify) else ""
+    return " ".join(f"<@{id}>" for id in notified_by(part))
 
 
 def with_mention(part: Part, text: str) -> str:

@@ -20,6 +20,8 @@ FULL_ANSWER = "full-answer.md"
 MOST_FILES = 10
 MOST_BUTTONS = 10
 LABEL_CHARACTERS = 75
+LONGEST_WITH_MENTIONS = 1_500
+"""Rendering leaves room for one mention. Before a longer text, several get a post of their own."""
 
 
 def question_text(question: Question) -> str:
@@ -37,6 +39,15 @@ def actions_text(actions: Sequence[Action]) -> str:
 def _action_subject(action: Action) -> str:
     text = literal(action.text)
     return f"[{text}]({quote(action.url, safe=':/?#@&=%')})" if action.url else text
+
+
+def _notifying(posts: list[Outgoing], people: Sequence[str]) -> list[Outgoing]:
+    if not posts or not people:
+        return posts
+    if len(people) > 1 and len(posts[0].part.text) > LONGEST_WITH_MENTIONS:
+        posts = [Outgoing(Part("")), *posts]
+    part = replace(posts[0].part, notify=people[0], also_notify=tuple(people[1:]))
+    return [replace(posts[0], part=part), *posts[1:]]
 
 
 @dataclass(frozen=True)
@@ -80,12 +91,12 @@ class Composer:
         *,
         whole: bool,
         first: Mapping[str, str] | None = None,
-        notify: str = "",
+        notify: Sequence[str] = (),
     ) -> list[Outgoing]:
         """A long text goes into a file, unless it has to be shown `whole`, as a call that is to be approved.
 
         The texts in `first` are attached, under their names, before anything else.
-        The first post pings the person whom `notify` names.
+        The first post pings the people whom `notify` names.
         """
         files: dict[str, Outgoing] = {}
         if len(text) > LONGEST_ANSWER and not whole and self.surface.name != "terminal":
@@ -110,12 +121,10 @@ class Composer:
             Part("", file_name=name, file=self.redact(content).encode(errors="replace"))
             for name, content in (first or {}).items()
         ]
+        posts = _notifying([*map(Outgoing, [*leading, *parts]), *uploads], notify)
         return [
-            replace(
-                post,
-                part=replace(post.part, key=digest(turn, round, number), notify="" if number else notify),
-            )
-            for number, post in enumerate([*map(Outgoing, [*leading, *parts]), *uploads])
+            replace(post, part=replace(post.part, key=digest(turn, round, number)))
+            for number, post in enumerate(posts)
         ]
 
     def _can_caption(self, text: str) -> bool:

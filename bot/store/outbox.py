@@ -1,7 +1,7 @@
 """The posts of each answer, stored before the first of them leaves."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from pydantic import TypeAdapter
 
@@ -22,10 +22,9 @@ class Outgoing:
     @classmethod
     def from_row(cls, row: Row) -> "Outgoing":
         buttons = BUTTONS.validate_json(row["buttons"])
-        part = Part(
-            row["key"], row["text"], buttons, row["file_name"], bytes(row["file"]), notify=row["notify"]
-        )
-        return cls(part, row["path"], row["post"])
+        part = Part(row["key"], row["text"], buttons, row["file_name"], bytes(row["file"]))
+        notify, *others = row["notify"].split(" ")
+        return cls(replace(part, notify=notify, also_notify=tuple(others)), row["path"], row["post"])
 
 
 def add(thread: str, turn: str, posts: Sequence[Outgoing]) -> list[Statement]:
@@ -49,7 +48,7 @@ def add(thread: str, turn: str, posts: Sequence[Outgoing]) -> list[Statement]:
                 part.file_name,
                 part.file,
                 outgoing.path,
-                part.notify,
+                " ".join([part.notify, *part.also_notify]),
             )
         )
     return statements

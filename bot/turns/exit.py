@@ -53,6 +53,8 @@ class Result:
     changes: list[Statement] = field(default_factory=list)
     notifies: bool = False
     """It pings its requester however quick it was, as a reminder does."""
+    approvers: Sequence[str] = ()
+    """The platform's ids of the people who are pinged to answer its question."""
     sourced: bool = False
     """It is an answer that rests on a source."""
 
@@ -93,7 +95,7 @@ class TurnExit:
             paths,
             choices,
             whole=bool(result.question),
-            notify=_whom_to_notify(turn, result),
+            notify=[*_requester_if_away(turn, result), *result.approvers],
         )
         if result.question:
             compose = partial(compose, first=result.question.files)
@@ -174,16 +176,16 @@ class TurnExit:
             log.exception("the turn's checkpoints stay until its thread is erased")
 
 
-def _whom_to_notify(turn: TurnRecord, result: Result) -> str:
+def _requester_if_away(turn: TurnRecord, result: Result) -> list[str]:
     """Return the requester's id on the platform, if they may not be looking."""
     if result.ending not in (Ending.ANSWERED, Ending.ASKED, *RETRYABLE):
-        return ""
+        return []
     if turn.from_person:
         since = turn.replied_at or turn.sent_at
         away = time.time() - since >= NOTIFY_AFTER_SECONDS
     else:
         away = result.question is not None
-    return turn.requester.author if away or result.notifies else ""
+    return [turn.requester.author] if away or result.notifies else []
 
 
 def _thread_changes(claim: ThreadClaim, turn: TurnRecord, result: Result, round: int) -> list[Statement]:

@@ -19,7 +19,7 @@ from bot.store.schedules import StoredSchedules, is_reminder
 from bot.store.traces import StoredTrace
 from bot.store.turns import Ending, Stop, TurnRecord, TurnState
 from bot.turns import delays
-from bot.turns.approvers import with_approvers_named
+from bot.turns.approvers import name_approvers
 from bot.turns.conversation import MessageReader, StoredConversation
 from bot.turns.exit import Result
 from bot.turns.place import ChatPlace
@@ -96,9 +96,11 @@ class TeamRunner:
             return Result(Ending.FAILED, str(outage), str(outage), run=run)
         if isinstance(outcome, Stop):
             return stopped(outcome)
+        approvers: list[str] = []
         if isinstance(outcome, Question) and outcome.approvers:
-            outcome = await with_approvers_named(outcome, self.surface, place)
+            outcome, approvers = await name_approvers(outcome, self.surface, place)
         result = _result_of(outcome, name)
+        result.approvers = approvers
         unread = conversation.unread_files()
         if result.ending is Ending.SILENT:
             # A 👍 would say that the file which came with the message had been read.

@@ -20,7 +20,7 @@ from bot.platforms.discord.messages import Reader
 from bot.platforms.discord.places import snowflake_at
 from bot.platforms.emoji import AT_WORK
 from bot.platforms.interface import Button, Message, Part, Place
-from bot.platforms.mentions import mention_of, with_mention
+from bot.platforms.mentions import notified_by, with_mention
 from bot.platforms.refusals import ignoring
 
 BUTTON = "crew:"
@@ -76,9 +76,9 @@ class Posts:
     async def _send(self, channel: str, part: Part, **more: Any) -> str:
         if part.file_name:
             more["file"] = discord.File(io.BytesIO(part.file), part.file_name, description=_caption(part))
-        if mention_of(part):
+        if people := notified_by(part):
             more["allowed_mentions"] = discord.AllowedMentions(
-                users=[discord.Object(part.notify)], everyone=False, roles=False, replied_user=False
+                users=[discord.Object(id) for id in people], everyone=False, roles=False, replied_user=False
             )
         await part.before_send()
         sending = self._api.channel(channel).send(
