@@ -4,7 +4,9 @@ import re
 from collections.abc import Iterable
 
 STOP_BUTTON = "stop:"
-LAST_LINE = re.compile(r"([_*])(\w+ · )?\d+ s( · .*)?\1")
+NOTHING_TO_ADD = "nothing to add"
+"""What the last line says of a silent turn. Every other ending is one word."""
+LAST_LINE = re.compile(rf"([_*])((\w+|{NOTHING_TO_ADD}) · )?\d+ s( · .*)?\1")
 INVISIBLE = re.compile("[\u200b\u2060]")
 
 

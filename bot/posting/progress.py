@@ -9,6 +9,7 @@ from typing import Protocol
 
 from agents.redaction import Redactor
 from agents.seam import Event, Preview, Progress, Step
+from bot.platforms.own_posts import NOTHING_TO_ADD
 from bot.store.turns import Ending, TurnRecord
 
 MOST_JOBS = 10
@@ -59,9 +60,15 @@ class TurnProgress:
             lines.append(WORKING)
         return "  \n".join(dict.fromkeys(lines))
 
-    def last_line(self) -> str:
+    def summary(self) -> str:
+        """Return how long the turn took, and who worked on it."""
         souls = ", ".join(dict.fromkeys(job.soul for job in self._jobs.values() if job.soul))
-        return " · ".join(filter(None, [self.ending, f"{time.monotonic() - self._started:.0f} s", souls]))
+        return " · ".join(filter(None, [f"{time.monotonic() - self._started:.0f} s", souls]))
+
+
+def last_line(ending: Ending | None, summary: str) -> str:
+    """Return the line that a status message collapses to."""
+    return f"{NOTHING_TO_ADD if ending is Ending.SILENT else ending} · {summary}"
 
 
 def _line(job: Progress) -> str:

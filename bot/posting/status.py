@@ -16,7 +16,7 @@ from bot.platforms.retry import retry_for
 from bot.posting import buttons
 from bot.posting.composer import Composer
 from bot.posting.delivery import Delivery
-from bot.posting.progress import TurnProgress
+from bot.posting.progress import TurnProgress, last_line
 from bot.render.plain import literal
 from bot.store import statuses
 from bot.store.claim import ClaimLost
@@ -133,7 +133,8 @@ class StatusDisplay:
             ):
                 status = _Status(self.platform, record, turn.message, unsure=record.since > 0)
                 seconds = max((turn.finished_at or 0) - record.since, 0)
-                self._start((turn.key, record.round), self._close(status, f"{turn.ending} · {seconds:.0f} s"))
+                line = last_line(turn.ending, f"{seconds:.0f} s")
+                self._start((turn.key, record.round), self._close(status, line))
             await asyncio.sleep(SWEEP_SECONDS)
 
     async def flush(self, seconds: float) -> None:
@@ -177,7 +178,7 @@ class StatusDisplay:
             log.info("another worker shows the status now")
         await over.wait()
         if progress.ending:
-            await self._close(status, progress.last_line())
+            await self._close(status, last_line(progress.ending, progress.summary()))
             return
         if progress.waiting and (text := self._text(progress)) != status.text:
             with suppress(PermanentError):
@@ -233,8 +234,8 @@ class StatusDisplay:
             except TransientError as error:
                 pause = UPDATE_SECONDS + (error.retry_after or 0)
 
-    async def _close(self, status: _Status, last_line: str) -> None:
-        [text, *_] = self.composer.render(f"*{literal(last_line)}*")
+    async def _close(self, status: _Status, line: str) -> None:
+        [text, *_] = self.composer.render(f"*{literal(line)}*")
 
         async def collapse() -> None:
             self._collapsing += 1

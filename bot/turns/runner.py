@@ -105,7 +105,7 @@ class TurnRunner:
             async with claim.deciding:
                 if latest := claim.state.turn(turn.key):
                     await self.exit.finish(claim, latest, result, progress.steps)
-            log.info("the turn ended: %s", progress.last_line())
+            log.info("the turn ended: %s · %s", result.ending, progress.summary())
 
         # The slot is free again before the posting, which a rate limit can drag out.
         with ExitStack() as shown, ExitStack() as slot:

@@ -27,6 +27,27 @@ async def test_thanks_gets_a_reaction_and_no_post_however_slow_the_model(crew, c
     assert (await crew.ask("And again?", thread=answer.thread)).text == "Paris."
 
 
+@on_both_platforms
+async def test_the_status_of_a_turn_that_works_and_stays_silent_says_so_plainly(crew, chat, model):
+    thinking = Held(SILENT)
+
+    def script(request):
+        if "stay_silent" not in request.tools:
+            return "Paris."
+        return thinking(request) if request.results else call("search_chat", query="Paris")
+
+    model.script = script
+    await crew.start()
+    thread = (await crew.ask("The capital of France?")).thread
+    await chat.until(lambda: not chat.busy and not any(post.buttons for post in chat.posts(thread)))
+    await chat.say("as we said", thread=thread)
+    await chat.until(lambda: thinking.calls and "Stop" in chat.posts(thread)[-1].buttons)
+    thinking.release()
+
+    await chat.until(lambda: not chat.posts(thread)[-1].buttons)
+    assert "nothing to add · " in chat.posts(thread)[-1].text
+
+
 async def test_a_mention_that_joins_a_silent_turn_still_gets_a_post(crew, chat, model):
     thinking = Held("You are welcome.")
 

@@ -17,7 +17,7 @@ from bot.platforms.history import (
 )
 from bot.platforms.interface import PermanentError, TransientError
 from bot.posting import buttons
-from bot.posting.progress import TurnProgress
+from bot.posting.progress import TurnProgress, last_line
 from bot.store.turns import Ending
 from tests.platforms.worker import adapter_for, part
 
@@ -269,9 +269,10 @@ async def test_a_message_reads_the_same_live_in_history_and_when_confirmed(chat,
     root = await chat.say(f"ask {chat.tag('bob')} if a < b", files={"plan.pdf": b"%PDF"})
     reply = await chat.say("disk full on db7", by="pager", bot=True, thread=root.thread)
     place = (await bot.hears(root)).place
-    last_line = TurnProgress(str, ending=Ending.ANSWERED).last_line()
-    status = await bot.platform.post(place, part("⏳ Working on it", buttons=(buttons.stop("t1"),)))
-    await bot.platform.edit(place, status, part(bot.platform.render(f"*{last_line}*")[0]))
+    for ending in (Ending.ANSWERED, Ending.SILENT):
+        line = last_line(ending, TurnProgress(str).summary())
+        status = await bot.platform.post(place, part("⏳ Working on it", buttons=(buttons.stop("t1"),)))
+        await bot.platform.edit(place, status, part(bot.platform.render(f"*{line}*")[0]))
     await bot.platform.post(place, part(bot.platform.render("It is ERR_CONN_42 on db7.prod")[0]))
     await chat.until(lambda: len(saved(events)) == 3)
     question, alert, answer = live = saved(events)
