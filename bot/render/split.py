@@ -1,6 +1,6 @@
 """Messages that fit. Text is cut before it is drawn, so no cut falls inside a link, an escape or a mark."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
@@ -22,7 +22,9 @@ BLANK_LINE = len("\n\n")
 _GRAPHEME = regex.compile(r"\X")
 
 
-def messages(blocks: Iterable[Block], dialect: Dialect) -> list[str]:
+def messages(blocks: Sequence[Block], dialect: Dialect) -> list[str]:
+    lines = [line for block in blocks if isinstance(block, Prose) for line in block.lines]
+    linked = {span.url for line in lines for span in line.spans}
     parts = _Parts(dialect.limit)
     for block in blocks:
         if not isinstance(block, Table):
@@ -31,7 +33,7 @@ def messages(blocks: Iterable[Block], dialect: Dialect) -> list[str]:
             for piece in pieces:
                 parts.add_table(piece)
         else:
-            for flat in flattened(block):
+            for flat in flattened(block, linked):
                 parts.add_text(flat, dialect)
     return ["\n\n".join(part) for part in parts.parts]
 

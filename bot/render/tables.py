@@ -1,56 +1,85 @@
-"""A table where there is no table to be had: aligned code, a line for each row, or a list of records."""
+"""A table where there is no table to be had: aligned code over its marks and links, or a list of records."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Collection, Iterator, Sequence
 
-from rich.cells import cell_len
-
+from bot.render.aligned import WIDEST, aligned
 from bot.render.blocks import Code, Line, Prose, Row, Table
-from bot.render.spans import Span, bold, joined, merged, plain
+from bot.render.spans import Span, bold, joined, merged
 
-WIDEST = 72
-"""Columns of text. Past this a code block wraps in a thread's pane, and the alignment is gone."""
+SIGN = "(?)"
+"""Stands in a cell for an "unverified" mark, which is given under the table."""
+LONGEST_ADDRESS = 24
+
+_MARK = re.compile(r" ?\(unverified\b[^()]*\)")
 
 
-def flattened(table: Table) -> Iterator[Prose | Code]:
+def flattened(table: Table, linked: Collection[str]) -> Iterator[Prose | Code]:
+    """`linked` holds the URLs that the rest of the text gives, which need not be given again."""
     header, *body = table.rows
-    texts = [[plain(cell).replace("\t", " ") for cell in row] for row in table.rows]
-    widths = [max(1, *map(cell_len, column)) for column in zip(*texts, strict=True)]
-    # Combining marks have no width, so the header's length is bounded apart from it.
-    narrow = sum(widths) + 3 * (len(widths) - 1) <= WIDEST and sum(map(len, texts[0])) <= WIDEST
-    # Code cannot hold a link.
-    if narrow and not any(span.url for row in table.rows for cell in row for span in cell):
-        yield _aligned(texts, widths, table.alignments)
+    if code := aligned([[_in_code(cell) for cell in row] for row in table.rows], table.alignments):
+        yield code
+        if notes := [*_marks(table), *_links(table, linked)]:
+            yield Prose(notes)
     elif not body or any(sum(len(span.text + span.url) for span in cell) > 2 * WIDEST for cell in header):
         yield Prose([Line(joined(row, " | ")) for row in table.rows])
-    elif narrow:
-        rows = (joined(filter(None, fields), " · ") for fields in _records(header, body))
-        yield Prose([_item(row) for row in rows if row])
     else:
-        for title, *fields in _records(header, body):
-            yield Prose([Line(title), *(_item(field) for field in fields if field)])
+        yield from _records(header, body)
 
 
-def _aligned(texts: Sequence[Sequence[str]], widths: Sequence[int], alignments: Sequence[str]) -> Code:
-    first, *lines = [" | ".join(map(_padded, row, widths, alignments)).rstrip() for row in texts]
-    header = [first, "-+-".join("-" * width for width in widths)]
-    return Code(lines, header=header) if any(lines) else Code(header)
+def _in_code(cell: Sequence[Span]) -> str:
+    text = _MARK.sub(SIGN, "".join(map(_without_markup, cell)))
+    return text.replace("\t", " ")
 
 
-def _padded(text: str, width: int, alignment: str) -> str:
-    spare = width - cell_len(text)
-    before = {"left": 0, "center": spare // 2, "right": spare}[alignment]
-    return " " * before + text + " " * (spare - before)
+def _without_markup(span: Span) -> str:
+    if span.text:
+        # An old price that is struck out must not read as one that holds.
+        return f"~~{span.text}~~" if "s" in span.styles else span.text
+    address = re.sub(r"(?i)^https?://(?:www\.)?", "", span.url)
+    return address if len(address) <= LONGEST_ADDRESS else address[: LONGEST_ADDRESS - 1] + "…"
 
 
-def _records(header: Row, body: Sequence[Row]) -> Iterator[list[list[Span]]]:
-    """Give each row as `column: cell` fields, the first in bold. Only the first row names its empty cells."""
-    for number, row in enumerate(body):
+def _name(cell: Sequence[Span]) -> str:
+    """Return what a row's first cell or a column's header is called under the table."""
+    return re.sub(r" ?\[\d+\]", "", _in_code(cell).replace(SIGN, "")).strip()
+
+
+def _marks(table: Table) -> Iterator[Line]:
+    """Give each marked cell in full, after the names of its row and its column."""
+    header = table.rows[0]
+    for row in table.rows:
+        for column, cell in enumerate(row):
+            if not _MARK.search(text := "".join(map(_without_markup, cell))):
+                continue
+            names = [_name(row[0]) if column else "", _name(header[column])] if row is not header else []
+            place = ", ".join(filter(None, names))
+            yield Line([Span(f"{SIGN} {place}: {text}" if place else f"{SIGN} {text}")])
+
+
+def _links(table: Table, linked: Collection[str]) -> Iterator[Line]:
+    """Code cannot hold a link. Each is given once, after the name of its row."""
+    links: dict[str, tuple[str, Span]] = {}
+    for row in table.rows:
+        for column, cell in enumerate(row):
+            name = _name(row[0]) if column and row is not table.rows[0] else ""
+            for span in cell:
+                if span.url and span.url not in linked:
+                    links.setdefault(span.url, (name, Span(span.text, url=span.url)))
+    entries = [[Span(f"{name}: "), link] if name else [link] for name, link in links.values()]
+    if entries:
+        yield Line(joined(entries, " · "))
+
+
+def _records(header: Row, body: Sequence[Row]) -> Iterator[Prose]:
+    """Give each row as its first cell in bold, over a list of the others."""
+    # The first record names a column that has nothing in it, so that no header is lost.
+    unused = [not any(column) for column in zip(*body, strict=True)]
+    for row in body:
         title, *fields = (
-            merged([*name, Span(": " if name else ""), *cell]) if cell or number == 0 else []
-            for name, cell in zip(header, row, strict=True)
+            merged([*name, Span(": " if name else ""), *cell])
+            if cell or (is_unused and row is body[0])
+            else []
+            for name, cell, is_unused in zip(header, [bold(row[0]), *row[1:]], unused, strict=True)
         )
-        yield [bold(title), *fields]
-
-
-def _item(spans: Sequence[Span]) -> Line:
-    return Line(spans, depth=1, marker="-")
+        yield Prose([Line(title), *(Line(field, depth=1, marker="-") for field in fields if field)])

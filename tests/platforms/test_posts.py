@@ -200,8 +200,10 @@ async def test_a_cited_table_appears_once_in_one_post_with_its_links_and_marks(c
     [text] = bot.platform.render(CITED)
     await bot.platform.post(question.place, part(text))
     [shown] = chat.posts(post.thread)
-    in_order = ["Prices:", "Acme", "$9 (https://acme.example/p?a=1&b=2)", "(unverified)", "a < b", "Sources"]
-    assert [shown.text.count(piece) for piece in in_order] == [1] * 6
+    for piece in "$9 (https://acme.example/p?a=1&b=2)", "(unverified)":
+        assert shown.text.count(piece) == 1
+    in_order = ["Prices:", "Host", "a < b", "Sources"]
+    assert [shown.text.count(piece) for piece in in_order] == [1] * 4
     assert sorted(in_order, key=shown.text.index) == in_order
     assert (shown.pings, shown.unfurls) == ([], False)
 

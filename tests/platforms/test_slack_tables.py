@@ -54,7 +54,8 @@ async def test_a_table_that_no_block_can_hold_is_text(chat, bot, columns, cell):
 async def test_a_refused_table_is_shown_as_text_in_a_post_and_in_an_edit(chat, bot):
     chat.withhold("table")
     post, question = await bot.is_asked()
-    [text] = bot.platform.render("Which?\n\n" + table(90, cell="[see](https://x.y/page) " + "word " * 5))
+    rows = "".join(f"|r{n}|[see](https://x.y/page/{n}) {'word ' * 5}|\n" for n in range(90))
+    [text] = bot.platform.render("Which?\n\n" + table(0) + rows)
     asked = part(text, buttons=(Button("EU", "eu"),))
     id = await bot.platform.post(question.place, asked)
     await bot.platform.edit(question.place, id, part(f"{text}\nAda chose EU"))

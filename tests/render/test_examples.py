@@ -64,20 +64,6 @@ def test_a_table_is_aligned_whatever_its_script(render):
     assert {cell_len(line) for line in lines} == {10}
 
 
-def test_a_table_with_links_appears_once_as_a_line_for_each_row():
-    table = "|db|price|\n|-|-|\n|Postgres|$9 [[1]](https://p.org)|\n|Redis|$7 *(unverified)*|"
-    assert discord.render(table) == [
-        "- **db: Postgres** · price: $9 [[1]](<https://p.org>)\n- **db: Redis** · price: $7 *(unverified)*"
-    ]
-
-
-def test_a_wide_table_becomes_records():
-    long = "word " * 20 + "end"
-    assert discord.render(f"|db|note|see|\n|-|-|-|\n|Postgres|{long}|[docs](https://p.org)|") == [
-        f"**db: Postgres**\n- note: {long}\n- see: [docs](<https://p.org>)"
-    ]
-
-
 def test_a_row_with_too_many_cells_keeps_them():
     assert "1 | 2 | 3" in discord.render("> |a|b|\n> |-|-|\n> |1|2|3|")[0]
 
