@@ -12,6 +12,7 @@ from agents.seam import Run
 _MOST_LINES = 3
 _MOST_FILES = 8
 _HEADING = re.compile(r"\W*(?:(?:execution |run )?receipts?|what (?:really )?ran)\W*", re.IGNORECASE)
+_HEREDOC = re.compile(r"""\A([^\n]*<<-? ?['"]?(\w+)['"]?)\n.*\n\2\Z""", re.DOTALL)
 _EXIT = r"exit(?: code| status)?:? (?P<exit>-?\d{1,3})\b"
 _SECONDS = r"\d[\d.]* ?(?:m?s|sec|seconds)\b"
 _RECEIPT = re.compile(
@@ -85,7 +86,8 @@ def _is_unmended(run: Run, later: Sequence[Run]) -> bool:
 
 
 def _footer_line(run: Run) -> str:
-    line = f"Ran {literal.span(run.command, 60)} · exit {run.exit_code}"
+    command = _HEREDOC.sub(r"\1 …", run.command.rstrip())
+    line = f"Ran {literal.span(command, 60)} · exit {run.exit_code}"
     printed = run.output.strip().splitlines()
     if len(printed) == 1 or (printed and (run.exit_code or is_test(run))):
         line += f" · {literal.span(printed[-1].strip('= '), 100)}"

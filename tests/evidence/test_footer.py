@@ -121,3 +121,15 @@ async def test_an_answer_is_sourced_only_if_it_cites_what_was_retrieved(thread):
     assert f"[cart.py]({url}#L10-L20)" in answer.text
     assert not (await thread.passes("The sum is in the cart.")).sourced
     assert not (await thread.fails("See [the cart](https://invented.example/cart)."))[1].sourced
+
+
+@pytest.mark.parametrize(
+    ("command", "shown"),
+    [
+        ("python - <<'EOF'\nimport math\nprint(math.pi)\nEOF\n", "python - <<'EOF' …"),
+        ("cat >a.py <<EOF\npass\nEOF\npython a.py", "cat >a.py <<EOF pass EOF python a.py"),
+    ],
+)
+async def test_a_script_that_ends_a_command_stays_out_of_the_footer(thread, command, shown):
+    await thread.ran(command)
+    assert await posted(thread, "Here.") == f"Here.\n\nRan `{shown}` · exit 0"
