@@ -45,7 +45,7 @@ def _figure_fault(failing: list[Claim], check: FigureCheck) -> Fault:
     reasons += [f"{text} does not follow from the other figures" for text in results]
     messages = [f"In “{_shown(sentence)}”, {reason}." for reason in reasons]
     if missing:
-        reasons.append(f"{', '.join(missing)} {_not_found(sentence)}")
+        reasons.append(_not_found(", ".join(missing), failing[0], check.answer.stated[sentence.start]))
         messages.append(_message(sentence, " and ".join(missing), check.answer.evidence))
     mark = sentence.marking("; ".join(reasons), failing[0].figure.end)
     return Fault(" ".join(messages), mark, tuple(claim.text for claim in failing))
@@ -70,5 +70,9 @@ def _shown(sentence: Sentence) -> str:
     return literal.shortened(sentence.text.replace(LINK, " ").replace(CODE, ""), 200)
 
 
-def _not_found(sentence: Sentence) -> str:
-    return "not found in the " + ("cited source" if sentence.links or sentence.nearby else "sources")
+def _not_found(missing: str, first: Claim, stated: Sequence[Claim]) -> str:
+    """A cell, or a text in another language, gets no English words. Its only figure needs no naming."""
+    sentence = first.sentence
+    if sentence.block.row or first.language not in ("en", ""):
+        return missing if sum(claim.column == first.column for claim in stated) > 1 else ""
+    return f"{missing} not found in the {'cited source' if sentence.links or sentence.nearby else 'sources'}"

@@ -15,6 +15,7 @@ _STATUS = re.compile(
     re.IGNORECASE | re.MULTILINE,
 )
 _OWN_IMAGE = re.compile(r"(?m)^!\[[^\[\]\n]*\]\((?:sandbox:)?(?:/workspace/|\./)?out/[^()\n]*\) *$")
+_NOT_DONE = re.compile(r"nothing was \w+|no pull request was opened")
 _RUNS_FOR_THE_LEAD = 4
 
 
@@ -36,7 +37,7 @@ async def render_checked(text: str, turn: Turn, *, receipts: bool = True) -> Ans
     # A chart that the text places is attached to the post.
     images = [match.span() for match in _OWN_IMAGE.finditer(checked.document.prose)]
     lines = filter(None, [await _source_line(checked, turn, has_worked=receipts), run_lines])
-    posted = _joined(_body(checked, labelled, images), "  \n".join(lines))
+    posted = _joined(_corrected(_body(checked, labelled, images), checked), "  \n".join(lines))
     said, sources = marked(checked) or posted, checked.sources
     return Answer(posted, said, sources.passages(), in_full(ran), sourced=bool(sources.numbers))
 
@@ -65,8 +66,16 @@ def _marks(checked: Checked) -> list[Edit]:
     """The faults of one sentence share a mark."""
     by_place: dict[tuple[int, int], str] = {}
     for start, end, mark in dict.fromkeys(fault.mark for fault in checked.faults if fault.mark):
-        by_place[start, end] = (by_place.get((start, end), "") + mark).replace(") (unverified: ", "; ")
+        by_place[start, end] = re.sub(r"\) ?\(unverified: ", "; ", by_place.get((start, end), "") + mark)
     return [(start, end, mark) for (start, end), mark in by_place.items()]
+
+
+def _corrected(body: str, checked: Checked) -> str:
+    """Say first, in the runtime's own voice, that a deed was not done: someone may be counting on it."""
+    reasons = dict.fromkeys(reason for _, _, mark in _marks(checked) for reason in _NOT_DONE.findall(mark))
+    for reason in reasons:
+        body = body.replace(f"(unverified: {reason})", "(unverified)")
+    return f"⚠️ **Correction from the automatic check: {'; '.join(reasons)}.**\n\n{body}" if reasons else body
 
 
 async def _source_line(checked: Checked, turn: Turn, *, has_worked: bool) -> str:

@@ -305,9 +305,9 @@ async def test_an_estimate_is_not_held_against_the_page(thread, text):
 async def test_each_mark_sits_on_its_own_cell_and_never_inside_a_date(thread):
     await thread.read(URL, PRICING)
     _, answer = await thread.fails(f"| A | B | C |\n|---|---|---|\n| $19 | 5. Mai 2031 | [Pro]({URL}) |")
-    assert "| $19 (unverified: $19 not found in the cited source) | 5. Mai 2031 (unverified: " in answer.text
+    assert "| $19 (unverified) | 5. Mai 2031 (unverified) |" in answer.text
     _, answer = await thread.fails(f"Laut [Preisliste]({URL}) endet es am 5. März 2031. Danach ist Schluss.")
-    assert "am 5. März 2031 (unverified: 5. März 2031 not found" in answer.text
+    assert "am 5. März 2031 (unverified). Danach" in answer.text
 
 
 async def test_a_figure_that_was_sent_back_is_still_marked_without_its_link(thread):

@@ -32,6 +32,7 @@ _ADVICE = re.compile(
     r"[\W\d]{0,8}(?:Ask|Check|Consider|Plan|Run|Set|Start|Test|Try|I(?:'d| would)? (?:recommend|suggest)) (?![A-Z])"
 )
 _CELL_END = re.compile(r"(?<!\\)\|")
+_UNSPACED = re.compile(r"[\u3001-\u9fff\uff01-\uff9f]")
 _POINTER = re.compile(
     r"(?i)^\W*\w{1,12}[ *]*[:：]|\b(?:sources?|see|also|via|from|and|per|ref|link|more|details|read|at)\b|[\W_]"
 )
@@ -64,8 +65,9 @@ class Sentence:
         end = self.claim_end - self.start
         if self.block.row and position is not None and (bar := _CELL_END.search(self.text, position)):
             end = bar.start()
-        at = self.start + len(self.text[:end].rstrip(" \n|").rstrip(".:。："))
-        return at, at, f" (unverified: {reason})"
+        before = self.text[:end].rstrip(" \n|").rstrip(".:。：")
+        at, gap = self.start + len(before), "" if _UNSPACED.match(before[-1:]) else " "
+        return at, at, f"{gap}(unverified: {reason})" if reason else f"{gap}(unverified)"
 
 
 def sentences(document: Document, references: References) -> list[Sentence]:
