@@ -30,6 +30,10 @@ def aligned(rows: Sequence[Sequence[str]], alignments: Sequence[str]) -> Code | 
     return Code(body, header=[first, rule]) if any(body) else Code([first, rule])
 
 
+def fits_unwrapped(rows: Sequence[Sequence[str]]) -> bool:
+    return _fit(next(_ever_narrower(rows)))
+
+
 def _fit(widths: Sequence[int]) -> bool:
     return sum(widths) + len(_BAR) * (len(widths) - 1) <= WIDEST
 

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Collection, Iterator, Sequence
 
-from bot.render.aligned import WIDEST, aligned
+from bot.render.aligned import WIDEST, aligned, fits_unwrapped
 from bot.render.blocks import Code, Line, Prose, Row, Table
 from bot.render.spans import Span, bold, joined, merged
 
 SIGN = "(?)"
-"""Stands in a cell for an "unverified" mark, which is given under the table."""
+"""Stands in a cell for an "unverified" mark that has no room there, and is given under the table."""
 LONGEST_ADDRESS = 24
 
 _MARK = re.compile(r" ?\(unverified\b[^()]*\)")
@@ -17,9 +17,13 @@ _MARK = re.compile(r" ?\(unverified\b[^()]*\)")
 def flattened(table: Table, linked: Collection[str]) -> Iterator[Prose | Code]:
     """`linked` holds the URLs that the rest of the text gives, which need not be given again."""
     header, *body = table.rows
-    if code := aligned([[_in_code(cell) for cell in row] for row in table.rows], table.alignments):
+    texts = [[_in_code(cell) for cell in row] for row in table.rows]
+    marks_fit = fits_unwrapped(texts)
+    if not marks_fit:
+        texts = [[_MARK.sub(SIGN, text) for text in row] for row in texts]
+    if code := aligned(texts, table.alignments):
         yield code
-        if notes := [*_marks(table), *_links(table, linked)]:
+        if notes := [*(() if marks_fit else _marks(table)), *_links(table, linked)]:
             yield Prose(notes)
     elif not body or any(sum(len(span.text + span.url) for span in cell) > 2 * WIDEST for cell in header):
         yield Prose([Line(joined(row, " | ")) for row in table.rows])
@@ -28,8 +32,7 @@ def flattened(table: Table, linked: Collection[str]) -> Iterator[Prose | Code]:
 
 
 def _in_code(cell: Sequence[Span]) -> str:
-    text = _MARK.sub(SIGN, "".join(map(_without_markup, cell)))
-    return text.replace("\t", " ")
+    return "".join(map(_without_markup, cell)).replace("\t", " ")
 
 
 def _without_markup(span: Span) -> str:
@@ -42,7 +45,7 @@ def _without_markup(span: Span) -> str:
 
 def _name(cell: Sequence[Span]) -> str:
     """Return what a row's first cell or a column's header is called under the table."""
-    return re.sub(r" ?\[\d+\]", "", _in_code(cell).replace(SIGN, "")).strip()
+    return re.sub(r" ?\[\d+\]", "", _MARK.sub("", _in_code(cell))).strip()
 
 
 def _marks(table: Table) -> Iterator[Line]:
@@ -50,7 +53,7 @@ def _marks(table: Table) -> Iterator[Line]:
     header = table.rows[0]
     for row in table.rows:
         for column, cell in enumerate(row):
-            if not _MARK.search(text := "".join(map(_without_markup, cell))):
+            if not _MARK.search(text := _in_code(cell)):
                 continue
             names = [_name(row[0]) if column else "", _name(header[column])] if row is not header else []
             place = ", ".join(filter(None, names))

@@ -45,9 +45,14 @@ def test_a_long_address_is_short_in_its_cell_and_whole_under_the_table():
         ("Redis (unverified link)|$7", "Redis(?) | $7", "db: Redis (unverified link)"),
     ],
 )
-def test_a_mark_is_a_sign_in_its_cell_and_is_spelled_out_under_the_table(row, in_table, note):
-    lines, after = shown(f"|db|price|\n|-|-|\n|{row}|")
-    assert (lines[-1], after) == (in_table, f"(?) {note}")
+def test_a_mark_with_no_room_is_a_sign_and_is_spelled_out_under_the_table(row, in_table, note):
+    lines, after = shown(f"|db|price|{'n' * 48}|\n|-|-|-|\n|{row}||")
+    assert (lines[-1].rstrip(" |"), after) == (in_table, f"(?) {note}")
+
+
+def test_a_mark_that_has_room_stays_in_its_cell():
+    lines, after = shown("|db|price|\n|-|-|\n|Redis|$7 (unverified)|")
+    assert (lines[-1], after) == ("Redis | $7 (unverified)", "")
 
 
 def test_a_price_that_is_struck_out_stays_so():
@@ -58,8 +63,8 @@ def test_a_cited_and_marked_table_in_japanese_is_aligned():
     lines, _ = shown(
         "|プラン|月額（税込）|\n|-|-:|\n|[プロ](https://p.jp)|1,980円|\n|ビジネス|4,980円(unverified)|"
     )
-    assert lines[-1] == "ビジネス |   4,980円(?)"
-    assert {cell_len(line) for line in lines} == {23}
+    assert lines[-1] == "ビジネス | 4,980円(unverified)"
+    assert {cell_len(line) for line in lines} == {30}
 
 
 def test_long_headers_take_two_lines_before_any_row_does():
@@ -90,5 +95,7 @@ def test_a_table_that_is_too_wide_is_a_list_for_each_row():
 
 
 def test_what_a_cell_holds_stays_text_under_the_table():
-    _, after = shown("|a|b|\n|-|-|\n|@everyone `**x**`|`[x](https://evil.example)` (unverified)|")
+    row = "|@everyone `**x**`|`[x](https://evil.example)` (unverified)||"
+    _, after = shown(f"|a|b|{'n' * 20}|\n|-|-|-|\n{row}")
+    assert "evil" in after
     assert "@everyone" not in after and "**" not in after and "://" not in after
