@@ -40,8 +40,9 @@ _SYNTAX = (ast.Expression, ast.BinOp, ast.UnaryOp, ast.Call, ast.Name, ast.Load,
 _CONSTANTS = {
     *range(13),
     *(10**power for power in range(13)),
-    *(24, 30, 31, 52, 60, 365, 720, 730, 3600, 8760, 86400),  # Time.
+    *(24, 26, 30, 31, 52, 60, 360, 365, 720, 730, 3600, 8760, 86400),  # Time.
     *(0.5, 1024, 1.8, 32, 273.15, 2.54, 0.3048, 3.281, 1.609, 1.609344, 0.4536, 2.205, 3.785),  # Measures.
+    *(25.4, 10.764, 14.504, 9.81),
 }
 _USAGE = f"Use plain numbers such as 1200.5, + - * / ** ( ) and {', '.join(_FUNCTIONS)}."
 
@@ -109,10 +110,15 @@ def _not_stated(operands: set[float], texts: Iterable[str]) -> set[float]:
 
 
 def _stated(text: str) -> Iterator[float]:
-    """Yield each number in the forms in which it may enter a sum: 20% also as 0.2, 0.8 and 1.2."""
+    """Yield each number in the forms in which it may enter a sum: 20% also as 0.2, 0.8 and 1.2, and 40 cm as 0.4."""
     for figure in figures(text):
         yield from (day.year for day in figure.days)
         for value in figure.values:
             yield from (value, value / 1e3, value / 1e6, value / 1e9) if value >= 1e3 else (value,)
+            yield value / figure.scale
             if figure.unit == "%":
                 yield from (value / 100, 1 - value / 100, 1 + value / 100)
+            elif figure.kind == "time":
+                yield from (*divmod(value, 60), value / 60)
+            elif figure.measure:
+                yield from (value / 100, value / 1000, value * 1000)

@@ -61,3 +61,19 @@ async def test_a_result_from_known_numbers_is_backed_and_can_be_built_on(thread)
 async def test_an_invented_figure_does_not_become_backed(thread, expression):
     assert "backed" in await calculated(thread, expression)
     assert await thread.turn.ledger.outputs() == []
+
+
+@pytest.mark.parametrize(
+    ("given", "expression"),
+    [
+        ("From 14:08 to 15:42", "(15 * 60 + 42) - (14 * 60 + 8)"),
+        ("From 7:30 to 12:45", "12.75 - 7.5"),
+        ("A box of 50 cm by 40 cm", "0.5 * 0.4"),
+        ("400 g at 2.90 a kilo", "0.4 * 2.9"),
+        ("本体385万円、設置42万円", "385 + 42"),
+        ("14.5 inches", "14.5 * 25.4"),
+    ],
+)
+async def test_a_known_figure_may_enter_in_another_unit(thread, given, expression):
+    await thread.told(given)
+    assert "backed" not in await calculated(thread, expression)
