@@ -21,7 +21,8 @@ _READING_TOOL = re.compile(r"(?i)(?<![a-z])(?:get|list|read|search|find|fetch|de
 _CHANGING_TOOL = re.compile(
     r"(?i)(?:\b|_|(?-i:(?=[A-Z])))(?:schedule(?=.)|remind|book|create|add|set|save|store|remember|delete|remove|upload"
     r"|attach|update|send|post|cancel|move|write|append|insert|invite|notify|share|edit|put|patch|submit|assign|close"
-    r"|merge|approve|reply|comment|start|restart|stop|deploy|enable|disable|reset|transition|execute)(?-i:(?![a-z]))"
+    r"|merge|approve|reply|comment|start|restart|stop|deploy|enable|disable|reset|transition|execute"
+    r"|rerun|retry|trigger)(?-i:(?![a-z]))"
 )
 _CHANGE = re.compile(
     r"(?i)^\W*\w{2,}ed\b|\b(?:scheduled|booked|created|added|saved|deleted|updated|sent|ok|done)\b"

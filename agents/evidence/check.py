@@ -142,7 +142,7 @@ def _judge(
     """Return a claim's fault, if any, and the run that it is about."""
     if claim.kind not in RUN_KINDS:
         return work.deeds.fault(claim), None
-    is_report = not (claim.by_author or work.own_runs)
+    is_report = not (claim.by_author or work.own_runs or evidence.cited_by(claim.sentence))
     if is_report and (denial := reports.find_denial(claim, evidence.given, document.text)):
         problem = f"what is on record is “{literal.shortened(denial, 200)}”. Report that."
         return claim.fault(problem, "the record says otherwise"), None

@@ -149,7 +149,8 @@ ELSEWHERE = (
     r"|glossary|tool|billing|crontab|console|backlog|board|sheet|portal|notion|confluence|jira|ledger|account|queue"
     rf"|site|bucket|prod\w*)|an? (?:\w+ )?ticket){_NOUN_ENDS}|(?<!\S)#[a-z]"
     r"|\b(?:im|ins|in de[mnr]|dans l[ea']) ?\w*(?:ordner|wiki|crm|erp|system|dossier|drive|outil|porta)|\b(?:ein"
-    r"|un) ticket|(?:システム|フォルダー?|台帳|ドライブ|wiki)に|チケット|系统|文件夹|知识库|台账|工单"
+    r"|un) ticket|\b(?:in|dans|sur) (?:eure\w|deine\w|votre|vos|ton) |[到至]你们的"
+    r"|(?:システム|フォルダー?|台帳|ドライブ|wiki)に|チケット|系统|文件夹|知识库|台账|工单"
 )
 _CHECKED = _did(
     r"(?:\w+-)?(?:verified|confirmed|checked|validated|compared|measured|timed|scanned|reconciled|started|called"
@@ -236,7 +237,7 @@ PHRASES: dict[str, dict[str, str]] = {
             "(?:re-?|dry-|back|[a-z]+-)?(?:ran|(?<!I )run|tested"
             "|executed)(?! (?:into|out|across|through|the (?:numbers|math)"
             r"|(?:\w+ ){0,5}search|an? (?:\w+ )?comparison))|tried (?:it|this|these|them|both(?! (?:link|page|source"
-            r"|url)))|fuzzed|reproduced(?! (?:it |them )?(?:below|here))|benchmarked|simulated|profiled|replayed"
+            r"|url)))|fuzzed|reproduced(?! (?:it |them )?below)|benchmarked|simulated|profiled|replayed"
             r"|scanned (?:\w+ ){1,2}(?:server|repo|host)s?|(?:did|done) an? (?:\w+ )?(?:dry|test|trial)",
             r"ausgeführt|\w*getestet|laufen lassen|ausprobiert|reproduziert|nachgestellt|durchgespielt|testweise \w+",
             "(?:ré)?exécut|(?:re)?lanc(?!\\w* (?:une|la) recherche)|(?:re)?test|essay(?!\\w* d[e'’])"
@@ -298,7 +299,8 @@ PHRASES: dict[str, dict[str, str]] = {
         rf"|(?:^\W*|please )see (?:the )?attachments?(?=\W*$| for)|{PRESENTS}"
         rf"|(?<!the )(?<!strings )(?<!\ban )\battached(?!{_UPLOAD})"
         r"(?= ?[^\w\s]|$| (?:as|here|below|for|in|too|to this|and)\b)"
-        rf"|\b(?:the|see) attached (?:chart|graph|plot|diagram|`)|{_ICH}(?:angehängt|beigefügt)|\banbei\b"
+        rf"|\b(?:the|see) attached (?:chart|graph|plot|diagram|`|[\w-]+\.[a-z]{{2,4}}\b)|附件 ?`"
+        rf"|{_ICH}(?:angehängt|beigefügt)|\banbei\b"
         rf"|\b(?:ist|sind|liegt|findest du|finde[nt] (?:sie|ihr)) {_GAP}(?:angehängt|beigefügt|im anhang)"
         rf"|\bhäng(?:t|en) (?:(?:\w+ )?als {_GAP}|hier )?an(?=[.,;:])|{_JE}(?:ai (?:\w+ )?joint|joins)"
         r"|\bci-jointe?s?\b|en pièces? jointes?(?=\))"

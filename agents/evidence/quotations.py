@@ -154,11 +154,13 @@ class _QuotationCheck:
 
 
 def _quotations(sentence: Sentence, introduction: str) -> Iterator[_Quotation]:
-    # A link's label in quotes is a page's title as the author words it.
+    # A link's label inside quotes is a page's title as the author words it. Quotes inside a label are a quotation.
     labels = [(link.start - sentence.start, link.end - sentence.start) for link in sentence.links]
-    text = filled(sentence.text, labels, LINK)
+    text = filled(
+        sentence.text, [span for span in labels if not QUOTATION.search(sentence.text, *span)], LINK
+    )
     spans = [match.span() for match in QUOTATION.finditer(text) if match[0][1:-1].strip(LINK)]
-    frame = filled(text, spans, CODE)
+    frame = filled(text, spans, CODE).replace(LINK + CODE, " " + CODE)
     for start, end in spans:
         before = f"{introduction}; {frame[max(0, start - 300) : start]}"
         quoted = sentence.text[start + 1 : end - 1].replace(LINK, "")

@@ -187,3 +187,25 @@ async def test_the_attached_file_may_be_the_persons_own(thread):
     await thread.fails("See the attached chart.")
     await thread.fails("I've attached the spreadsheet.")
     await thread.fails("The cleaned copy of in/budget.xlsx is attached.")
+
+
+async def test_a_tool_that_reruns_a_job_backs_that_deed(thread):
+    await thread.fails("I've re-queued both jobs.")
+    await thread.turn.ledger.add(ToolOutput("ci_rerun", "pipeline 20931: 2 jobs re-queued"))
+    await thread.passes("I've re-queued both jobs.")
+
+
+@pytest.mark.parametrize(
+    "claim", ["They are listed in the attached stale.csv.", "记录另存在附件 `stale.csv` 中。"]
+)
+async def test_an_attachment_that_is_named_in_passing_must_exist(thread, claim):
+    await thread.fails(claim)
+    await thread.wrote("out/stale.csv", "id")
+    await thread.passes(claim)
+
+
+async def test_a_cited_page_is_not_contradicted_by_the_trouble_in_the_request(thread):
+    url = "https://printer.example/help"
+    await thread.told("The printer is skipping labels.")
+    await thread.read(url, "It feeds a few labels, and the light turns green.")
+    await thread.passes(f"It feeds a few labels and the light turns green [1]({url}).")

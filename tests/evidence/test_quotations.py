@@ -103,3 +103,15 @@ async def test_a_translation_passes_but_not_a_misquotation_in_the_pages_language
     frame = f"Auf der [Seite]({URL}) steht, dass das für die Daten von uns gilt: „{{}}“"
     await thread.passes(frame.format("Die Daten werden nicht an andere verkauft"))
     await thread.fails(frame.format("The data is deleted at the end of the year"))
+
+
+@pytest.mark.parametrize("text", ['They say ["{}"]({}).', "Es heißt: [„{}“]({})", 'It is [fine, "{}"]({}).'])
+async def test_a_quotation_in_a_links_label_is_checked(thread, text):
+    await thread.read(URL, "There was an outage. No accepted orders were lost.")
+    await thread.passes(text.format("No accepted orders were lost", URL))
+    await thread.fails(text.format("No customer data was ever affected", URL))
+
+
+async def test_a_link_in_quotation_marks_may_name_its_page_freely(thread):
+    await thread.read(URL, "There was an outage. No accepted orders were lost.")
+    await thread.passes(f'They say so in "[the report on the outage]({URL})".')
