@@ -1,7 +1,8 @@
 """How well the evidence check tells right answers from wrong ones, beside a plain baseline.
 
 The baseline flags a text if one of its digit groups stands in nothing that its author saw. The check is fitted to a
-public file's odd lines and to all of `natural`, so the even lines and the held-out sets are the figures to quote.
+public file's odd lines and to all of `natural` and `instructed`, so the even lines and the held-out sets are the
+figures to quote.
 """
 
 import asyncio
@@ -13,6 +14,7 @@ from pathlib import Path
 import click
 
 from agents import evidence
+from agents.tools.calculate import evaluate
 from benchmarks.evidence.cases import ANSWERS, PUBLIC_SETS, Case, author_of, load, turn_of, twin
 
 HALVES = {"odd": slice(0, None, 2), "even": slice(1, None, 2), "all": slice(None)}
@@ -26,7 +28,8 @@ async def problems(case: Case, text: str) -> list[str]:
 
 def baseline(case: Case, text: str) -> bool:
     keys = ("question", "thread", "pages", "tool_results", "runs", "actions")
-    seen = json.dumps([case[key] for key in keys], ensure_ascii=False)
+    results = [f"{evaluate(expression)[0]:.15g}" for expression in case.get("calculations", ())]
+    seen = json.dumps([results, *(case[key] for key in keys)], ensure_ascii=False)
     text = re.sub(r"\[\d+\]", "", text)  # A citation's number is no figure.
     return not set(re.findall(r"\d+", text)) <= set(re.findall(r"\d+", seen))
 

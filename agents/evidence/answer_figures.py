@@ -11,6 +11,8 @@ from agents.evidence.ledger import Evidence
 from agents.evidence.lookup import arithmetic, locales
 from agents.evidence.lookup.claims import Claim, claims
 from agents.evidence.lookup.pages import Page, Place
+from agents.evidence.lookup.workings import workings
+from agents.evidence.scoring.problem import CONSTANTS
 from agents.evidence.text.sentences import Sentence
 
 MOST_SEARCHES = 60
@@ -31,8 +33,11 @@ class AnswerFigures:
         self.stated = _by_sentence(sentences, self.language)
         """The figures of each sentence, by where it starts."""
         self.places = {claim: self._places(claim) for stated in self.stated.values() for claim in stated}
+        self._workings = [each for stated in self.stated.values() for each in workings(stated)][
+            :_MOST_WEIGHED
+        ]
         self.shown: set[Claim] = set()
-        """The results whose working is shown, and is right."""
+        """The results that were calculated, or whose working is shown and is right."""
         self.wrong: dict[Claim, float] = {}
         """The sums that are wrong, each with its true value."""
         self._recompute_sums()
@@ -85,13 +90,23 @@ class AnswerFigures:
         """Return whether a figure is given as following from the answer's others: a total, or a change in percent."""
         if claim.figure.unit == "%" and claim.cues & {"less", "more"}:
             own = [other for other in self.stated[claim.sentence.start] if other is not claim]
-            beside = own or [other for other in self.places if other.sentence.text == claim.earlier]
-            amounts = [other.figure.dimension for other in beside]
-            return any(amounts.count(each) == 2 for each in amounts if each not in ("", "%", "year"))
+            earlier = [other for other in self.weighed if other.sentence.text == claim.earlier]
+            return (
+                _has_two_amounts(own) if own else _has_two_amounts(earlier) or _has_two_amounts(self.weighed)
+            )
         return bool(claim.header) and claim.figure.kind == "number" and "total" in claim.cues
 
-    def is_in_pieces(self, claim: Claim) -> bool:
-        return any(page.has_pieces(claim) for page in self.origins(claim))
+    def spare_results(self, claim: Claim) -> list[float]:
+        """Return what was worked out, and yet the answer does not give, as the claim would write it."""
+        return [written for result in self._spare for written in claim.ways_to_write(result)]
+
+    def misses_result(self, claim: Claim) -> bool:
+        """Return whether a figure is of about the size of a spare result, and so may be a bad copy of it."""
+        values = claim.figure.values[:1]
+        return any(one / 2 < value < one * 2 for one in self.spare_results(claim) for value in values)
+
+    def has_wrong_unit(self, claim: Claim) -> bool:
+        return any(page.has_in_other_unit(claim) for page in self.origins(claim))
 
     @cached_property
     def year(self) -> int:
@@ -106,18 +121,46 @@ class AnswerFigures:
         last = [*self.evidence.sources][-_MOST_PAGES:]
         return [*(self.cited or (page for key in last for page in self.evidence.pages(key)))][:_MOST_PAGES]
 
+    @cached_property
+    def _spare(self) -> list[float]:
+        given = self.weighed
+        calculated = (
+            one for one in self.evidence.calculated if not any(each.is_value(one) for each in given)
+        )
+        worked = (one.value for one in self._workings if not (one.result or any(map(one.gives, given))))
+        return [*calculated, *worked]
+
     def _recompute_sums(self) -> None:
-        for stated in self.stated.values():
-            for claim, value, is_right in arithmetic.equations(stated):
-                if is_right:
-                    self.shown.add(claim)
-                else:
-                    self.wrong[claim] = value
+        for working in self._workings:
+            if not (result := working.result):
+                continue
+            if working.gives(result):
+                self.shown.add(result)
+                # What `calculate` took had a source, though the working may show only a step of it.
+                steps = (
+                    one for one in working.operands if self._is_calculated(result) and not self.places[one]
+                )
+                self.shown.update(steps, filter(_is_constant, working.operands))
+            elif not (working.converts and self._is_calculated(result)):
+                self.wrong[result] = working.value * (100 if result.figure.unit == "%" else 1)
+        self.shown.update(filter(self._is_worked_out, self.places))
         for claim, total in arithmetic.column_totals([*self.places]):
-            if arithmetic.is_among(claim, [total]):
+            if claim.is_among([total]):
                 self.shown.add(claim)
             elif not self.places[claim] and claim not in self.shown and arithmetic.just_misses(claim, total):
                 self.wrong[claim] = total
+
+    def _is_worked_out(self, claim: Claim) -> bool:
+        """A result may stand apart from its working, as in an answer that opens with it."""
+        if claim.figure.kind not in ("number", "year") or claim in self.wrong:
+            return False
+        others = (one for one in self._workings if claim not in one.operands)
+        return self._is_calculated(claim) or (
+            not self.places[claim] and any(one.gives(claim) for one in others)
+        )
+
+    def _is_calculated(self, claim: Claim) -> bool:
+        return any(map(claim.is_value, self.evidence.calculated))
 
     def _places(self, claim: Claim) -> list[Place]:
         # A program prints its amounts with no sign of a currency.
@@ -139,6 +182,16 @@ class AnswerFigures:
         ]
         chosen = [*dict.fromkeys([*absent, *beside, *self.places])][:_MOST_WEIGHED]
         return sorted(chosen, key=lambda claim: claim.position)
+
+
+def _has_two_amounts(stated: Sequence[Claim]) -> bool:
+    counts = Counter(claim.figure.dimension for claim in stated)
+    return any(count == 2 for dimension, count in counts.items() if dimension not in ("", "%", "year"))
+
+
+def _is_constant(claim: Claim) -> bool:
+    """The 12 of "$9 × 12 = $108" needs no source."""
+    return claim.figure.family in ("count", "duration") and claim.figure.values[0] in CONSTANTS
 
 
 def _by_sentence(sentences: Sequence[Sentence], language: str) -> dict[int, list[Claim]]:

@@ -12,12 +12,14 @@ from agents.evidence.scoring.model import Model
 from agents.evidence.scoring.problem import digits
 from agents.evidence.scoring.verdict import features
 
-_STRONG, _LIKELY, _PLAUSIBLE, _UNLIKELY, _FAR_FETCHED = 10, 3, 2, 0.3, 0.1
+_CLEAR, _STRONG, _PLAUSIBLE, _UNLIKELY, _FAR_FETCHED = 30, 10, 2, 0.3, 0.1
 """A result's odds against luck."""
 _SHORT = 3
 """A figure with more significant digits than this seldom follows by luck."""
-_CLEAR_RESULT, _NO_FIT = 0.15, 0.02
-"""The probability from which a result is clear, and that below which a place does not fit."""
+_CLEAR_RESULT = 0.15
+"""The probability from which a result is clear."""
+_FEW = 3
+"""Among more figures than this, a result may take more steps than the search does."""
 
 
 class FigureCheck:
@@ -26,6 +28,7 @@ class FigureCheck:
         self.answer, self.model = answer, model
         self.explained = Explanations(answer, model)
         self._failed = {(one.values, one.days) for text in failed for one in figures(text, answer.language)}
+        self._failed |= {((day.year,), ()) for _, days in self._failed for day in days}
 
     def fails(self, claim: Claim) -> bool:
         """Return whether a figure is held against the answer."""
@@ -56,36 +59,36 @@ class FigureCheck:
             return True
         is_sure = copying.chance >= SURE_COPY
         is_misplaced = not is_sure and claim.figure.kind != "word" and copying.belongs_elsewhere
-        if is_misplaced and self.explained.solid_odds(claim) < 1:
+        if is_misplaced and self.explained.solid_odds(claim) < (_CLEAR if claim.link else 1):
             return True
         if self._cites_wrong_page(claim) and self.explained.solid_odds(claim) < _STRONG:
             return True
         evidence = self.answer.evidence
         is_asked = any(page is evidence.asked for page, _ in self.answer.places[claim])
-        return False if is_sure or (is_asked and not evidence.is_cited(claim.sentence)) else None
+        return False if copying.is_likely or (is_asked and not evidence.is_cited(claim.sentence)) else None
 
     def _cites_wrong_page(self, claim: Claim) -> bool:
-        """A sentence may compare with a page that another one cites, but not in a link's label or with no fit."""
+        """A sentence may compare with a page that another one cites, but a link's label may not."""
         answer, origins = self.answer, self.answer.origins(claim)
-        if {origins[page] for page, _ in answer.places[claim]} != {"other page"}:
-            return False
+        is_elsewhere = all(origins[page] == "other page" for page, _ in answer.places[claim])
         is_unread = not answer.evidence.cited_by(claim.sentence)
-        has_no_fit = self.explained.copying[claim].chance < _NO_FIT
-        return self._must_stand(claim) and bool(is_unread or claim.link or has_no_fit)
+        return is_elsewhere and self._must_stand(claim) and bool(is_unread or claim.link)
 
     def _settled_if_absent(self, claim: Claim) -> bool | None:
         answer, explained, figure = self.answer, self.explained, claim.figure
-        if claim.is_estimate and not self._relays_estimate(claim):
+        misses_result = answer.misses_result(claim)
+        if claim.is_estimate and not (self._relays_estimate(claim) or misses_result):
             return False
         has_close_date = any(rival.figure.days for rival in explained.copying[claim].close)
-        if answer.is_in_pieces(claim) and not has_close_date:
+        if any(page.has_date_apart(claim, has_close_date) for page in answer.origins(claim)):
             return False
         if (figure.values, figure.days) in self._failed and explained.solid_odds(claim) < 1:
             return True
         is_result = answer.is_result(claim) and figure.kind != "word"
-        if not (is_result or answer.evidence.is_cited(claim.sentence)) and self._is_authors_own(claim):
+        needs_backing = is_result or misses_result or answer.evidence.is_cited(claim.sentence)
+        if not needs_backing and self._is_authors_own(claim):
             return False
-        if figure.kind == "number" and explained.is_near_miss(claim):
+        if figure.kind == "number" and (explained.is_near_miss(claim) or answer.has_wrong_unit(claim)):
             return True
         if is_result:
             return True if max(explained.solid_odds(claim), explained.odds_from_any(claim)) < 1 else None
@@ -104,16 +107,17 @@ class FigureCheck:
     def _is_far_fetched(self, claim: Claim) -> bool:
         """Return whether a cited figure is too unlikely as a result. The closer its link, the likelier it must be."""
         explained, figure = self.explained, claim.figure
-        if explained.repeats_result(claim):
+        has_inputs = bool(self.answer.evidence.own.figures)
+        is_short = len(self.answer.weighed) <= _FEW
+        is_plain_case = claim.link or is_short or (claim.sentence.links and not has_inputs)
+        if explained.repeats_result(claim) or not is_plain_case:
             return False
         odds, in_all = explained.solid_odds(claim), explained.odds_in_all(claim)
         if figure.kind == "number" and len(digits(figure.values[0])) > _SHORT and in_all < 1:
             return True
         if claim.link:
-            return odds < _LIKELY or in_all < 1
-        if not claim.sentence.links:
-            return odds < _FAR_FETCHED
-        if not self.answer.evidence.own.figures:
+            return odds < _CLEAR or in_all < 1
+        if not has_inputs:
             return odds < _PLAUSIBLE or in_all < _UNLIKELY
         return odds < _UNLIKELY or in_all < _FAR_FETCHED
 
@@ -121,9 +125,8 @@ class FigureCheck:
         """Return whether an uncited figure is advice, a supposition, a tally ("2 of 3") or common knowledge."""
         explained, copying = self.explained, self.explained.copying[claim]
         is_bad_sum = claim in explained.derivations and explained.derivations[claim].slipped > _CLEAR_RESULT
-        is_supposed = "supposed" in claim.cues and copying.chances[-1] > 0.5 and not is_bad_sum
-        is_tally = "whole" in claim.cues and claim.figure.family == "count"
-        if claim.sentence.is_advice or is_supposed or (is_tally and explained.odds(claim) > _FAR_FETCHED):
+        is_chosen = claim.cues & {"supposed", "whole"} and copying.chances[-1] > 0.5 and not is_bad_sum
+        if claim.sentence.is_advice or is_chosen:
             return True
         found = (rival for rival in copying.rivals if rival.page is not self.answer.evidence.asked)
         return copying.chance_of(found) < 0.5 and not is_bad_sum and not self._draws_on_ledger(claim)

@@ -13,6 +13,8 @@ from agents.evidence.text.markdown import Edit
 from agents.evidence.text.sentences import Sentence
 from agents.seam import Run, Source, ToolOutput
 
+_NUMBER = re.compile(r"-?\d{1,20}(?:\.\d{1,20})?(?:e[-+]\d\d)?")
+_MOST_RESULTS = 100
 _UNREAD = re.compile(r"n[o'’]t\b|\b(?:unable|fail|error|timed out|refus|block|will|[’']ll)", re.I)
 
 
@@ -71,6 +73,12 @@ class Evidence:
         """Return whether a sentence rests on a page, even one that nobody read, unless it says that it is unread."""
         allowed = any(map(self.allows, sentence.links))
         return bool(self.cited_by(sentence)) or (allowed and not _UNREAD.search(sentence.text))
+
+    @cached_property
+    def calculated(self) -> list[float]:
+        """The latest results of `calculate`. An operator's own tool of that name may return anything."""
+        texts = [output.text for output in self.outputs if output.tool == "calculate"][-_MOST_RESULTS:]
+        return [abs(float(text)) for text in texts if _NUMBER.fullmatch(text)]
 
     @cached_property
     def own(self) -> Page:

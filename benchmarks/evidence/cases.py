@@ -17,6 +17,8 @@ PUBLIC_SETS = ("cited-claims", "cited-by-assistants", "cited-across-languages")
 _DATA = Path(__file__).parents[1] / "data"
 ANSWERS = {
     "natural": _DATA / "natural-answers.jsonl",
+    "instructed": _DATA / "instructed-answers.jsonl",
+    "held-out-instructed": _DATA / "held-out-instructed.jsonl",
     "held-out": _DATA / "held-out-answers.jsonl",
     "held-out-pages": _DATA / "held-out-pages.jsonl",
 }

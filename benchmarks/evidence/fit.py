@@ -32,6 +32,8 @@ FIGURE_FAULTS = ("figure", "arithmetic", "misplaced", "untyped")
 FOLDS = 5
 PUBLIC_WEIGHT = 15
 """What a missed fault in a public set counts for. These sets are small, and are the only real text."""
+INSTRUCTED_WEIGHT = 3
+"""The same for an answer that follows its soul's instructions. These raise few false alarms, so they can bear more."""
 UNFITTED = Network({}, np.zeros((0, 1)), np.zeros(0))
 
 
@@ -44,6 +46,10 @@ class Example:
     figures: list[Features]
     """Those that have to be weighed."""
     fails_anyway: bool
+
+
+def weighted(cases: Sequence[Case], weight: float) -> list[Case]:
+    return [case | {"weight": weight} for case in cases]
 
 
 def check_of(case: Case, text: str, model: Model) -> FigureCheck:
@@ -122,13 +128,11 @@ def fit_verdict(found: Sequence[Example], seeds: int = 3) -> Network:
         if not found[index].fault:
             return -wrong
         all_right = np.prod(1 - wrong)
-        weight = 1 if "kind" in found[index].case else PUBLIC_WEIGHT
+        weight: float = found[index].case["weight"]
         return weight * wrong * float(all_right / (1 - all_right + 1e-12))
 
     groups = [each.figures for each in found]
-    fits = (
-        fit_network(groups, slope, hidden=16, epochs=12, decay=1.5e-4, seed=seed) for seed in range(seeds)
-    )
+    fits = (fit_network(groups, slope, hidden=48, epochs=10, decay=5e-5, seed=seed) for seed in range(seeds))
     return averaged([*fits])
 
 
@@ -159,11 +163,13 @@ def write(models: Sequence[Model], verdict: Network) -> None:
 
 @click.command(help=__doc__ or "")
 @click.argument("public", type=click.Path(exists=True, file_okay=False, path_type=Path))
-@click.option("--alarms", default=0.045, show_default=True, help="The share of right answers that may fail.")
+@click.option("--alarms", default=0.045, show_default=True, help="The share of `natural` that may fail.")
 def main(public: Path, alarms: float) -> None:
     """PUBLIC is the folder of the three public sets, of which only the odd lines are read."""
-    answers = load(ANSWERS["natural"])
-    cases = answers + [case for name in PUBLIC_SETS for case in load(public / f"{name}.jsonl")[::2]]
+    answers = weighted(load(ANSWERS["natural"]), 1)
+    cases = answers + weighted(load(ANSWERS["instructed"]), INSTRUCTED_WEIGHT)
+    for name in PUBLIC_SETS:
+        cases += weighted(load(public / f"{name}.jsonl")[::2], PUBLIC_WEIGHT)
     halves = [cases[::2], cases[1::2]]
     with ProcessPoolExecutor(2) as pool:
         models, described = zip(*pool.map(fit_half, halves, halves[::-1]), strict=True)

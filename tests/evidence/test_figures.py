@@ -316,6 +316,7 @@ async def test_a_figure_that_was_sent_back_is_still_marked_without_its_link(thre
     await thread.fails(f"The firm has 450 staff, and support ends in November 2031 [1]({URL}).")
     await thread.fails("The firm has 450 staff.")
     await thread.fails("Support ends in Nov 2031.")
+    await thread.fails("Support should run through 2031.")
     await thread.passes("Support ends in November 2027.")
 
 

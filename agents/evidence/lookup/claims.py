@@ -1,7 +1,7 @@
 """The figures that a sentence asserts, and the values that each figure honestly stands for."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
@@ -10,7 +10,7 @@ from agents.evidence.code_lines import is_line_number
 from agents.evidence.lookup.context import Context, clause, column_heading, context, topic
 from agents.evidence.lookup.cues import cues
 from agents.evidence.lookup.dates import Date
-from agents.evidence.lookup.figures import Figure, figures
+from agents.evidence.lookup.figures import Figure, figures, period_in
 from agents.evidence.text.links import Link
 from agents.evidence.text.markdown import filled
 from agents.evidence.text.sentences import LINK, Sentence
@@ -88,6 +88,10 @@ class Claim:
         return column_heading(self.header, self.sentence.text[: self.figure.start])
 
     @cached_property
+    def period(self) -> float:
+        return self.figure.period or period_in(self.heading)
+
+    @cached_property
     def context(self) -> Context:
         return context(self.before, self.after, column=self.heading, earlier=self.earlier[-_REACH:])
 
@@ -98,10 +102,11 @@ class Claim:
 
     @property
     def is_estimate(self) -> bool:
-        """A break-even point counts as one, since it solves an equation that no search follows."""
+        """A break-even point counts as one, and so does a span from today: no search follows these."""
         clause = _CLAUSE_END.split(self.before)[-1] + _CLAUSE_END.split(self.after)[0]
         is_break_even = not self.sentence.links and _BREAK_EVEN.search(self.before[-40:] + self.after[:60])
-        return bool(is_break_even or ESTIMATE.search(clause + self.heading))
+        is_from_today = re.match(r" \w+ from (?:now|today)\b", self.after)
+        return bool(is_break_even or is_from_today or ESTIMATE.search(clause + self.heading))
 
     @cached_property
     def hedge(self) -> re.Match[str] | None:
@@ -125,6 +130,7 @@ class Claim:
         if figure.kind == "decade":
             return [(value, value + 9) for value in figure.values]
         exact = figure.kind in ("year", "name", "time") or self.is_version
+        exact |= figure.unit == "%" and figure.values == (100,)  # 99.9% uptime is not 100%.
         above = (hedge and hedge["above"]) or _OR_MORE.match(self.after)
         ranges = []
         for value in figure.values:
@@ -142,6 +148,17 @@ class Claim:
             low = value if above else value - (reach if hedge and hedge["below"] else step / 2)
             ranges.append((low - value * 1e-12, value + (reach if above else step / 2) + value * 1e-12))
         return ranges
+
+    def is_among(self, values: Iterable[float]) -> bool:
+        ranges = self.ranges(round_zeros=False)
+        return any(low <= value <= high for value in values for low, high in ranges)
+
+    def is_value(self, result: float) -> bool:
+        return self.is_among(self.ways_to_write(result))
+
+    def ways_to_write(self, result: float) -> set[float]:
+        """Return what a bare result may mean in this figure's terms: 0.16 may be 16%, and 2.4 may be $2.4 million."""
+        return {result, result * (100 if self.figure.unit == "%" else self.figure.scale)}
 
 
 def claims(sentence: Sentence, language: str, header: str, earlier: str) -> Iterator[Claim]:

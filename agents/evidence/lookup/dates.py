@@ -51,8 +51,8 @@ def dates(text: str) -> Iterator[tuple[int, int, tuple[Date, ...]]]:
             first, second = map(int, match.captures("either"))
             orders = [(second, first)] if match["mark"] == "." else [(second, first), (first, second)]
             readings = [Date(year, month, day) for month, day in orders if month <= 12]
-        elif match["name"] in ("may", "march", "mar") and not year:
-            continue
+        elif match["name"] == "sie" or (match["name"] in ("may", "march", "mar") and not year):
+            continue  # These are more often words than months.
         else:
             month = int(match["month"] or _month_numbers().get(match["name"].lower(), 0))
             readings = [Date(year, month, int(day)) for day in match.captures("day") or ["0"]]

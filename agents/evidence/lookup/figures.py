@@ -1,7 +1,7 @@
 """The figures of a text: numbers with their units, years, dates and versions."""
 
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, lru_cache
 from typing import Literal
 
 import regex
@@ -34,6 +34,9 @@ _TIME = regex.compile(
 )
 _RANGE = regex.compile(r" ?[–—~〜-] ?| (?:to|and|or|bis|und|a|y|à|et) |[至到]|から")
 _UNIT_ONLY = regex.compile(r" ?(?:\p{Latin}{0,8}|\p{Han}{1,2})\.?(?: and| und| et)? ?")
+_PERIOD_AFTER = r"""(?:[\ /](?!(?:and|or|for|in|und|oder|für|et|ou|pour)\ )\p{L}+){0,3}?
+    (?:\ (?:per|an?|each|pro|je|im|par)\ |\ ?/\ ?)(?P<name>\L<periods>)(?!\p{Latin}|[\ -]\d)"""
+_PERIOD_BEFORE = regex.compile(r"(?:[毎每](?P<name>\p{Han}|分钟|小时)|(?P<name>[月年])額) ?$")
 _NOUN = regex.compile(
     r"[ -]?((?![走是的和就也还都到在])[\p{Han}\p{Katakana}\p{Hangul}])"
     r"|[ -](?!each|\w+ly\b|\w+=)([\p{L}\p{M}]{4}|\p{Lu}{2})"
@@ -61,6 +64,8 @@ class Figure:
     measure: tuple[str, float] | None = None
     """What a unit such as "km" measures, and its size."""
     days: tuple[Date, ...] = ()
+    period: float = 0
+    """For a rate such as "$9 per host per month", its period in seconds."""
 
     @property
     def is_money(self) -> bool:
@@ -103,8 +108,16 @@ def figures(text: str, language: str | None = None) -> list[Figure]:
     for figure in sorted(numbers, key=lambda figure: figure.start):
         if not figure.unit and figure.kind != "name":
             figure = _with_noun(figure, text)
+        figure = replace(figure, period=_period(figure, text))
         joined[-1:] = _joined(joined[-1], figure, text) if joined else [figure]
     return sorted(found + joined, key=lambda figure: figure.start)
+
+
+@lru_cache(maxsize=256)
+def period_in(heading: str) -> float:
+    """Return the seconds of the period that a heading such as "Price per user per month" names, or 0."""
+    named = _period_pattern().search(heading[:100])
+    return locales.periods().get(named["name"].lower(), 0) if named else 0
 
 
 def _number(match: regex.Match[str], decimal_mark: str) -> Figure:
@@ -181,6 +194,12 @@ def _with_noun(figure: Figure, text: str) -> Figure:
     return figure if letters in locales.currency_stems() else replace(figure, noun=letters)
 
 
+def _period(figure: Figure, text: str) -> float:
+    before = text[max(0, figure.start - 6) : figure.start]
+    named = _period_pattern().match(text, figure.end) or _PERIOD_BEFORE.search(before)
+    return locales.periods().get(named["name"].lower(), 0) if named else 0
+
+
 def _joined(first: Figure, second: Figure, text: str) -> list[Figure]:
     """Read "1億2000万" as one figure. In "$3–5 million" and "1620–21", one end says what the other leaves out."""
     if not (first.values and second.values) or "name" in (first.kind, second.kind):
@@ -223,6 +242,11 @@ def _digits_pattern() -> regex.Pattern[str]:
 @cache
 def _measures_pattern() -> regex.Pattern[str]:
     return regex.compile(r"[ -]?(\L<names>)(?!\p{Latin}|\p{Cyrillic})", regex.I, names=locales.measures())
+
+
+@cache
+def _period_pattern() -> regex.Pattern[str]:
+    return regex.compile(_PERIOD_AFTER, regex.I | regex.X, periods=locales.periods())
 
 
 @cache

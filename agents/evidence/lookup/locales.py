@@ -36,6 +36,10 @@ _SIZES = {
     },
     "mass": {"gram": 1, "pound": 453.592, "kilogram": 1000, "tonne": 1e6},
     "digital": {"kilobyte": 1e3, "megabyte": 1e6, "gigabyte": 1e9, "terabyte": 1e12},
+    "volume": {"milliliter": 0.001, "liter": 1, "gallon": 3.785412, "cubic-meter": 1000},
+    "area": {"square-foot": 0.092903, "square-meter": 1, "hectare": 1e4, "square-kilometer": 1e6},
+    "power": {"watt": 1, "kilowatt": 1e3, "megawatt": 1e6, "gigawatt": 1e9},
+    "pressure": {"pound-force-per-square-inch": 6894.757, "bar": 1e5, "kilopascal": 1e3, "megapascal": 1e6},
 }
 _UNSPACED = {"ja": r"[\p{Hiragana}\p{Katakana}]", "zh": r"\p{Han}", "th": r"\p{Thai}"}
 
@@ -77,7 +81,7 @@ def scales() -> dict[str, float]:
 @cache
 def units() -> dict[str, str]:
     """Map the signs, codes and names of currencies and of "percent" to one sign each."""
-    found = {"%": "%", "元": "¥", "yuan": "¥", "ドル": "$"}
+    found = {"%": "%", "元": "¥", "yuan": "¥", "ドル": "$", "欧元": "€", "英镑": "£", "ユーロ": "€"}
     codes = dict.fromkeys(get_territory_currencies(locale.territory or "")[0] for locale in _locales())
     for code in codes:
         sign = _locales()[0].currency_symbols.get(code, code)[-1:].strip(code) or code
@@ -98,6 +102,7 @@ def measures() -> dict[str, tuple[str, float]]:
     """Map the names of units such as "km" and "Stunden" to what they measure and to their size."""
     found = {"tonnes": ("mass", 1e6), "tonne": ("mass", 1e6), "s": ("duration", 1.0)}
     found |= {"kb": ("digital", 1e3), "mb": ("digital", 1e6), "gb": ("digital", 1e9), "tb": ("digital", 1e12)}
+    found |= {"kwh": ("energy", 1e3), "mwh": ("energy", 1e6), "gwh": ("energy", 1e9)}
     for locale, (dimension, sizes), in_full, count in product(
         _locales(), _SIZES.items(), (True, False), (1, 5)
     ):
@@ -106,8 +111,15 @@ def measures() -> dict[str, tuple[str, float]]:
             found.setdefault(regex.sub(r"[\d.]", "", name).strip().lower(), (dimension, size))
     # One language's initial, such as "W" for a week, is another's watt.
     return {
-        name: measure for name, measure in found.items() if not regex.fullmatch("[^ghmst\\P{Latin}]?", name)
+        name: measure for name, measure in found.items() if not regex.fullmatch("[^ghlmst\\P{Latin}]?", name)
     }
+
+
+@cache
+def periods() -> dict[str, float]:
+    """Map what may follow the "per" of a rate to its length in seconds."""
+    found = {name: size for name, (dimension, size) in measures().items() if dimension == "duration"}
+    return found | dict.fromkeys(["mo", "月"], found["month"])
 
 
 @cache

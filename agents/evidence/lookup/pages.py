@@ -13,8 +13,9 @@ from agents.evidence.lookup import locales
 from agents.evidence.lookup.claims import Claim
 from agents.evidence.lookup.context import Context, column_heading, context, tokens
 from agents.evidence.lookup.dates import Date, short_dates
-from agents.evidence.lookup.figures import Figure, figures
+from agents.evidence.lookup.figures import Figure, figures, period_in
 from agents.evidence.lookup.passages import Passages
+from agents.evidence.text.markdown import filled
 
 _LINK = re.compile(r"\[((?:\\.|[^\[\]\\]){0,500})\]\(https?://[^\s()]*\)")
 _TABLE = re.compile(r"(?m)^([^|\n]*\|.*)(?:\n[^|\n]*\|.*)+")
@@ -68,6 +69,14 @@ class Page(Passages):
                 found.append(other)
         return found
 
+    def has_in_other_unit(self, claim: Claim) -> bool:
+        """Return whether the claim's digits stand here with another currency, measure or period."""
+        ours, (values, parts) = claim.figure, self._by_value
+        if ours.kind != "number" or not (claim.period or ours.family in ("money", "measure")):
+            return False
+        equal = parts[bisect_left(values, ours.values[0]) : bisect_right(values, ours.values[0])]
+        return any(ours.family == other.family and not self.is_same_kind(claim, other) for other in equal)
+
     def is_foreign(self, claim: Claim) -> bool:
         return self.language != claim.language and {self.language, claim.language} != {"", "en"}
 
@@ -113,14 +122,19 @@ class Page(Passages):
         """How often each token stands here."""
         return Counter(token for line in self.text.split("\n") for token in tokens(line))
 
-    def has_pieces(self, claim: Claim) -> bool:
-        """Find a date whose day and year the page gives apart, or around a month's name that we do not know."""
-        wanted = {piece for day in claim.figure.days for piece in (day.year, day.day) if piece}
-        return bool(wanted) and wanted <= self._pieces
+    def has_date_apart(self, claim: Claim, has_close_date: bool) -> bool:
+        """Find a date whose parts the page gives apart. In another language, its month may have an unknown name."""
+        return any(
+            {part for part in (day.year, day.day) if part} <= self._pieces
+            and (day.month in self._lone_months or (self.is_foreign(claim) and not has_close_date))
+            for day in claim.figure.days
+        )
 
     def is_same_kind(self, claim: Claim, found: Figure) -> bool:
-        """A count backs no price, euros back no dollars, and months back no days."""
+        """A count backs no price, euros back no dollars, months back no days, and a monthly rate no yearly one."""
         figure = claim.figure
+        if claim.period and (found.period or period_in(self.column(found))) not in (0, claim.period):
+            return False
         if "time" in (figure.kind, found.kind):
             other = found if figure.kind == "time" else figure
             return other.dimension == "duration" or not (other.dimension or other.noun or claim.hedge)
@@ -172,6 +186,13 @@ class Page(Passages):
     @cached_property
     def _pieces(self) -> set[float]:
         return {part.values[0] for part in self._by_value[1] if part.digits or part.kind == "year"}
+
+    @cached_property
+    def _lone_months(self) -> set[int]:
+        """The months that are named outside any date, as in "later that May"."""
+        rest = filled(self.text, [(one.start, one.end) for one in self.figures if one.days], " ")
+        names = {word.lower() for word in re.findall(r"\w+", rest) if word not in ("may", "march")}
+        return {month for name, month in locales.months("wide").items() if name in names}
 
     @cached_property
     def _dates(self) -> list[Figure]:

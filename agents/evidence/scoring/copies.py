@@ -9,13 +9,18 @@ from collections.abc import Hashable, Iterator, Mapping, Sequence
 from math import log1p, sqrt
 
 from agents.evidence.lookup.claims import Claim
-from agents.evidence.lookup.context import CLOSE, tokens
+from agents.evidence.lookup.context import CLOSE, Context, tokens
 from agents.evidence.lookup.figures import Figure
 from agents.evidence.lookup.pages import Page, Place
 from agents.evidence.scoring.model import Features, flags
 
 _AMOUNTS = {"count", "money", "%", "duration", "measure"}
 _ALIKE = [_AMOUNTS, {"year", "date", "count"}, {"time", "duration", "count"}, {"version", "name", "count"}]
+_OUTDATED = {
+    *tokens("old previously formerly legacy archived superseded originally"),
+    *tokens("bisher früher alte vorher ancien auparavant"),
+    *("旧", "以前", "従来", "原价", "此前", "改定"),
+}
 _FULL_WORD = 5
 """A word with fewer letters than this is more likely to be an article or a preposition, and counts for less."""
 
@@ -63,23 +68,35 @@ def _converts(ours: Figure, theirs: Figure) -> bool:
 def _likeness(claim: Claim, place: Place, origin: str) -> Features:
     ours, theirs = claim.figure, place.figure
     is_foreign = place.page.is_foreign(claim)
-    return dict.fromkeys([f"{ours.family} from {theirs.family}", origin], 1.0) | flags(
-        always=True,
-        same_family=ours.family == theirs.family,
-        same_noun=ours.noun and ours.noun == theirs.noun,
-        other_noun=ours.noun and theirs.noun and ours.noun != theirs.noun and not is_foreign,
-        converted=_converts(ours, theirs),
-        same_scale=ours.scale == theirs.scale != 1,
-        other_scale=ours.scale != theirs.scale,
-        both_years=ours.kind == theirs.kind == "year",
-        from_word=theirs.kind == "word",
-        from_small_word=theirs.kind == "word" and theirs.values[0] < 3,
-        as_word=ours.kind == "word",
-        from_bare=not (theirs.dimension or theirs.noun),
-        foreign=is_foreign,
-        in_table=claim.header,
-        from_title=theirs.start < len(place.page.title),
+    return (
+        dict.fromkeys([f"{ours.family} from {theirs.family}", origin], 1.0)
+        | flags(
+            always=True,
+            same_family=ours.family == theirs.family,
+            same_noun=ours.noun and ours.noun == theirs.noun,
+            other_noun=ours.noun and theirs.noun and ours.noun != theirs.noun and not is_foreign,
+            converted=_converts(ours, theirs),
+            same_scale=ours.scale == theirs.scale != 1,
+            other_scale=ours.scale != theirs.scale,
+            both_years=ours.kind == theirs.kind == "year",
+            from_word=theirs.kind == "word",
+            from_small_word=theirs.kind == "word" and theirs.values[0] < 3,
+            as_word=ours.kind == "word",
+            from_bare=not (theirs.dimension or theirs.noun),
+            foreign=is_foreign,
+            in_table=claim.header,
+            from_title=theirs.start < len(place.page.title),
+            same_period=ours.period and ours.period == theirs.period,
+            same_unit=ours.measure and ours.measure == theirs.measure,
+            outdated=not _is_outdated(claim.context) and _is_outdated(place.page.context(theirs)),
+            both_outdated=_is_outdated(claim.context) and _is_outdated(place.page.context(theirs)),
+        )
+        | {f"late in {origin}": theirs.start / len(place.page.text)}
     )
+
+
+def _is_outdated(context: Context) -> bool:
+    return any(context.get(token) not in (None, "after", "earlier") for token in _OUTDATED)
 
 
 def _overlap(said: Mapping[str, str], place: Place) -> Features:

@@ -1,5 +1,6 @@
 """Sums up how well a figure is explained as a copy, and what else might have stood in its place."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass
@@ -15,6 +16,7 @@ from agents.evidence.scoring.problem import digits
 from agents.evidence.scoring.slips import slips
 
 _NEARNESS = dict.fromkeys(CLOSE, 2) | dict.fromkeys(("before", "after", "section", "title"), 1)
+_OPERATOR = re.compile(r"[×÷+−][ (]*#|#[^\d,.;|]*[×÷+−]")
 _MOST_WORDS = 0.6
 _LIKELY = 0.2
 
@@ -125,6 +127,8 @@ def describe(claim: Claim) -> Features:
         first_sentence=not claim.earlier,
         advice=claim.sentence.is_advice,
         linked=claim.sentence.links,
+        in_label=claim.link,
+        operand=_OPERATOR.search(f"{claim.before[-4:]}#{claim.after[:12]}"),
         covered=claim.sentence.nearby,
     )
 

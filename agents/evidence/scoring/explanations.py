@@ -17,7 +17,6 @@ from agents.evidence.scoring.results import Derivation
 
 SURE_COPY = 0.3
 """A figure that is this likely to be a copy is taken as one."""
-_BESIDE = 12
 _TRUSTED_ODDS = (10, 3, 3, 1.5)
 """In each round, the odds from which a result may be built on."""
 
@@ -131,9 +130,8 @@ class Explanations:
 
 
 def _restates(one: Claim, other: Claim) -> bool:
-    """In "12 of 12" neither figure uses up the other's place."""
-    is_beside = one.column == other.column and abs(one.position - other.position) < _BESIDE
-    return is_beside and one.figure.values == other.figure.values
+    """In "12 of 12" or "$9 a seat, so 4 × $9", neither figure uses up the other's place."""
+    return one.sentence is other.sentence and one.figure.values == other.figure.values
 
 
 def _is_premise(claim: Claim) -> bool:

@@ -10,8 +10,8 @@ from agents.evidence.lookup.claims import Claim
 from agents.evidence.scoring.derivations import Results
 from agents.evidence.scoring.model import Features, Floats, log_scale, softmax
 from agents.evidence.scoring.operands import Operand
-from agents.evidence.scoring.problem import GUESSED, Problem, digits
-from agents.evidence.scoring.slips import slips
+from agents.evidence.scoring.problem import GUESSED, Problem
+from agents.evidence.scoring.slips import are_slips
 
 _CLOSE = 0.26
 """The logarithm of the factor within which a result is close to the figure."""
@@ -62,9 +62,9 @@ class Derivation:
     @cached_property
     def slipped(self) -> float:
         """The probability of the likeliest result that one slip of the pen turns into the figure."""
-        value, likely = self.problem.target.value, np.flatnonzero(self._others > 1e-4)
-        rounded = [float(f"{each:.{len(digits(value))}g}") for each in self.results.values[likely]]
-        return float(self._others[likely][np.isin(rounded, [*slips(value)])].max(initial=0))
+        likely = np.flatnonzero(self._others > 1e-4)
+        slipped = likely[are_slips(self.problem.target.value, self.results.values[likely])]
+        return float(self._others[slipped].max(initial=0))
 
     @property
     def is_near_miss(self) -> bool:

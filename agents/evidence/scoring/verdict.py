@@ -7,6 +7,7 @@ from agents.evidence.lookup.claims import Claim
 from agents.evidence.scoring.copying import describe
 from agents.evidence.scoring.explanations import Explanations
 from agents.evidence.scoring.model import Features, flags, log_scale
+from agents.evidence.scoring.slips import are_slips
 
 
 def features(claim: Claim, explained: Explanations) -> Features:
@@ -14,11 +15,35 @@ def features(claim: Claim, explained: Explanations) -> Features:
     found = describe(claim) | _setting(claim, explained.answer) | copying.features()
     if derivation := explained.derivations.get(claim):
         found |= derivation.features() | {"odds from any figure": log_scale(explained.odds_from_any(claim))}
-    return found | {
-        "odds in all": odds,
-        "odds in all if absent": odds * (not copying.agreeing),
-        "odds in all if linked": odds * bool(claim.sentence.links),
-        "repeats a result": explained.repeats_result(claim),
+    return (
+        found
+        | _results(claim, explained)
+        | {
+            "odds in all": odds,
+            "odds in all if absent": odds * (not copying.agreeing),
+            "odds in all if linked": odds * bool(claim.sentence.links),
+            "repeats a result": explained.repeats_result(claim),
+        }
+    )
+
+
+def _results(claim: Claim, explained: Explanations) -> Features:
+    """Describe how the author backs the answer's other results. One who calculates seldom leaves a figure bare."""
+    answer = explained.answer
+    others = [other for other in answer.around(claim) if other in answer.shown or not answer.places[other]]
+    shown = sum(other in answer.shown for other in others)
+    bare = sum(not explained.follows(other) for other in others)
+    value, spare = (*claim.figure.values, 0)[0], answer.spare_results(claim)
+    found = {"shown results": shown / (len(others) + 1), "bare figures": log1p(bare)} | flags(
+        calculates=answer.evidence.calculated,
+        shows_working=shown,
+        all_else_explained=not bare,
+        spare_result=spare,
+        close_spare_result=answer.misses_result(claim),
+        slipped_spare_result=value and any(are_slips(value, spare)),
+    )
+    return {
+        f"{name} if {'found' if answer.places[claim] else 'absent'}": each for name, each in found.items()
     }
 
 

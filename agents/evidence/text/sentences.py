@@ -29,7 +29,8 @@ _ABBREVIATION = re.compile(
     r"|Jan|Feb|Mar|Apr|Jun|Jul|Aug|Sept?|Oct|Nov|Dec)|^\W*\d{1,2})$"
 )
 _ADVICE = re.compile(
-    r"[\W\d]{0,8}(?:Ask|Check|Consider|Plan|Run|Set|Start|Test|Try|I(?:'d| would)? (?:recommend|suggest)) (?![A-Z])"
+    r"[\W\d]{0,8}(?:Ask|Check|Consider|Plan|Run|Set|Start|Test|Try|I(?:'d| would)? (?:recommend|suggest))"
+    r" (?![A-Z]|(?:is|was|ist|war) )"
 )
 _CELL_END = re.compile(r"(?<!\\)\|")
 _UNSPACED = re.compile(r"[\u3001-\u9fff\uff01-\uff9f]")
