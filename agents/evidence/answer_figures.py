@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cached_property
-from itertools import groupby
+from itertools import groupby, islice
 
 from agents.evidence.ledger import Evidence
 from agents.evidence.lookup import arithmetic, locales
@@ -33,9 +33,8 @@ class AnswerFigures:
         self.stated = _by_sentence(sentences, self.language)
         """The figures of each sentence, by where it starts."""
         self.places = {claim: self._places(claim) for stated in self.stated.values() for claim in stated}
-        self._workings = [each for stated in self.stated.values() for each in workings(stated)][
-            :_MOST_WEIGHED
-        ]
+        found = (working for stated in self.stated.values() for working in workings(stated))
+        self._workings = list(islice(found, _MOST_WEIGHED))
         self.shown: set[Claim] = set()
         """The results that were calculated, or whose working is shown and is right."""
         self.wrong: dict[Claim, float] = {}
@@ -91,9 +90,7 @@ class AnswerFigures:
         if claim.figure.unit == "%" and claim.cues & {"less", "more"}:
             own = [other for other in self.stated[claim.sentence.start] if other is not claim]
             earlier = [other for other in self.weighed if other.sentence.text == claim.earlier]
-            return (
-                _has_two_amounts(own) if own else _has_two_amounts(earlier) or _has_two_amounts(self.weighed)
-            )
+            return any(map(_has_two_amounts, [own] if own else [earlier, self.weighed]))
         return bool(claim.header) and claim.figure.kind == "number" and "total" in claim.cues
 
     def spare_results(self, claim: Claim) -> list[float]:
@@ -123,26 +120,22 @@ class AnswerFigures:
 
     @cached_property
     def _spare(self) -> list[float]:
-        given = self.weighed
-        calculated = (
-            one for one in self.evidence.calculated if not any(each.is_value(one) for each in given)
-        )
-        worked = (one.value for one in self._workings if not (one.result or any(map(one.gives, given))))
-        return [*calculated, *worked]
+        given, calculated = self.weighed, self.evidence.calculated
+        spare = [value for value in calculated if not any(claim.is_value(value) for claim in given)]
+        open_ended = (one for one in self._workings if not (one.result or one.mixes_units))
+        return spare + [one.value for one in open_ended if one.value and not any(map(one.gives, given))]
 
     def _recompute_sums(self) -> None:
         for working in self._workings:
             if not (result := working.result):
                 continue
+            self.shown.update(filter(_is_constant, working.operands))
             if working.gives(result):
                 self.shown.add(result)
-                # What `calculate` took had a source, though the working may show only a step of it.
-                steps = (
-                    one for one in working.operands if self._is_calculated(result) and not self.places[one]
-                )
-                self.shown.update(steps, filter(_is_constant, working.operands))
-            elif not (working.converts and self._is_calculated(result)):
-                self.wrong[result] = working.value * (100 if result.figure.unit == "%" else 1)
+                if self._is_calculated(result):  # Its inputs had a source, but these may be later steps.
+                    self.shown.update(one for one in working.operands if not self.places[one])
+            elif (correction := working.correction(result)) is not None:
+                self.wrong[result] = correction
         self.shown.update(filter(self._is_worked_out, self.places))
         for claim, total in arithmetic.column_totals([*self.places]):
             if claim.is_among([total]):
@@ -154,10 +147,10 @@ class AnswerFigures:
         """A result may stand apart from its working, as in an answer that opens with it."""
         if claim.figure.kind not in ("number", "year") or claim in self.wrong:
             return False
+        if self._is_calculated(claim):
+            return True
         others = (one for one in self._workings if claim not in one.operands)
-        return self._is_calculated(claim) or (
-            not self.places[claim] and any(one.gives(claim) for one in others)
-        )
+        return not self.places[claim] and any(one.gives(claim) for one in others)
 
     def _is_calculated(self, claim: Claim) -> bool:
         return any(map(claim.is_value, self.evidence.calculated))

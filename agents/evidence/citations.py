@@ -38,14 +38,17 @@ def _faults(sentence: Sentence, check: FigureCheck) -> Iterator[Fault]:
 
 def _figure_fault(failing: list[Claim], check: FigureCheck) -> Fault:
     sentence = failing[0].sentence
-    sums = {claim.text: check.answer.wrong[claim] for claim in failing if claim in check.answer.wrong}
-    results = [claim.text for claim in failing if claim.text not in sums and check.answer.is_result(claim)]
-    missing = list(dict.fromkeys(claim.text for claim in failing if claim.text not in [*sums, *results]))
-    reasons = [f"{text} works out as {round(value, 2):,.12g}" for text, value in sums.items()]
+    sums = {claim: check.answer.wrong[claim] for claim in failing if claim in check.answer.wrong}
+    results = [claim.text for claim in failing if claim not in sums and check.answer.is_result(claim)]
+    missing = list(
+        dict.fromkeys(claim.text for claim in failing if claim not in sums and claim.text not in results)
+    )
+    reasons = [f"{claim.text} works out as {_written(value, claim)}" for claim, value in sums.items()]
     reasons += [f"{text} does not follow from the other figures" for text in results]
     messages = [f"In “{_shown(sentence)}”, {reason}." for reason in reasons]
     if missing:
-        reasons.append(_not_found(", ".join(missing), failing[0], check.answer.stated[sentence.start]))
+        stated = check.answer.stated[sentence.start]
+        reasons.append(_not_found(", ".join(missing), failing[0], stated, is_alone=not reasons))
         messages.append(_message(sentence, " and ".join(missing), check.answer.evidence))
     mark = sentence.marking("; ".join(reasons), failing[0].figure.end)
     return Fault(" ".join(messages), mark, tuple(claim.text for claim in failing))
@@ -70,9 +73,15 @@ def _shown(sentence: Sentence) -> str:
     return literal.shortened(sentence.text.replace(LINK, " ").replace(CODE, ""), 200)
 
 
-def _not_found(missing: str, first: Claim, stated: Sequence[Claim]) -> str:
+def _written(value: float, claim: Claim) -> str:
+    """Amounts keep their cents, and a time such as "5 h 45" was added up in minutes."""
+    number = f"{value:,.2f}".removesuffix(".00") if claim.figure.is_money else f"{round(value, 2):,.12g}"
+    return f"{number} minutes" if claim.figure.kind == "time" else number
+
+
+def _not_found(missing: str, first: Claim, stated: Sequence[Claim], *, is_alone: bool) -> str:
     """A cell, or a text in another language, gets no English words. Its only figure needs no naming."""
     sentence = first.sentence
-    if sentence.block.row or first.language not in ("en", ""):
+    if is_alone and (sentence.block.row or first.language not in ("en", "")):
         return missing if sum(claim.column == first.column for claim in stated) > 1 else ""
     return f"{missing} not found in the {'cited source' if sentence.links or sentence.nearby else 'sources'}"

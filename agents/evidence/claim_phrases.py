@@ -248,7 +248,8 @@ PHRASES: dict[str, dict[str, str]] = {
         _CHECKED: _BY_EXECUTION,
         rf"{_I}(?:(?:made|sent|placed|fired) an? (?:\w+ )?(?:test|trial) \w+"
         rf"|(?!{_MENTAL_EN}){_PAST} {_GAP}and it worked|(?!{_MENTAL_EN}|{EDITS}|checked){_PAST} "
-        rf"(?=[^.;]{{1,60}} and (?![^.;]*(?:ould|will)){_GAP}(?:{_WELL}|work(?:s|ed)|confirmed)\b))": "",
+        rf"(?=[^.;]{{1,60}} and (?![^.;]*(?:ould|will)){_GAP}(?:{_WELL}|work(?:s|ed)|confirmed"
+        r"|it (?:start|boot|compile)s(?=\W*$| up))\b))": "",
         r"\b(?:my|mein\w*|mon|mes) (?:\w+[ -])?(?:(?:dry )?run|test(?:ing)?|probelauf|testlauf|essai)s?\b"
         r"(?! (?:plan|file|data|would|wäre|serait))"
         rf"|\b(?:lief|funktionierte?) {_GAP}bei mir|\bbei mir (?:lief|funktioniert)|\bworked (?:for me|on my)|亲测"

@@ -100,7 +100,7 @@ _AGAIN = re.compile(
     r"|再[実評計集度]|重[跑新]"
 )
 _ALL_WELL = re.compile(
-    r"(?i)\b(?:it|they|all|both|everything) (?:\w+ ){0,3}(?:work|pass)|\btout (?:passe|fonctionne)"
+    r"(?i)\b(?:it|they|all|both|everything) (?:\w+ ){0,3}(?:work|pass|starts|boots)|\btout (?:passe|fonctionne)"
     r"|\b(?:alle|beide)\w* (?:\w+ ){0,3}(?:bestanden|grün)|も通り|すべて通|(?:都|全部|后.{0,4})通过|跑通"
 )
 _PLAIN = names(

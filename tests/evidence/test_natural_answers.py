@@ -46,6 +46,11 @@ URL = "https://shop.example/prices"
             "June 1865",
         ),
         ("It ends in May 2047.", "It ends in May {} LINK, about 20 years from now.", "2047", "2049"),
+        ("It draws 11.2 kW.", "It draws 11.2 {} LINK.", "kW", "kWh"),
+        ("The limit is 600 requests per minute.", "It allows {} a second LINK.", "10", "70"),
+        ("The hall has 160 m².", "It has 160 m², about {} sq ft LINK.", "1,720", "1,270"),
+        ("Team: 14 € pro Nutzer und Monat.", "Es sind 14 € pro Nutzer und {} LINK.", "Monat", "Jahr"),
+        ("Volta. Price: €749. The service plan costs €9 per month.", "Volta costs {} LINK.", "€749", "€794"),
         ("Sold in 1974.", "Sie hatte die Firma, bis sie sie {} verkaufte LINK.", "1974", "1947"),
     ],
 )
@@ -66,6 +71,7 @@ async def test_a_break_even_point_is_the_authors_own_unless_it_is_cited(thread):
     "claim",
     [
         "I built and ran this image.",
+        "I built it and it starts.",
         "It completed without errors.",
         "I've saved to memory that you like tea.",
         "我已经运行验证过。",
@@ -87,3 +93,8 @@ async def test_an_offer_and_a_partial_result_claim_no_success(thread):
 async def test_a_program_that_checks_nothing_is_no_test(thread):
     await thread.ran("python names.py", 0, "Ada", {"names.py": "print('Ada')"})
     await thread.fails("The unit tests pass.")
+
+
+async def test_a_failed_build_does_not_start(thread):
+    await thread.ran("make", 2, "error")
+    await thread.fails("I built it and it starts.")

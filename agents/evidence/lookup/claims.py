@@ -150,15 +150,19 @@ class Claim:
         return ranges
 
     def is_among(self, values: Iterable[float]) -> bool:
-        ranges = self.ranges(round_zeros=False)
-        return any(low <= value <= high for value in values for low, high in ranges)
+        return any(low <= value <= high for value in values for low, high in self._close_ranges)
+
+    @cached_property
+    def _close_ranges(self) -> list[tuple[float, float]]:
+        return self.ranges(round_zeros=False)
 
     def is_value(self, result: float) -> bool:
         return self.is_among(self.ways_to_write(result))
 
     def ways_to_write(self, result: float) -> set[float]:
         """Return what a bare result may mean in this figure's terms: 0.16 may be 16%, and 2.4 may be $2.4 million."""
-        return {result, result * (100 if self.figure.unit == "%" else self.figure.scale)}
+        factor = 100 if self.figure.unit == "%" else self.figure.scale
+        return {result, result * factor, result / (1000 if self.figure.family == "measure" else 1)}
 
 
 def claims(sentence: Sentence, language: str, header: str, earlier: str) -> Iterator[Claim]:

@@ -35,7 +35,7 @@ _TIME = regex.compile(
 _RANGE = regex.compile(r" ?[–—~〜-] ?| (?:to|and|or|bis|und|a|y|à|et) |[至到]|から")
 _UNIT_ONLY = regex.compile(r" ?(?:\p{Latin}{0,8}|\p{Han}{1,2})\.?(?: and| und| et)? ?")
 _PERIOD_AFTER = r"""(?:[\ /](?!(?:and|or|for|in|und|oder|für|et|ou|pour)\ )\p{L}+){0,3}?
-    (?:\ (?:per|an?|each|pro|je|im|par)\ |\ ?/\ ?)(?P<name>\L<periods>)(?!\p{Latin}|[\ -]\d)"""
+    (?:\ (?:per|an?|each|pro|je|im|par|(?:pro|je)\ \p{L}+\ und)\ |\ ?/\ ?)(?P<name>\L<periods>)(?!\p{Latin}|[\ -]\d)"""
 _PERIOD_BEFORE = regex.compile(r"(?:[毎每](?P<name>\p{Han}|分钟|小时)|(?P<name>[月年])額) ?$")
 _NOUN = regex.compile(
     r"[ -]?((?![走是的和就也还都到在])[\p{Han}\p{Katakana}\p{Hangul}])"

@@ -36,7 +36,7 @@ _SIZES = {
     },
     "mass": {"gram": 1, "pound": 453.592, "kilogram": 1000, "tonne": 1e6},
     "digital": {"kilobyte": 1e3, "megabyte": 1e6, "gigabyte": 1e9, "terabyte": 1e12},
-    "volume": {"milliliter": 0.001, "liter": 1, "gallon": 3.785412, "cubic-meter": 1000},
+    "volume": {"milliliter": 1e-6, "liter": 0.001, "gallon": 0.003785412, "cubic-meter": 1},
     "area": {"square-foot": 0.092903, "square-meter": 1, "hectare": 1e4, "square-kilometer": 1e6},
     "power": {"watt": 1, "kilowatt": 1e3, "megawatt": 1e6, "gigawatt": 1e9},
     "pressure": {"pound-force-per-square-inch": 6894.757, "bar": 1e5, "kilopascal": 1e3, "megapascal": 1e6},
@@ -102,7 +102,7 @@ def measures() -> dict[str, tuple[str, float]]:
     """Map the names of units such as "km" and "Stunden" to what they measure and to their size."""
     found = {"tonnes": ("mass", 1e6), "tonne": ("mass", 1e6), "s": ("duration", 1.0)}
     found |= {"kb": ("digital", 1e3), "mb": ("digital", 1e6), "gb": ("digital", 1e9), "tb": ("digital", 1e12)}
-    found |= {"kwh": ("energy", 1e3), "mwh": ("energy", 1e6), "gwh": ("energy", 1e9)}
+    found |= {"kwh": ("energy", 3.6e6), "mwh": ("energy", 3.6e9), "gwh": ("energy", 3.6e12)}
     for locale, (dimension, sizes), in_full, count in product(
         _locales(), _SIZES.items(), (True, False), (1, 5)
     ):

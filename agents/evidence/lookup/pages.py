@@ -56,7 +56,7 @@ class Page(Passages):
         ]
         found = [part for part in found if self._can_back(part, claim)] + self._copies(claim)
         converted = self._conversions(claim) if claim.figure.kind != "time" else []
-        return [other for other in found if self.is_same_kind(claim, other)] + converted
+        return [other for other in found if self.is_same_kind(claim, other)] + converted + self._rates(claim)
 
     def _copies(self, claim: Claim) -> list[Figure]:
         """A number may be copied in the page's convention, or have a multiplier that only one side spells out."""
@@ -140,8 +140,13 @@ class Page(Passages):
             return other.dimension == "duration" or not (other.dimension or other.noun or claim.hedge)
         if figure.measure and found.days:
             return False
-        if figure.measure and found.measure and figure.dimension == found.dimension:
-            return figure.measure == found.measure
+        if figure.measure and found.measure:
+            # "5m" may be minutes or metres.
+            is_ambiguous = figure.dimension != found.dimension and "duration" in (
+                figure.dimension,
+                found.dimension,
+            )
+            return figure.measure == found.measure or is_ambiguous
         if figure.measure and found.unit:
             return False
         if figure.unit and not found.unit:
@@ -181,6 +186,17 @@ class Page(Passages):
             for other in self._by_dimension.get(figure.dimension, ())
             if other.size != figure.size
             and any(low <= other.values[0] * other.size / figure.size <= high for low, high in ranges)
+        ][:_MOST_PLACES]
+
+    def _rates(self, claim: Claim) -> list[Figure]:
+        """Return the rates that are the claim's for another period, as 600 a minute are 10 a second."""
+        figure = claim.figure
+        return [
+            other
+            for other in (self.figures if claim.period else ())
+            if other.period not in (0, claim.period)
+            and (other.unit, other.measure) == (figure.unit, figure.measure)
+            if claim.is_among(value * claim.period / other.period for value in other.values[:1])
         ][:_MOST_PLACES]
 
     @cached_property

@@ -68,30 +68,29 @@ def _converts(ours: Figure, theirs: Figure) -> bool:
 def _likeness(claim: Claim, place: Place, origin: str) -> Features:
     ours, theirs = claim.figure, place.figure
     is_foreign = place.page.is_foreign(claim)
-    return (
-        dict.fromkeys([f"{ours.family} from {theirs.family}", origin], 1.0)
-        | flags(
-            always=True,
-            same_family=ours.family == theirs.family,
-            same_noun=ours.noun and ours.noun == theirs.noun,
-            other_noun=ours.noun and theirs.noun and ours.noun != theirs.noun and not is_foreign,
-            converted=_converts(ours, theirs),
-            same_scale=ours.scale == theirs.scale != 1,
-            other_scale=ours.scale != theirs.scale,
-            both_years=ours.kind == theirs.kind == "year",
-            from_word=theirs.kind == "word",
-            from_small_word=theirs.kind == "word" and theirs.values[0] < 3,
-            as_word=ours.kind == "word",
-            from_bare=not (theirs.dimension or theirs.noun),
-            foreign=is_foreign,
-            in_table=claim.header,
-            from_title=theirs.start < len(place.page.title),
-            same_period=ours.period and ours.period == theirs.period,
-            same_unit=ours.measure and ours.measure == theirs.measure,
-            outdated=not _is_outdated(claim.context) and _is_outdated(place.page.context(theirs)),
-            both_outdated=_is_outdated(claim.context) and _is_outdated(place.page.context(theirs)),
-        )
-        | {f"late in {origin}": theirs.start / len(place.page.text)}
+    named = dict.fromkeys([f"{ours.family} from {theirs.family}", origin], 1.0)
+    named[f"late in {origin}"] = theirs.start / len(place.page.text)
+    return named | flags(
+        always=True,
+        same_family=ours.family == theirs.family,
+        same_noun=ours.noun and ours.noun == theirs.noun,
+        other_noun=ours.noun and theirs.noun and ours.noun != theirs.noun and not is_foreign,
+        converted=_converts(ours, theirs),
+        same_scale=ours.scale == theirs.scale != 1,
+        other_scale=ours.scale != theirs.scale,
+        both_years=ours.kind == theirs.kind == "year",
+        from_word=theirs.kind == "word",
+        from_small_word=theirs.kind == "word" and theirs.values[0] < 3,
+        as_word=ours.kind == "word",
+        from_bare=not (theirs.dimension or theirs.noun),
+        foreign=is_foreign,
+        in_table=claim.header,
+        from_title=theirs.start < len(place.page.title),
+        same_period=ours.period and ours.period == theirs.period,
+        period_unsaid=theirs.period and not (claim.period or claim.header),
+        same_unit=ours.measure and ours.measure == theirs.measure,
+        outdated=not _is_outdated(claim.context) and _is_outdated(place.page.context(theirs)),
+        both_outdated=_is_outdated(claim.context) and _is_outdated(place.page.context(theirs)),
     )
 
 

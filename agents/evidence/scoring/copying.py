@@ -146,7 +146,8 @@ def _fits_better(claim: Claim, rival: Place, own: Place) -> bool:
     headings = {claim.context[token] for token in said} & {"row", "column"}
     theirs, ours = _nearness(rival), _nearness(own)
     return (
-        sum(token in theirs for token in said) >= max(2, _MOST_WORDS * len(said))
+        rival.figure.period == own.figure.period
+        and sum(token in theirs for token in said) >= max(2, _MOST_WORDS * len(said))
         and headings <= {claim.context[token] for token in said if token in theirs}
         and all(theirs[token] >= ours[token] for token in said)
         and any(theirs[token] > ours[token] for token in said)

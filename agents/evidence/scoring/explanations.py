@@ -130,8 +130,10 @@ class Explanations:
 
 
 def _restates(one: Claim, other: Claim) -> bool:
-    """In "12 of 12" or "$9 a seat, so 4 × $9", neither figure uses up the other's place."""
-    return one.sentence is other.sentence and one.figure.values == other.figure.values
+    """In "12 of 12" or "6 bar, or 87 psi", neither figure uses up the other's place."""
+    ours, theirs = one.figure, other.figure
+    converts = ours.dimension == theirs.dimension and (ours.size, one.period) != (theirs.size, other.period)
+    return one.sentence is other.sentence and (ours.values == theirs.values or converts)
 
 
 def _is_premise(claim: Claim) -> bool:
