@@ -18,6 +18,8 @@ _SHORT = 3
 """A figure with more significant digits than this seldom follows by luck."""
 _CLEAR_RESULT = 0.15
 """The probability from which a result is clear."""
+_MUST_BE_COPY = 0.1
+"""Below this probability of being no copy, the figure's place is for one of the page's."""
 _FEW = 3
 """Among more figures than this, a result may take more steps than the search does."""
 
@@ -65,7 +67,8 @@ class FigureCheck:
             return True
         evidence = self.answer.evidence
         is_asked = any(page is evidence.asked for page, _ in self.answer.places[claim])
-        return False if copying.is_likely or (is_asked and not evidence.is_cited(claim.sentence)) else None
+        is_repeated = is_asked and not evidence.is_cited(claim.sentence)
+        return False if copying.is_likely or is_repeated or copying.is_outbid_by_rate else None
 
     def _cites_wrong_page(self, claim: Claim) -> bool:
         """A sentence may compare with a page that another one cites, but a link's label may not."""
@@ -113,7 +116,8 @@ class FigureCheck:
         if explained.repeats_result(claim) or not is_plain_case:
             return False
         odds, in_all = explained.solid_odds(claim), explained.odds_in_all(claim)
-        if figure.kind == "number" and len(digits(figure.values[0])) > _SHORT and in_all < 1:
+        is_long = figure.kind == "number" and len(digits(figure.values[0])) > _SHORT
+        if in_all < 1 and (is_long or explained.copying[claim].chances[-1] < _MUST_BE_COPY):
             return True
         if claim.link:
             return odds < _CLEAR or in_all < 1

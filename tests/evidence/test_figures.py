@@ -265,7 +265,9 @@ TABLE = "| Plan | Per host | Total |\n|---|---|---|\n| Basic | $9 | $360 |\n| Pr
         ("Pro is $18 a host LINK. For 40 hosts that is {} a month.", "$720", "$680"),
         ("Pro is $18 a host LINK. If you have 40 hosts, that is {}.", "$720", "$760"),
         ("Basic is $9 and Pro $18 LINK. That makes Basic {} cheaper.", "50%", "85%"),
+        ("Pro is $18 a host LINK, so it comes to {} a month, or $8,640 a year.", "$720", "$760"),
         (TABLE, "$720", "$740"),
+        (TABLE, "$720", "$820"),
         (TABLE + "\n\nSource: LINK", "$720", "$740"),
         (
             "| Item | Cost |\n|---|---|\n| Desks | $310 |\n| Chairs | $145 |\n| **Total** | {} |",

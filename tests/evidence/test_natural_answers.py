@@ -51,6 +51,12 @@ URL = "https://shop.example/prices"
         ("The hall has 160 m².", "It has 160 m², about {} sq ft LINK.", "1,720", "1,270"),
         ("Team: 14 € pro Nutzer und Monat.", "Es sind 14 € pro Nutzer und {} LINK.", "Monat", "Jahr"),
         ("Volta. Price: €749. The service plan costs €9 per month.", "Volta costs {} LINK.", "€749", "€794"),
+        (
+            "Item | Value\nPrice | €749\n\nThe plan costs €9 per month.",
+            "Volta costs {} LINK.",
+            "€749",
+            "€794",
+        ),
         ("Sold in 1974.", "Sie hatte die Firma, bis sie sie {} verkaufte LINK.", "1974", "1947"),
     ],
 )

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from agents.evidence.lookup import locales
 from agents.evidence.lookup.claims import Claim
-from agents.evidence.lookup.context import Context, column_heading, context, tokens
+from agents.evidence.lookup.context import Context, column_heading, context, tokens, topic
 from agents.evidence.lookup.dates import Date, short_dates
 from agents.evidence.lookup.figures import Figure, figures, period_in
 from agents.evidence.lookup.passages import Passages
@@ -37,7 +37,14 @@ class Page(Passages):
 
     @cached_property
     def figures(self) -> list[Figure]:
-        return figures(self.text, self.language)
+        return list(map(self._with_period, figures(self.text, self.language)))
+
+    def _with_period(self, figure: Figure) -> Figure:
+        """In a table, the "per month" of a price stands in the heading of its column or row."""
+        if figure.period or not figure.is_money or not (column := self.column(figure)):
+            return figure
+        row = self.text[self.text.rfind("\n", 0, figure.start) + 1 : figure.start]
+        return replace(figure, period=period_in(column) or period_in(topic(row)))
 
     def places(self, claim: Claim) -> list[Figure]:
         """Return the figures here that agree with the claim's."""
@@ -133,7 +140,7 @@ class Page(Passages):
     def is_same_kind(self, claim: Claim, found: Figure) -> bool:
         """A count backs no price, euros back no dollars, months back no days, and a monthly rate no yearly one."""
         figure = claim.figure
-        if claim.period and (found.period or period_in(self.column(found))) not in (0, claim.period):
+        if claim.period and found.period not in (0, claim.period):
             return False
         if "time" in (figure.kind, found.kind):
             other = found if figure.kind == "time" else figure

@@ -75,6 +75,12 @@ class Copying:
             if rival.figure.family == self.claim.figure.family and self.rivals[rival] > least
         )
 
+    @property
+    def is_outbid_by_rate(self) -> bool:
+        """Whether a one-off amount's likeliest rival is a rate, which is no rival however well its words fit."""
+        rival = max(self.rivals, key=self.rivals.__getitem__, default=None)
+        return bool(rival and rival.figure.period) and not (self.claim.period or self.best.figure.period)
+
     def chance_of(self, rivals: Iterable[Place]) -> float:
         return sum(self.rivals[place] for place in rivals)
 

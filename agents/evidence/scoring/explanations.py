@@ -17,6 +17,7 @@ from agents.evidence.scoring.results import Derivation
 
 SURE_COPY = 0.3
 """A figure that is this likely to be a copy is taken as one."""
+_LIKELY_SLIP = 0.25
 _TRUSTED_ODDS = (10, 3, 3, 1.5)
 """In each round, the odds from which a result may be built on."""
 
@@ -64,8 +65,11 @@ class Explanations:
         return claim in self.answer.shown or (claim not in self.answer.wrong and self.odds(claim) > 1)
 
     def is_near_miss(self, claim: Claim) -> bool:
-        derivation = self.derivations.get(claim)
-        return bool(derivation and derivation.is_near_miss) and not self.repeats_result(claim)
+        if not (derivation := self.derivations.get(claim)) or self.repeats_result(claim):
+            return False
+        is_among_inputs = len(self.answer.stated[claim.sentence.start]) > 1
+        is_slip = is_among_inputs and derivation.slipped > _LIKELY_SLIP and self.odds_in_all(claim) < 1
+        return derivation.is_near_miss or is_slip
 
     def repeats_result(self, claim: Claim) -> bool:
         """Return whether the answer gives the same figure elsewhere, and it follows there."""
