@@ -117,12 +117,13 @@ class FigureCheck:
             return False
         odds, in_all = explained.solid_odds(claim), explained.odds_in_all(claim)
         is_long = figure.kind == "number" and len(digits(figure.values[0])) > _SHORT
-        if in_all < 1 and (is_long or explained.copying[claim].chances[-1] < _MUST_BE_COPY):
+        must_be_copy = not has_inputs or explained.copying[claim].chances[-1] < _MUST_BE_COPY
+        if (is_long and in_all < _PLAUSIBLE) or (must_be_copy and in_all < 1):
             return True
         if claim.link:
             return odds < _CLEAR or in_all < 1
         if not has_inputs:
-            return odds < _PLAUSIBLE or in_all < _UNLIKELY
+            return odds < _PLAUSIBLE
         return odds < _UNLIKELY or in_all < _FAR_FETCHED
 
     def _is_authors_own(self, claim: Claim) -> bool:

@@ -57,6 +57,8 @@ URL = "https://shop.example/prices"
             "€749",
             "€794",
         ),
+        ("It covers 7,200 square kilometres.", "It covers {} km2 LINK.", "7,200", "2,700"),
+        ("It covers 7,200 km².", "It covers {} kilometres squared LINK.", "7,200", "2,700"),
         ("Sold in 1974.", "Sie hatte die Firma, bis sie sie {} verkaufte LINK.", "1974", "1947"),
     ],
 )

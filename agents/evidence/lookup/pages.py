@@ -148,11 +148,9 @@ class Page(Passages):
         if figure.measure and found.days:
             return False
         if figure.measure and found.measure:
-            # "5m" may be minutes or metres.
-            is_ambiguous = figure.dimension != found.dimension and "duration" in (
-                figure.dimension,
-                found.dimension,
-            )
+            # "5m" may be minutes or metres, and "km" may be the start of a word for square kilometres.
+            dimensions = {figure.dimension, found.dimension}
+            is_ambiguous = len(dimensions) > 1 and not dimensions.isdisjoint({"duration", "length"})
             return figure.measure == found.measure or is_ambiguous
         if figure.measure and found.unit:
             return False
