@@ -38,13 +38,8 @@ def _faults(sentence: Sentence, check: FigureCheck) -> Iterator[Fault]:
 
 def _figure_fault(failing: list[Claim], check: FigureCheck) -> Fault:
     sentence = failing[0].sentence
-    sums = {claim: check.answer.wrong[claim] for claim in failing if claim in check.answer.wrong}
-    results = [claim.text for claim in failing if claim not in sums and check.answer.is_result(claim)]
-    missing = list(
-        dict.fromkeys(claim.text for claim in failing if claim not in sums and claim.text not in results)
-    )
-    reasons = [f"{claim.text} works out as {_written(value, claim)}" for claim, value in sums.items()]
-    reasons += [f"{text} does not follow from the other figures" for text in results]
+    reasons = [reason for claim in failing if (reason := _reason(claim, check.answer))]
+    missing = list(dict.fromkeys(claim.text for claim in failing if not _reason(claim, check.answer)))
     messages = [f"In “{_shown(sentence)}”, {reason}." for reason in reasons]
     if missing:
         stated = check.answer.stated[sentence.start]
@@ -52,6 +47,17 @@ def _figure_fault(failing: list[Claim], check: FigureCheck) -> Fault:
         messages.append(_message(sentence, " and ".join(missing), check.answer.evidence))
     mark = sentence.marking("; ".join(reasons), failing[0].figure.end)
     return Fault(" ".join(messages), mark, tuple(claim.text for claim in failing))
+
+
+def _reason(claim: Claim, answer: AnswerFigures) -> str:
+    """Say what is wrong with a figure, or nothing if it was simply not found."""
+    if claim in answer.wrong:
+        return f"{claim.text} works out as {_written(answer.wrong[claim], claim)}"
+    if answer.is_result(claim):
+        return f"{claim.text} does not follow from the other figures"
+    if not answer.places[claim] and answer.has_wrong_unit(claim):
+        return f"the source gives {claim.figure.digits} with another unit or period"
+    return ""
 
 
 def _message(sentence: Sentence, missing: str, evidence: Evidence) -> str:

@@ -106,3 +106,11 @@ async def test_a_program_that_checks_nothing_is_no_test(thread):
 async def test_a_failed_build_does_not_start(thread):
     await thread.ran("make", 2, "error")
     await thread.fails("I built it and it starts.")
+
+
+async def test_a_figure_with_the_wrong_period_is_not_said_to_be_missing(thread):
+    await thread.read(URL, "It is $9 per host per month.")
+    faults, answer = await thread.fails(f"It is $9 a year [1]({URL}).")
+    reason = "the source gives 9 with another unit or period"
+    assert reason in faults
+    assert f"(unverified: {reason})" in answer.text
