@@ -15,16 +15,13 @@ def features(claim: Claim, explained: Explanations) -> Features:
     found = describe(claim) | _setting(claim, explained.answer) | copying.features()
     if derivation := explained.derivations.get(claim):
         found |= derivation.features() | {"odds from any figure": log_scale(explained.odds_from_any(claim))}
-    return (
-        found
-        | _results(claim, explained)
-        | {
-            "odds in all": odds,
-            "odds in all if absent": odds * (not copying.agreeing),
-            "odds in all if linked": odds * bool(claim.sentence.links),
-            "repeats a result": explained.repeats_result(claim),
-        }
-    )
+    found |= _results(claim, explained)
+    return found | {
+        "odds in all": odds,
+        "odds in all if absent": odds * (not copying.agreeing),
+        "odds in all if linked": odds * bool(claim.sentence.links),
+        "repeats a result": explained.repeats_result(claim),
+    }
 
 
 def _results(claim: Claim, explained: Explanations) -> Features:
@@ -42,9 +39,8 @@ def _results(claim: Claim, explained: Explanations) -> Features:
         close_spare_result=answer.misses_result(claim),
         slipped_spare_result=value and any(are_slips(value, spare)),
     )
-    return {
-        f"{name} if {'found' if answer.places[claim] else 'absent'}": each for name, each in found.items()
-    }
+    standing = "found" if answer.places[claim] else "absent"
+    return {f"{name} if {standing}": each for name, each in found.items()}
 
 
 def _setting(claim: Claim, answer: AnswerFigures) -> Features:
