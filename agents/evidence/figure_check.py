@@ -45,7 +45,8 @@ class FigureCheck:
             return claim in answer.wrong
         if claim in answer.unsearched:
             return self._must_stand(claim) and not self._most_follow
-        if claim not in self.explained.copying:
+        may_be_listed = answer.evidence.has_listed_schedules and not answer.evidence.is_cited(claim.sentence)
+        if may_be_listed or claim not in self.explained.copying:
             return False
         return self._settled_if_found(claim) if answer.places[claim] else self._settled_if_absent(claim)
 

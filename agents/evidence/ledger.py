@@ -42,6 +42,8 @@ class Evidence:
     """The keys of links that stand on a page that was read, in a person's file or in a run's output."""
     outputs: Sequence[ToolOutput] = ()
     """What tools returned. It is among `given` too."""
+    has_listed_schedules: bool = False
+    """The author saw a list of schedules, whose days, times and requests are not on record."""
     passages: dict[str, list[str]] = field(default_factory=dict)
     """By source, the passages that backed a claim."""
     _pages: dict[str, list[Page]] = field(default_factory=dict)

@@ -77,7 +77,10 @@ async def _gather(
     request = turn.request[-1].text if turn.request else ""
     done = [action.text for action in actions if action.turn == turn.id]
     given = [*await ledger.given(), *uploads]
-    return Evidence(by_key, given, await ledger.runs(), request, done, linked, await ledger.outputs())
+    has_listed = any(action.kind == "listed" and action.turn == turn.id for action in actions)
+    return Evidence(
+        by_key, given, await ledger.runs(), request, done, linked, await ledger.outputs(), has_listed
+    )
 
 
 async def _without_receipts(text: str, turn: Turn) -> tuple[Document, list[Run], list[Fault]]:

@@ -209,3 +209,9 @@ async def test_a_cited_page_is_not_contradicted_by_the_trouble_in_the_request(th
     await thread.told("The printer is skipping labels.")
     await thread.read(url, "It feeds a few labels, and the light turns green.")
     await thread.passes(f"It feeds a few labels and the light turns green [1]({url}).")
+
+
+async def test_the_figures_of_listed_schedules_are_left_alone(thread):
+    text = "- Back up the 3 servers at 20:00 on Sundays.\n- Renew the licence on 14 March 2043 at 09:30."
+    await thread.turn.ledger.add(Action("thread", "listed", "your schedules (2)"))
+    await thread.passes(text)
