@@ -70,7 +70,8 @@ async def test_a_storm_is_cut_off_with_one_notice(crew, chat, model):
     await eventually(lambda: len(crew.sql("SELECT 1 FROM crew_alerts")) == 6)
     await crew.decided(3)
     await crew.idle()
-    *answers, notice = [text for alert in storm for text in crew.texts(alert.thread)]
+    # Alerts that arrive together are taken in side by side, so any of them may be the one that is skipped.
+    notice, *answers = sorted(text for alert in storm for text in crew.texts(alert.thread))
     assert answers == ["Seen.", "Seen."] and "skipping" in notice and "2 an hour" in notice
     skipped = next(alert for alert in storm if not chat.posts(alert.thread))
     await crew.ask("Look at this one", thread=skipped.thread, mention=True)
