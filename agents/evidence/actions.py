@@ -153,7 +153,7 @@ class ActionCheck:
         elsewhere = _timing("\n".join(texts))
         claimed = [self.sentences[0], *(claim.sentence for claim in self.claims if "scheduled" in claim.kind)]
         # What a listing said of the other schedules is not on record.
-        is_listed = any(action.kind == "listed" for action in self.actions)
+        is_listed = self.evidence.has_listed_schedules
         for sentence in claimed[:1] if is_listed else self.sentences:
             text = sentence.text.replace("*", "")
             stated = _OFFER.split(text)[0]

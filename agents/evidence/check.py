@@ -58,13 +58,12 @@ async def check(
 ) -> Checked:
     """A file may speak of what the team did not do, and its code need not have run."""
     reading = await read(text, turn, in_file=in_file)
-    document, evidence = reading.document, reading.evidence or Evidence({}, (), ())
-    sources = Sources(document.text, reading.references, evidence)
-    checked = Checked(document, sources, [*reading.forged, *sources.faults()], reading.relayed)
-    if reading.evidence:
-        work = await _work(reading, evidence, turn, job, author or Author())
+    sources = Sources(reading.document.text, reading.references, reading.evidence)
+    checked = Checked(reading.document, sources, [*reading.forged, *sources.faults()], reading.relayed)
+    if reading.is_checkable:
+        work = await _work(reading, turn, job, author or Author())
         # Indexing long pages takes long enough to hold up other threads' turns.
-        await asyncio.to_thread(_review, checked, reading, evidence, work, in_file)
+        await asyncio.to_thread(_review, checked, reading, work, in_file)
     return checked
 
 
@@ -83,12 +82,14 @@ class _Work:
     trees: Collection[str]
     programs: Collection[str]
     """What the author's sandbox can run or, for a lead, its specialists'."""
-    has_sandbox: bool
+    may_relay: bool
+    """The author has no sandbox, so its code may be a specialist's."""
     failed_figures: Collection[str]
 
 
-async def _work(reading: Reading, evidence: Evidence, turn: Turn, job: str | None, author: Author) -> _Work:
-    claims, document, note = reading.claims, reading.document, await notes.load(turn)
+async def _work(reading: Reading, turn: Turn, job: str | None, author: Author) -> _Work:
+    claims, document, evidence = reading.claims, reading.document, reading.evidence
+    note = await notes.load(turn)
     own = runs_of(evidence.runs, turn, job)
     noted = {name for each, names in note.programs.items() if job in (None, each) for name in names}
     deeds = ActionCheck(
@@ -109,13 +110,13 @@ async def _work(reading: Reading, evidence: Evidence, turn: Turn, job: str | Non
         stale_files=await code.stale_files(evidence.runs, turn.files) if claims or document.listings else {},
         trees=await current_trees(turn.files) if claims and any(run.tree for run in evidence.runs) else (),
         programs=author.programs or noted or (["python", "bash"] if own else []),
-        has_sandbox=bool(author.programs),
+        may_relay=not author.programs,
         failed_figures=note.failed,
     )
 
 
-def _review(checked: Checked, reading: Reading, evidence: Evidence, work: _Work, in_file: bool) -> None:
-    document, said = reading.document, reading.sentences
+def _review(checked: Checked, reading: Reading, work: _Work, in_file: bool) -> None:
+    document, said, evidence = reading.document, reading.sentences, reading.evidence
     for claim in reading.claims:
         if in_file and (claim.kind not in RUN_KINDS or any(claim.clause in each for each in evidence.given)):
             continue
@@ -131,7 +132,7 @@ def _review(checked: Checked, reading: Reading, evidence: Evidence, work: _Work,
         checked.faults += inline_faults(document, said, evidence)
     if document.listings:
         programs = () if in_file else work.programs
-        code_check = code.CodeCheck(evidence, work.stale_files, programs, not work.has_sandbox)
+        code_check = code.CodeCheck(evidence, work.stale_files, programs, work.may_relay)
         faults, checked.illustrations = code_check.review(document)
         checked.faults += faults
 

@@ -38,8 +38,9 @@ def _faults(sentence: Sentence, check: FigureCheck) -> Iterator[Fault]:
 
 def _figure_fault(failing: list[Claim], check: FigureCheck) -> Fault:
     sentence = failing[0].sentence
-    reasons = [reason for claim in failing if (reason := _reason(claim, check.answer))]
-    missing = list(dict.fromkeys(claim.text for claim in failing if not _reason(claim, check.answer)))
+    explained = {claim: _reason(claim, check.answer) for claim in failing}
+    reasons = list(filter(None, explained.values()))
+    missing = list(dict.fromkeys(claim.text for claim, reason in explained.items() if not reason))
     messages = [f"In “{_shown(sentence)}”, {reason}." for reason in reasons]
     if missing:
         stated = check.answer.stated[sentence.start]

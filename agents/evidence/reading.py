@@ -34,9 +34,10 @@ class Reading:
     """The runs of earlier turns that those receipts match."""
     forged: list[Fault]
     """A fault for each receipt that matches no run."""
-    evidence: Evidence | None = None
-    """None if the text holds nothing to check."""
-    actions: Sequence[Action] = ()
+    is_checkable: bool
+    """If the text holds nothing to check, the ledger is not read, and `evidence` and `actions` are empty."""
+    evidence: Evidence
+    actions: Sequence[Action]
 
     @property
     def code(self) -> list[str]:
@@ -48,14 +49,16 @@ async def read(text: str, turn: Turn, *, in_file: bool = False) -> Reading:
     pages = await link_documents(document, turn)
     cited = references(document)
     said = sentences(document, cited)
-    reading = Reading(document, cited, said, find_claims(document, said), relayed, forged)
+    claims = find_claims(document, said)
     links = [link for link in cited.cited + cited.listed if link.url and not link.is_document]
     may_copy = notes.has_figure(text) or may_quote(document)
-    if links or pages or reading.claims or may_copy or CODE in document.prose:
-        reading.actions = await turn.ledger.actions()
-        reading.evidence = await _gather(turn, links, reading.actions, may_copy, in_file)
-        reading.evidence.sources |= pages
-    return reading
+    is_checkable = bool(links or pages or claims or may_copy or CODE in document.prose)
+    actions = await turn.ledger.actions() if is_checkable else ()
+    evidence = (
+        await _gather(turn, links, actions, may_copy, in_file) if is_checkable else Evidence({}, (), ())
+    )
+    evidence.sources |= pages
+    return Reading(document, cited, said, claims, relayed, forged, is_checkable, evidence, actions)
 
 
 async def _gather(

@@ -19,7 +19,6 @@ import numpy as np
 
 from agents.evidence.answer_figures import AnswerFigures
 from agents.evidence.figure_check import FigureCheck
-from agents.evidence.ledger import Evidence
 from agents.evidence.reading import Reading, read
 from agents.evidence.scoring.model import WEIGHTS, Features, Floats, Linear, Model, Network, softmax
 from agents.evidence.scoring.verdict import features
@@ -57,7 +56,7 @@ def check_of(case: Case, text: str, model: Model) -> FigureCheck:
         return await read(text, await turn_of(case))
 
     reading = asyncio.run(read_in_turn())
-    answer = AnswerFigures(reading.sentences, reading.evidence or Evidence({}, (), ()), reading.code)
+    answer = AnswerFigures(reading.sentences, reading.evidence, reading.code)
     return FigureCheck(answer, (), model)
 
 

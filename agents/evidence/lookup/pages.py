@@ -198,11 +198,14 @@ class Page(Passages):
         figure = claim.figure
         return [
             other
-            for other in (self.figures if claim.period else ())
-            if other.period not in (0, claim.period)
-            and (other.unit, other.measure) == (figure.unit, figure.measure)
+            for other in (self._stated_rates if claim.period else ())
+            if other.period != claim.period and (other.unit, other.measure) == (figure.unit, figure.measure)
             if claim.is_among(value * claim.period / other.period for value in other.values[:1])
         ][:_MOST_PLACES]
+
+    @cached_property
+    def _stated_rates(self) -> list[Figure]:
+        return [figure for figure in self.figures if figure.period]
 
     @cached_property
     def _pieces(self) -> set[float]:

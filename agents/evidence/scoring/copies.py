@@ -68,6 +68,8 @@ def _converts(ours: Figure, theirs: Figure) -> bool:
 def _likeness(claim: Claim, place: Place, origin: str) -> Features:
     ours, theirs = claim.figure, place.figure
     is_foreign = place.page.is_foreign(claim)
+    is_outdated = _is_outdated(place.page.context(theirs))
+    both_outdated = is_outdated and _is_outdated(claim.context)
     named = dict.fromkeys([f"{ours.family} from {theirs.family}", origin], 1.0)
     named[f"late in {origin}"] = theirs.start / len(place.page.text)
     return named | flags(
@@ -89,8 +91,8 @@ def _likeness(claim: Claim, place: Place, origin: str) -> Features:
         same_period=ours.period and ours.period == theirs.period,
         period_unsaid=theirs.period and not (claim.period or claim.header),
         same_unit=ours.measure and ours.measure == theirs.measure,
-        outdated=not _is_outdated(claim.context) and _is_outdated(place.page.context(theirs)),
-        both_outdated=_is_outdated(claim.context) and _is_outdated(place.page.context(theirs)),
+        outdated=is_outdated and not both_outdated,
+        both_outdated=both_outdated,
     )
 
 
